@@ -1,0 +1,1 @@
+"""The coding agents: how to find each one and start it on an exact model."""

@@ -1,0 +1,1 @@
+"""Which models can run, and by which route: pure functions over tables of data."""

@@ -1,0 +1,37 @@
+"""What is known about a model."""
+
+from typing import Literal, NamedTuple
+
+Wire = Literal["chat", "responses", "messages", "gemini"]
+WIRE_LABELS: dict[str, str] = {
+    "chat": "chat completions",
+    "responses": "the Responses API",
+    "messages": "the Messages API",
+    "gemini": "the Gemini API",
+}
+
+
+class Facts(NamedTuple):
+    """None means unknown, and an unknown fact bars nothing."""
+
+    name: str | None = None
+    context: int | None = None  # tokens; for a local server, what it really serves
+    max_output: int | None = None
+    input_price: float | None = None  # US dollars per million tokens
+    output_price: float | None = None
+    tools: bool | None = None
+    vision: bool | None = None
+    levels: tuple[str, ...] | None = None  # empty for a model that does not think
+    thinking_style: str | None = None  # "effort" takes a level by name, "budget" only a token count
+    released: str | None = None  # ISO date, perhaps without the day
+    deprecated: bool | None = None
+    chat: bool | None = None  # False for embeddings, speech, images and reserved models
+    local: bool | None = None
+    wires: tuple[str, ...] | None = None  # when the model takes only some of its provider's
+
+    def over(self, weaker: "Facts") -> "Facts":
+        """These facts, with their gaps filled from a less trusted source."""
+        return Facts._make([theirs if ours is None else ours for ours, theirs in zip(self, weaker, strict=True)])
+
+
+UNKNOWN = Facts()

@@ -1,0 +1,103 @@
+"""The tables that the pipeline reads. A model id is `provider:model`, split at the first colon."""
+
+import re
+from collections.abc import Callable, Collection, Container, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from picker.catalog.facts import Facts
+from picker.catalog.levels import DEFAULT_LEVELS
+
+DIRECT = "direct"
+
+# How a provider's listed id may also be written, by the name that presets give the habit.
+SPELLINGS: dict[str, Callable[[str], str]] = {
+    "undated": lambda model: re.sub(r"-\d{8}$", "", model),
+    "untagged": lambda model: model.removesuffix(":latest"),
+    "dotted": lambda model: model.replace(".", "-") if "claude-" in model else model,
+}
+
+
+def is_well_formed(model_id: str) -> bool:
+    provider, _, model = model_id.partition(":")
+    return bool(provider and model) and model[0] != ":"
+
+
+class Catalog:
+    """A provider's whole list, which rules out every id that is not in it."""
+
+    def __init__(self, ids: Collection[str], spelling: str | None = None) -> None:
+        self._ids = ids
+        self._spelling = spelling
+
+    def find(self, model: str) -> str | None:
+        """The model's id as the provider lists it, or None if it has no such model."""
+        return model if model in self._ids else self._respelled.get(model)
+
+    @cached_property
+    def _respelled(self) -> dict[str, str]:
+        if self._spelling is None:
+            return {}
+        respell = SPELLINGS[self._spelling]
+        return {respell(listed): listed for listed in sorted(self._ids)}
+
+
+class Gateway(NamedTuple):
+    """A provider that resells other vendors' models."""
+
+    origins: Mapping[str, str]  # vendor -> its name at the gateway ("xai" -> "x-ai")
+    separator: str | None  # between that name and the model; None when ids are bare
+    canonical_origins: Mapping[str, str]  # name at the gateway -> vendor, for reading ids back
+    lists_models: bool = True
+
+
+class Credentials(NamedTuple):
+    """For a vendor that sells some models only with a key and some only with a login."""
+
+    has_key: bool
+    has_login: bool
+    login_models: Container[str] = frozenset()
+    login_only_models: Container[str] = frozenset()
+
+
+class ProviderState(NamedTuple):
+    enabled: bool = True
+    configured: bool = True
+    models: Collection[str] = ()  # declared, then discovered
+    mappings: Mapping[str, str] = {}  # model -> the model that it stands for
+    catalog: Catalog | None = None  # None while the list is not known whole
+    credentials: Credentials | None = None
+    facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
+
+
+class Policy(NamedTuple):
+    """Provider -> the models allowed on it, or None for all. A provider that is absent is denied."""
+
+    access: Mapping[str, Container[str] | None]
+
+    def allows(self, provider: str, model: str) -> bool:
+        models = self.access.get(provider, ())
+        return models is None or model in models
+
+
+@dataclass(frozen=True)
+class Tables:
+    providers: Mapping[str, ProviderState] | None  # None while they load
+    gateways: Mapping[str, Gateway] = field(default_factory=dict)
+    builtins: Mapping[str, Facts] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    hidden: Container[str] = frozenset()
+    route_priority: tuple[str, ...] = (DIRECT,)
+    route_overrides: Mapping[str, str] = field(default_factory=dict)
+    policy: Policy | None = None
+    default_levels: tuple[str, ...] = DEFAULT_LEVELS
+
+    def canonical(self, provider: str, model: str) -> tuple[str, str]:
+        """The vendor and model that a gateway's id stands for. Any other id stands for itself."""
+        gateway = self.gateways.get(provider)
+        if gateway and gateway.separator:
+            name, separator, rest = model.partition(gateway.separator)
+            if separator and name in gateway.canonical_origins:
+                return gateway.canonical_origins[name], rest
+        return provider, model

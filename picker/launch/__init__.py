@@ -1,0 +1,1 @@
+"""The gate that every start passes, and what runs once it agrees."""

@@ -1,0 +1,1 @@
+"""Sessions, chat history, events and proposals, in SQLite."""
