@@ -1,0 +1,38 @@
+"""What was said in a session: a chat's whole history, or an agent's prompts and headless answers."""
+
+from typing import Literal, NamedTuple
+
+from picker.store.database import Database
+
+Role = Literal["user", "assistant", "tool", "error"]
+
+
+class Message(NamedTuple):
+    id: int
+    role: Role
+    text: str  # for a tool, its result as JSON
+    label: str | None = None  # the model that answered, or the tool that was called
+    whole: bool = True  # False for an answer that is still arriving, or that was cut short
+
+
+class Messages:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(
+        self, session_id: str, role: Role, text: str, label: str | None = None, *, whole: bool = True
+    ) -> Message:
+        sql = "INSERT INTO messages (session_id, role, text, label, whole) VALUES (?, ?, ?, ?, ?)"
+        row_id = self._database.write(sql, session_id, role, text, label, whole).lastrowid
+        return Message(row_id or 0, role, text, label, whole)
+
+    def save(self, message: Message) -> None:
+        sql = "UPDATE messages SET text = ?, whole = ? WHERE id = ?"
+        self._database.write(sql, message.text, message.whole, message.id)
+
+    def of(self, session_id: str) -> list[Message]:
+        sql = "SELECT id, role, text, label, whole FROM messages WHERE session_id = ? ORDER BY id"
+        return [
+            Message(row_id, role, text, label, bool(whole))
+            for row_id, role, text, label, whole in self._database.read(sql, session_id)
+        ]

@@ -1,0 +1,20 @@
+"""The database's tables, side by side."""
+
+from pathlib import Path
+
+from picker.store.database import Database
+from picker.store.events import Events
+from picker.store.messages import Messages
+from picker.store.proposals import Proposals
+from picker.store.sessions import Sessions
+from picker.store.tool_calls import ToolCalls
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        database = Database(path)
+        self.sessions = Sessions(database)
+        self.messages = Messages(database)
+        self.events = Events(database)
+        self.tool_calls = ToolCalls(database)
+        self.proposals = Proposals(database)
