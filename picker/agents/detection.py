@@ -1,0 +1,104 @@
+"""Which agents are installed, and what they are signed in to. Asking them is slow, so answers are cached."""
+
+import json
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from picker.agents.agent import json_file
+from picker.agents.programs import find_executable
+from picker.agents.registry import AGENTS
+from picker.catalog.abilities import Login
+from picker.catalog.facts import Facts
+from picker.config.paths import Paths
+from picker.files import write_atomically
+
+FRESH_SECONDS = 24 * 60 * 60
+RETRY_SECONDS = 5 * 60  # after a probe that failed
+
+
+class AgentStatus(NamedTuple):
+    name: str
+    path: str
+    version: str | None = None
+    logins: tuple[Login, ...] = ()
+    problem: str | None = None  # why the last probe failed; the logins are then those of the one before
+    is_fresh: bool = False
+
+
+def cached_agents(paths: Paths, env: Mapping[str, str]) -> dict[str, AgentStatus]:
+    """The installed agents, as they last answered. Runs nothing."""
+    found = {name: find_executable(name, env) for name in AGENTS}
+    return {name: _read(paths, env, name, path) for name, path in found.items() if path}
+
+
+def detect_agents(
+    paths: Paths, env: Mapping[str, str], names: Collection[str] | None = None, force: bool = False
+) -> dict[str, AgentStatus]:
+    """Every installed agent, after asking those among `names` whose answer is stale. Blocks."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    statuses = cached_agents(paths, env)
+    due = [s for s in statuses.values() if (names is None or s.name in names) and (force or not s.is_fresh)]
+    with ThreadPoolExecutor(len(AGENTS)) as pool:
+        return statuses | {s.name: s for s in pool.map(lambda status: _refresh(paths, env, status), due)}
+
+
+def _refresh(paths: Paths, env: Mapping[str, str], old: AgentStatus) -> AgentStatus:
+    from picker.agents.probe import ProbeError, probe
+
+    # Taken first, so that signing in during the probe makes its answer stale.
+    fingerprint = _fingerprint(old.name, old.path, env)
+    try:
+        version, logins = probe(AGENTS[old.name], old.path, env)
+        status = AgentStatus(old.name, old.path, version, logins, is_fresh=True)
+    except ProbeError as error:
+        status = old._replace(problem=str(error), is_fresh=True)
+    record = {
+        "fingerprint": fingerprint,
+        "checked": time.time(),
+        "version": status.version,
+        "problem": status.problem,
+        "logins": [
+            login._asdict() | {"models": {model: facts._asdict() for model, facts in login.models.items()}}
+            for login in status.logins
+        ],
+    }
+    with suppress(OSError):
+        write_atomically(_cache_file(paths, old.name), json.dumps(record).encode())
+    return status
+
+
+def _read(paths: Paths, env: Mapping[str, str], name: str, path: str) -> AgentStatus:
+    record = json_file(_cache_file(paths, name))
+    try:
+        logins = tuple(
+            Login(**login | {"models": {model: _facts(facts) for model, facts in login["models"].items()}})
+            for login in record["logins"]
+        )
+        is_young = (
+            0 <= time.time() - record["checked"] < (RETRY_SECONDS if record["problem"] else FRESH_SECONDS)
+        )
+        is_fresh = is_young and record["fingerprint"] == _fingerprint(name, path, env)
+        return AgentStatus(name, path, record["version"], logins, record["problem"], is_fresh)
+    except (KeyError, TypeError, AttributeError):
+        return AgentStatus(name, path)
+
+
+def _facts(stored: dict[str, Any]) -> Facts:
+    return Facts._make(tuple(v) if isinstance(v := stored.get(name), list) else v for name in Facts._fields)
+
+
+def _fingerprint(name: str, path: str, env: Mapping[str, str]) -> list[str]:
+    stamps = []
+    for file in (Path(path), *AGENTS[name].login_files(env)):
+        with suppress(OSError):
+            stat = file.stat()
+            stamps.append(f"{file} {stat.st_ino} {stat.st_mtime_ns} {stat.st_size}")
+    return stamps
+
+
+def _cache_file(paths: Paths, name: str) -> Path:
+    return paths.cache / "agents" / f"{name}.json"

@@ -1,0 +1,81 @@
+"""Asking an agent about itself, with a time limit."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from typing import IO
+
+from picker.agents.agent import Agent, Ask, Output
+from picker.agents.processes import NO_WINDOW, end_processes, family_of
+from picker.agents.programs import command_for
+from picker.catalog.abilities import Login
+from picker.config.shell import child_environment
+from picker.errors import PickerError
+
+ANSWER_SECONDS = 20
+# An agent that finds one of these reports it as a login.
+_CREDENTIAL = re.compile(r"_(KEY|TOKEN|SECRET|CREDENTIALS|BASE_URL)$|^(ANTHROPIC|AWS|CLAUDE_CODE_USE)_")
+
+
+class ProbeError(PickerError):
+    pass
+
+
+def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, tuple[Login, ...]]:
+    """The agent's version and logins."""
+    label = agent.abilities.label
+    keyless = {name: value for name, value in env.items() if not _CREDENTIAL.search(name)}
+    # An empty folder, because agents load settings and plugins from the one they start in.
+    with tempfile.TemporaryDirectory(prefix="picker-", ignore_cleanup_errors=True) as folder:
+        ask = asker(label, path, child_environment(keyless), folder)
+        output = ask("--version")
+        if output.status != 0:
+            raise ProbeError(f"{label} does not start: `{path} --version` exited with {output.status}")
+        version = re.search(r"\d+\.\d+[\w.+-]*", output.stdout or output.stderr)
+        try:
+            return version and version[0], tuple(agent.logins(ask, keyless))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            # Its own words are left out: they can hold part of a stored key.
+            raise ProbeError(
+                f"{label} did not list its logins and models in a form that Picker knows"
+            ) from error
+
+
+def asker(label: str, path: str, env: Mapping[str, str], folder: str) -> Ask:
+    def ask(*arguments: str, stdin: str = "") -> Output:
+        try:
+            return _run([*command_for(path, env), *arguments], env, folder, stdin)
+        except subprocess.TimeoutExpired as error:
+            raise ProbeError(f"{label} did not answer within {ANSWER_SECONDS} s") from error
+        except OSError as error:
+            raise ProbeError(f"{label} does not start: {error.strerror}") from error
+
+    return ask
+
+
+def _run(command: list[str], env: Mapping[str, str], folder: str, stdin: str) -> Output:
+    # Files, because Node drops what a pipe has not taken when it exits, and a daemon would hold one open.
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        process = subprocess.Popen(
+            command,
+            env=env,
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+            creationflags=NO_WINDOW,
+        )
+        try:
+            process.communicate(stdin.encode(), ANSWER_SECONDS)
+        except BaseException:
+            end_processes(family_of(process.pid), grace=0)
+            process.wait()
+            raise
+        return Output(process.returncode, _text(stdout), _text(stderr))
+
+
+def _text(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read().decode(errors="replace").replace("\r\n", "\n")

@@ -1,0 +1,39 @@
+"""Finding and ending the processes that an agent has started."""
+
+import subprocess
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+# Keeps Windows from flashing a console for a program that the window starts.
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+def family_of(pid: int) -> set[psutil.Process]:
+    """The process and its descendants."""
+    try:
+        process = psutil.Process(pid)
+        return {process, *process.children(recursive=True)}
+    except psutil.Error:
+        return set()
+
+
+def end_processes(processes: Collection[psutil.Process], grace: float) -> None:
+    """Ask them to end, and kill those that still run after `grace` seconds."""
+    for end, patience in ((psutil.Process.terminate, grace), (psutil.Process.kill, 2)):
+        for process in processes:
+            with suppress(psutil.Error):
+                end(process)
+        # Not `psutil.wait_procs`, which would take a child's exit status from the code that waits for it.
+        deadline = time.monotonic() + patience
+        while (processes := list(filter(is_running, processes))) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
