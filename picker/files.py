@@ -1,12 +1,25 @@
 """Writing a file so that a reader, or a crash, meets either the old content or the new."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace the file, or a symlink's target, keeping its permissions. A new file is private."""
+def stamp(path: Path) -> tuple[int, ...] | None:
+    """A value that changes whenever the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def write_atomically(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+    """Replace the file, or a symlink's target, keeping its permissions. A new file is private.
+
+    `last_check` runs just before the replacement, and calls it off by raising.
+    """
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
@@ -17,6 +30,8 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
+        last_check()
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

@@ -1,6 +1,7 @@
 """What is known about a model."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 Wire = Literal["chat", "responses", "messages", "gemini"]
 WIRE_LABELS: dict[str, str] = {
@@ -28,6 +29,11 @@ class Facts(NamedTuple):
     chat: bool | None = None  # False for embeddings, speech, images and reserved models
     local: bool | None = None
     wires: tuple[str, ...] | None = None  # when the model takes only some of its provider's
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Facts":
+        stated: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+        return cls(**stated)
 
     def over(self, weaker: "Facts") -> "Facts":
         """These facts, with their gaps filled from a less trusted source."""

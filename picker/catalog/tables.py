@@ -69,6 +69,7 @@ class ProviderState(NamedTuple):
     catalog: Catalog | None = None  # None while the list is not known whole
     credentials: Credentials | None = None
     facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
+    wires: tuple[str, ...] = ("chat",)  # preferred first
 
 
 class Policy(NamedTuple):

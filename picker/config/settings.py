@@ -14,7 +14,7 @@ Payer = Literal["login", "key"]
 class DeclaredModel:
     id: str
     mapped_to: str | None = None
-    system_only: bool = False
+    system_only: bool | None = None
     name: str | None = None
     context_window: int | None = None
     max_output: int | None = None

@@ -29,10 +29,14 @@ class Plan:
     task_access: Literal["read", "edit"] | None = None
     facts: Facts = UNKNOWN
 
+    @property
+    def destination(self) -> tuple[str, str | None, str]:
+        """Where requests go and who pays for them."""
+        return self.provider, self.endpoint, self.paid_by
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"facts": self.facts._asdict()}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Plan":
-        facts = {name: tuple(v) if isinstance(v, list) else v for name, v in stored["facts"].items()}
-        return cls(**stored | {"args": tuple(stored["args"]), "facts": Facts(**facts)})
+        return cls(**stored | {"args": tuple(stored["args"]), "facts": Facts.from_json(stored["facts"])})

@@ -42,7 +42,17 @@ class Refusal(PickerError):  # noqa: N818 - the product's own word for it
         self.choices = list(choices)
         self.detail = detail
         self.provider = provider  # the one to mend, when the cure is not another model
+        # What the request came to, as far as the gate got.
+        self.agent: str | None = None
+        self.project: str | None = None
+        self.model: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         fields = {"error": self.code, "message": str(self), "choices": self.choices, "detail": self.detail}
         return {name: value for name, value in fields.items() if value}
+
+
+def cut(name: str) -> str:
+    """A name as a message repeats it: short, and with nothing in it that a terminal would obey."""
+    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[:64])
+    return f"{shown}…" if len(name) > 64 else shown

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from picker.config.settings import Payer
+from picker.launch.plan import Plan
 
 Door = Literal["window", "cli", "file", "http", "task"]
 
@@ -27,17 +28,13 @@ class Request:
     dry_run: bool = False
 
 
-class Shown(NamedTuple):
-    """Where the window said that a start would go."""
-
-    provider: str
-    endpoint: str | None
-    payer: str
-
-
 class Caller(NamedTuple):
     """What the door knows, and a request cannot claim."""
 
     door: Door
     folder: Path  # where to start when the request names no project
-    shown: Shown | None = None
+    shown: Plan | None = None  # what the window said would start
+    parent_id: str | None = None  # for a task, the session that asks for it
+    parent: Plan | None = None
+    resumes: str | None = None  # the session to carry on, in place of a new one
+    title: str | None = None

@@ -1,0 +1,275 @@
+"""The offer: the selectable list, narrowed to a project and an agent. Every door shows this."""
+
+import fnmatch
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from picker.catalog.abilities import CHAT, Abilities, Login
+from picker.catalog.enrichment import LISTED, SOURCES, Enricher, Entry
+from picker.catalog.facts import Facts
+from picker.catalog.levels import in_order, read_level
+from picker.catalog.reasons import Reason
+from picker.catalog.routes import Route, Router
+from picker.catalog.selection import select
+from picker.catalog.tables import DIRECT, Credentials, ProviderState, Tables
+
+
+class Scope(NamedTuple):
+    """What a project, or the lack of one, adds."""
+
+    allowed_models: tuple[str, ...] = ()  # globs; none allows all
+    agents: tuple[str, ...] = ()  # to try first when no agent is named
+
+    def allows(self, model_id: str) -> bool:
+        return not self.allowed_models or _globs(self.allowed_models).match(model_id) is not None
+
+
+@cache
+def _globs(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))
+
+
+class Offer(NamedTuple):
+    models: dict[str, Entry]
+    hidden: dict[str, Entry]
+    left_out: dict[str, Reason]
+
+    def entry(self, model_id: str) -> Entry | None:
+        """A model that starts when named, listed or not."""
+        return self.models.get(model_id) or self.hidden.get(model_id)
+
+
+class _Account:
+    """The pipeline's result for one way to pay: the keys, or one login."""
+
+    def __init__(self, tables: Tables, login: Login | None = None) -> None:
+        self.router = Router(tables)
+        self.enricher = Enricher(tables, login)
+        selection = select(tables)
+        models, skipped = self.enricher.enrich(selection.routes)
+        self.offer = Offer(models, self.enricher.enrich(selection.hidden)[0], selection.left_out | skipped)
+
+
+class Inventory:
+    """Everything that can run, from which each offer is cut."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        agents: Mapping[str, Abilities],
+        installed: Collection[str],
+        logins: Sequence[Login] = (),
+        key_first: Collection[str] = (),
+    ) -> None:
+        self.tables = tables
+        self.agents = agents
+        self.installed = installed
+        self.logins = logins
+        self._key_first = key_first  # providers whose `payer` is "key"
+        self._providers = tables.providers or {}
+        self._keyed = _Account(tables)
+        self._logged_in = [(login, _Account(self._login_tables(login), login)) for login in logins]
+        self._offers: dict[tuple[str | None, Scope, str | None], Offer] = {}
+
+    def offer(self, agent: str | None, scope: Scope, payer: str | None = None) -> Offer:
+        """With no agent: every model that starts without naming one."""
+        key = (agent, scope, payer)
+        if key not in self._offers:
+            self._offers[key] = self._for_agent(agent, scope, payer) if agent else self._for_any(scope, payer)
+        return self._offers[key]
+
+    def logins_of(self, agent: str, payer: str | None = None) -> list[Login]:
+        return [login for login, _ in self._accounts(agent, payer)]
+
+    def login_agents(self, model_id: str, payer: str | None = None) -> list[str]:
+        """The agents whose own login serves the model."""
+        return [
+            login.agent
+            for login in self.logins
+            if _serves(login, model_id) and login in self.logins_of(login.agent, payer)
+        ]
+
+    def agents_for(self, model_id: str | None, scope: Scope, payer: str | None = None) -> list[str]:
+        """Who is asked to run a model when no agent is named, in order."""
+        return list(dict.fromkeys([*scope.agents, *self.login_agents(model_id or "", payer), CHAT]))
+
+    def default_agent(
+        self, model_id: str, scope: Scope, level: str | None = None, payer: str | None = None
+    ) -> str | None:
+        """The first of those that can run the model, at the level if one is given."""
+        for agent in self.agents_for(model_id, scope, payer):
+            entry = self.find(model_id, agent, scope, payer) if agent in self.installed else None
+            is_entitled = agent in (*scope.agents, CHAT) or (isinstance(entry, Entry) and entry.login)
+            if isinstance(entry, Entry) and is_entitled and (level is None or read_level(level, entry.levels)):
+                return agent
+        return None
+
+    def find(self, model_id: str, agent: str, scope: Scope, payer: str | None = None) -> Entry | Reason:
+        """One model as the agent would run it, or why it would not."""
+        provider, _, model = model_id.partition(":")
+        keyed = None if payer == "login" else self._keyed.offer.entry(model_id)
+        reason = None
+        for login, account in self._accounts(agent, payer):
+            if login.provider != provider:
+                continue
+            entry = account.offer.entry(model_id)
+            if entry is None and _serves(login, model_id):
+                entry = self._unlisted(login, model)
+            if entry and self._login_wins(entry, keyed):
+                return self._narrowed(entry, self.agents[agent], scope)
+            placed = account.router.place(provider, model)
+            reason = placed if isinstance(placed, Reason) else placed.missed
+        if keyed:
+            return self._narrowed(keyed, self.agents[agent], scope)
+        if payer == "login":
+            return reason or Reason("no_login", provider, agent)
+        keyed_reason = self._keyed_reason(model_id)
+        return reason if reason and keyed_reason.code in ("no_key", "login_only") else keyed_reason
+
+    def wire(self, entry: Entry, agent: str) -> str | None:
+        """The provider's first wire that the model and the agent both take."""
+        taken = entry.facts.wires or self.agents[agent].wires
+        served = self._providers[entry.route.provider].wires
+        return next((wire for wire in served if wire in taken and wire in self.agents[agent].wires), None)
+
+    def sources(self, entry: Entry) -> list[tuple[str, Facts]]:
+        account = next((a for login, a in self._logged_in if login is entry.login), self._keyed)
+        return account.enricher.sources(entry.id, entry.route)
+
+    def routed(self, model_id: str) -> Entry | None:
+        """The model as some key or login reaches it, before any narrowing."""
+        accounts = [self._keyed, *(account for _, account in self._logged_in)]
+        return next(filter(None, (account.offer.entry(model_id) for account in accounts)), None)
+
+    def facts(self, model_id: str) -> Facts:
+        """What is known of a model, whether or not it has a route."""
+        provider, _, model = model_id.partition(":")
+        return (self.routed(model_id) or self._keyed.enricher.entry(model_id, Route(provider, model))).facts
+
+    def is_known(self, model_id: str) -> bool:
+        return model_id in self._keyed.offer.left_out or self.routed(model_id) is not None
+
+    @cached_property
+    def provider_ids(self) -> list[str]:
+        return list(dict.fromkeys([*self._providers, *(login.provider for login in self.logins)]))
+
+    def _keyed_reason(self, model_id: str) -> Reason:
+        if reason := self._keyed.offer.left_out.get(model_id):
+            return reason
+        provider, _, model = model_id.partition(":")
+        placed = self._keyed.router.place(provider, model)
+        return placed if isinstance(placed, Reason) else placed.missed or Reason("not_listed", placed.provider)
+
+    def _login_tables(self, login: Login, extra: Collection[str] = ()) -> Tables:
+        stated = dict(self._providers.get(login.provider, ProviderState()).facts) | {LISTED: login.models}
+        state = ProviderState(
+            models=login.models,
+            credentials=Credentials(has_key=False, has_login=True, login_models={*login.models, *extra}),
+            facts=tuple((source, stated[source]) for source in SOURCES if source in stated),
+        )
+        return replace(self.tables, providers={login.provider: state}, gateways={})
+
+    def _unlisted(self, login: Login, model: str) -> Entry | None:
+        tables = self._login_tables(login, [model])
+        route = Router(tables).place(login.provider, model)
+        return None if isinstance(route, Reason) else Enricher(tables, login).entry(f"{login.provider}:{model}", route)
+
+    def _accounts(self, agent: str, payer: str | None) -> list[tuple[Login, _Account]]:
+        return [
+            (login, account)
+            for login, account in self._logged_in
+            if login.agent == agent and payer != "key" and (payer or login.provider not in self._key_first)
+        ]
+
+    def _login_wins(self, entry: Entry, keyed: Entry | None) -> bool:
+        """A login is the direct route, so it yields only to an override or a gateway ranked above that."""
+        if keyed is None:
+            return True
+        if entry.route.missed:
+            return False
+        priority = self.tables.route_priority
+        above_direct = priority[: priority.index(DIRECT)] if DIRECT in priority else ()
+        return keyed.route.provider == entry.route.provider or keyed.route.provider not in above_direct
+
+    def _narrowed(self, entry: Entry, agent: Abilities, scope: Scope) -> Entry | Reason:
+        facts, provider = entry.facts, entry.route.provider
+        if facts.chat is False:
+            return Reason("system_only", provider)
+        if scope.allowed_models and not scope.allows(entry.id):
+            return Reason("not_allowed")
+        if entry.route.missed:
+            return entry.route.missed
+        wire = None if entry.login else self.wire(entry, agent.name)
+        if wire is None and not entry.login:
+            return Reason("no_wire", provider, agent.name)
+        if agent.needs_tools and facts.tools is False:
+            return Reason("no_tools", provider, agent.name)
+        if facts.context and facts.context < agent.min_context:
+            return Reason("small_context", provider, agent.name)
+        sendable = agent.levels(wire, facts.thinking_style)
+        levels = tuple(level for level in entry.levels if level in sendable)
+        return entry if levels == entry.levels else entry._replace(levels=levels)
+
+    def _for_agent(self, agent: str, scope: Scope, payer: str | None) -> Offer:
+        keyed = Offer({}, {}, {}) if payer == "login" else self._keyed.offer
+        offer = Offer({}, {}, dict(keyed.left_out))
+        abilities = self.agents[agent]
+        # Most of a long list is alike in all that narrowing looks at, so it is judged once.
+        passes: set[tuple[object, ...]] = set()
+        for found, kept in ((keyed.models, offer.models), (keyed.hidden, offer.hidden)):
+            for model_id, entry in found.items():
+                _, route, facts, _, levels, _ = entry
+                kind = (route[0], route[2], levels, facts.chat, facts.tools, facts.wires, facts.thinking_style)
+                is_plain = not scope.allowed_models and (facts.context or 1e9) >= abilities.min_context
+                if is_plain and kind in passes:
+                    kept[model_id] = entry
+                    continue
+                narrowed = self._narrowed(entry, abilities, scope)
+                if narrowed is entry:
+                    passes.add(kind)
+                if isinstance(narrowed, Reason):
+                    offer.left_out[model_id] = narrowed
+                else:
+                    kept[model_id] = narrowed
+        for login in self.logins:
+            for model in login.models:
+                model_id = f"{login.provider}:{model}"
+                self._put(offer, model_id, self.find(model_id, agent, scope, payer))
+        return offer
+
+    def _for_any(self, scope: Scope, payer: str | None) -> Offer:
+        offer = self.offer(CHAT, scope, payer)
+        others = [*scope.agents, *(login.agent for login in self.logins)]
+        agents = [agent for agent in dict.fromkeys([*others, CHAT]) if agent in self.installed]
+        if agents == [CHAT]:
+            return offer
+        # Lay each agent's models over those of the agents after it; any of them may take a level.
+        offer = Offer({}, {}, dict(offer.left_out))
+        for agent in reversed(agents):
+            theirs = self.offer(agent, scope, payer)
+            for found, kept in ((theirs.models, offer.models), (theirs.hidden, offer.hidden)):
+                for model_id, entry in found.items():
+                    if entry.login or agent == CHAT or agent in scope.agents:
+                        below = kept.get(model_id, entry).levels
+                        is_covered = below == entry.levels
+                        kept[model_id] = entry if is_covered else entry._replace(levels=in_order(below + entry.levels))
+                        offer.left_out.pop(model_id, None)
+        return offer
+
+    def _put(self, offer: Offer, model_id: str, found: Entry | Reason) -> None:
+        kept = offer.hidden if model_id in self.tables.hidden else offer.models
+        if isinstance(found, Reason):
+            kept.pop(model_id, None)
+            offer.left_out[model_id] = found
+        else:
+            kept[model_id] = found
+            offer.left_out.pop(model_id, None)
+
+
+def _serves(login: Login, model_id: str) -> bool:
+    provider, _, model = model_id.partition(":")
+    is_open = login.unlisted_prefix is not None and model.startswith(login.unlisted_prefix)
+    return provider == login.provider and (is_open or model in login.models)

@@ -1,0 +1,117 @@
+"""Which provider serves a model: its own, or a gateway."""
+
+from typing import NamedTuple
+
+from picker.catalog.reasons import Reason
+from picker.catalog.tables import DIRECT, Tables
+
+
+class Route(NamedTuple):
+    provider: str
+    model: str  # as that provider spells it
+    missed: Reason | None = None  # why the gateway or override that was asked for was passed over
+
+
+class Router:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._providers = tables.providers or {}
+        self._usable = {name: p for name, p in self._providers.items() if p.enabled and p.configured}
+
+    def place(self, provider: str, model: str) -> Route | Reason:
+        """The route that the model runs on, or why it cannot run."""
+        tables = self._tables
+        if tables.providers is None:
+            return Route(provider, model) if self._allows(provider, model) else Reason("policy_denied", provider)
+        state = self._providers.get(provider)
+        if state and state.catalog and state.catalog.find(model) is None:
+            return self._obstacle(provider, model)
+        route = self._route(provider, model)
+        if isinstance(route, Reason):
+            return route
+        if not self._allows(route.provider, route.model):
+            return route.missed or Reason("policy_denied", route.provider)
+        if self._usable[route.provider].credentials:
+            return self._credentials_refuse(route) or route
+        return route
+
+    def _route(self, provider: str, model: str) -> Route | Reason:
+        tables = self._tables
+        missed = None
+        if provider in tables.gateways:
+            if self._served(provider, model):
+                return Route(provider, model)
+            missed = self._obstacle(provider, model)
+        origin, origin_model = tables.canonical(provider, model)
+        if tables.route_overrides and (override := tables.route_overrides.get(f"{origin}:{origin_model}")):
+            step = DIRECT if override == origin else override
+            if route := self._attempt(step, origin, origin_model, missed):
+                return route
+            missed = missed or self._step_obstacle(step, origin, origin_model)
+        for step in tables.route_priority:
+            if route := self._attempt(step, origin, origin_model, missed):
+                return route
+        if origin in self._usable:
+            return missed or Reason("no_route", origin)
+        return missed or self._obstacle(origin, origin_model)
+
+    def _attempt(self, step: str, origin: str, model: str, missed: Reason | None) -> Route | None:
+        if step == DIRECT:
+            is_open = self._served(origin, model) if origin in self._tables.gateways else origin in self._usable
+            return Route(origin, model, missed) if is_open else None
+        id_there = self._id_at_gateway(step, origin, model)
+        listed = self._served(step, id_there) if id_there else None
+        return Route(step, listed, missed) if listed else None
+
+    def _id_at_gateway(self, name: str, origin: str, model: str) -> str | None:
+        gateway = self._tables.gateways.get(name)
+        if gateway is None or origin not in gateway.origins:
+            return None
+        return f"{gateway.origins[origin]}{gateway.separator}{model}" if gateway.separator else model
+
+    def _served(self, gateway: str, model: str) -> str | None:
+        """The id under which a usable gateway may serve the model."""
+        state = self._usable.get(gateway)
+        if state is None:
+            return None
+        listed = state.catalog.find(model) if state.catalog else model
+        return listed if listed and self._allows(gateway, listed) else None
+
+    def _allows(self, provider: str, model: str) -> bool:
+        policy = self._tables.policy
+        return policy is None or policy.allows(provider, model)
+
+    def _step_obstacle(self, step: str, origin: str, model: str) -> Reason:
+        if step == DIRECT:
+            return self._obstacle(origin, model)
+        id_there = self._id_at_gateway(step, origin, model)
+        return self._obstacle(step, id_there) if id_there else Reason("not_listed", step)
+
+    def _obstacle(self, provider: str, model: str) -> Reason:
+        """Why a provider does not serve a model, in the gate's order."""
+        state = self._providers.get(provider)
+        listed = state.catalog.find(model) if state and state.catalog else None
+        if not self._allows(provider, listed or model):
+            return Reason("policy_denied", provider)
+        if state and not state.enabled:
+            return Reason("provider_disabled", provider)
+        return Reason("not_listed" if provider in self._usable else "no_key", provider)
+
+    def _credentials_refuse(self, route: Route) -> Reason | None:
+        state = self._usable[route.provider]
+        held = state.credentials
+        if held is None or (held.has_key and held.has_login):
+            return None
+        name = _own_name(route.provider, state.mappings.get(route.model)) or route.model
+        if held.has_login:
+            return None if name in held.login_models else Reason("not_on_login", route.provider)
+        return Reason("login_only", route.provider) if name in held.login_only_models else None
+
+
+def _own_name(provider: str, mapping: str | None) -> str | None:
+    """The model that a mapping names, when that is one of the provider's own."""
+    if not mapping:
+        return None
+    if mapping.startswith((f"{provider}:", f"{provider}/")):
+        return mapping[len(provider) + 1 :]
+    return None if ":" in mapping or "/" in mapping else mapping

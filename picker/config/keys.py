@@ -1,0 +1,151 @@
+"""Where a provider's key is, and fetching it at the moment it is needed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+
+from picker.config.agent_settings import agent_variables
+from picker.config.paths import APP_NAME, Paths
+from picker.errors import PickerError
+from picker.files import write_atomically
+from picker.locks import locked
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+T = TypeVar("T")
+COMMAND_SECONDS = 8
+NO_KEYRING = (
+    "there is no OS keyring here, and Picker never keeps a key in a plain file; "
+    "name a variable with api_key_env, or a command with api_key_command"
+)
+
+
+class KeyNotFoundError(PickerError):
+    pass
+
+
+class KeySource(NamedTuple):
+    kind: Literal["variable", "agent", "command", "keyring"]
+    place: tuple[str, ...]  # the variable; the agent and its variable; the command; the provider
+    fingerprint: str  # differs when the key does, and tells nothing about it
+
+    def __str__(self) -> str:
+        name = self.place[0]
+        return {
+            "variable": name,
+            "agent": f"{self.place[-1]} in {name}'s settings",
+            "command": f"the command {os.path.basename(name)}",  # noqa: PTH119 - its arguments may be secret
+            "keyring": "the OS keyring",
+        }[self.kind]
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def read_key(source: KeySource, env: Mapping[str, str]) -> str:
+    """Blocks, for a command or the keyring."""
+    if source.kind == "variable":
+        key = env.get(source.place[0])
+    elif source.kind == "agent":
+        key = agent_variables(env).get(source.place[0], {}).get(source.place[1])
+    elif source.kind == "command":
+        key = _run(source, env)
+    else:
+        key = _with_keyring(lambda keyring: keyring.get_password(APP_NAME, source.place[0]))
+    return _usable(key, f"the key from {source}")
+
+
+def _usable(key: str | None, described: str) -> str:
+    key = (key or "").strip()
+    if not key:
+        raise KeyNotFoundError(f"{described} is empty")
+    if not (key.isascii() and key.isprintable()):
+        raise KeyNotFoundError(f"{described} holds a line break or another character that no key has")
+    return key
+
+
+def _run(source: KeySource, env: Mapping[str, str]) -> str:
+    import subprocess
+
+    from picker.config.shell import child_environment
+
+    try:
+        finished = subprocess.run(
+            [os.path.expanduser(source.place[0]), *source.place[1:]],  # noqa: PTH111 - keeps a bare name bare
+            env=child_environment(env),
+            cwd=env.get("HOME") or None,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=COMMAND_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise KeyNotFoundError(f"{source} gave no key within {COMMAND_SECONDS} s") from None
+    except OSError as error:
+        raise KeyNotFoundError(f"{source} could not be run: {error.strerror}") from None
+    if finished.returncode:
+        raise KeyNotFoundError(f"{source} exited with status {finished.returncode}")
+    # Password managers print the secret first and notes after it.
+    return finished.stdout.decode(errors="replace").strip().partition("\n")[0]
+
+
+def keyring_problem() -> str | None:
+    """Why keys cannot be stored here, if they cannot."""
+    try:
+        _with_keyring(lambda keyring: None)
+    except KeyNotFoundError as error:
+        return str(error)
+    return None
+
+
+def _with_keyring(use: Callable[["KeyringBackend"], T]) -> T:
+    import keyring
+    from keyring.backends.chainer import ChainerBackend
+
+    chosen = keyring.get_keyring()
+    # Backends below priority 1 fail, do nothing, or write plain files.
+    backends = chosen.backends if isinstance(chosen, ChainerBackend) else [chosen]
+    try:
+        backend = next((backend for backend in backends if backend.priority >= 1), None)
+        if backend:
+            return use(backend)
+    except Exception as error:  # each backend raises its own platform's errors
+        raise KeyNotFoundError(f"the OS keyring refused ({type(error).__name__}); is it unlocked?") from None
+    raise KeyNotFoundError(NO_KEYRING)
+
+
+class StoredKey(NamedTuple):
+    origin: str  # the only address that it may be sent to
+    fingerprint: str
+
+
+def stored_keys(paths: Paths) -> dict[str, StoredKey]:
+    """Known from a note on disk, because opening the keyring is slow and may prompt."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        return {name: StoredKey(*note) for name, note in json.loads(paths.stored_keys.read_bytes()).items()}
+    return {}
+
+
+def store_key(paths: Paths, provider: str, origin: str, key: str) -> None:
+    key = _usable(key, "the key")
+    _with_keyring(lambda keyring: keyring.set_password(APP_NAME, provider, key))
+    _note(paths, provider, StoredKey(origin, os.urandom(6).hex()))
+
+
+def remove_key(paths: Paths, provider: str) -> None:
+    if _with_keyring(lambda keyring: keyring.get_password(APP_NAME, provider)) is not None:
+        _with_keyring(lambda keyring: keyring.delete_password(APP_NAME, provider))
+    elif provider not in stored_keys(paths):
+        raise PickerError(f"the OS keyring holds no key for {provider}")
+    _note(paths, provider, None)
+
+
+def _note(paths: Paths, provider: str, stored: StoredKey | None) -> None:
+    with locked(paths.data / "keyring.lock"):
+        notes = {name: note for name, note in (stored_keys(paths) | {provider: stored}).items() if note}
+        write_atomically(paths.stored_keys, json.dumps(notes).encode())

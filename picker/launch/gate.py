@@ -1,0 +1,297 @@
+"""The one gate. Its checks run in the order of docs/refusals.md, and the first failure answers."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NoReturn
+
+from picker.agents.detection import detect_agents
+from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.catalog.enrichment import Entry
+from picker.catalog.levels import read_level
+from picker.catalog.names import read_model_string
+from picker.catalog.reasons import Reason
+from picker.config.settings import PresetSettings
+from picker.errors import PickerError
+from picker.launch.choices import choices_for, hint_for
+from picker.launch.consent import require_consent
+from picker.launch.context import Context
+from picker.launch.explaining import explain
+from picker.launch.plan import Plan
+from picker.launch.planning import login_plan, plan_for
+from picker.launch.projects import find_project
+from picker.launch.refusal import Refusal, cut
+from picker.launch.request import Caller, Request
+from picker.launch.snapshot import ALL_ABILITIES, Snapshot
+from picker.launch.worktrees import check_repository
+from picker.providers.failure import TOTAL_SECONDS
+from picker.providers.staleness import is_due
+
+LONGEST_PROMPT = 1_000_000
+_ROUTE_CODES = {"policy_denied": "policy_denied", "provider_disabled": "provider_disabled", "no_key": "api_key_not_found"}
+# A provider that has just failed is not asked again merely to fill out the choices.
+_RECENT_SECONDS = 60
+
+
+def authorize(context: Context, request: Request, caller: Caller) -> Plan:
+    """The plan for exactly what was asked, or a Refusal. It blocks while lists are read, and starts nothing."""
+    _check_shape(request)
+    try:
+        return _Gate(context, request, caller).plan()
+    except Refusal:
+        raise
+    except PickerError as error:  # broken settings, a worktree with no repository, a preset's arguments
+        raise Refusal("invalid_request", str(error)) from error
+
+
+def _check_shape(request: Request) -> None:
+    prompt = request.prompt or ""
+    problems = {
+        f'"{cut(request.agent or "")}" is no agent; use one of {", ".join(AGENT_NAMES)}': (
+            request.agent and request.agent not in AGENT_NAMES
+        ),
+        "a session is headless or in a window, not both": request.headless and request.window,
+        "a headless session needs a prompt": request.headless and not request.dry_run and not prompt.strip(),
+        f"the prompt is longer than the limit of {LONGEST_PROMPT:,} characters": len(prompt) > LONGEST_PROMPT,
+        "the prompt is not plain UTF-8 text": "\0" in prompt or prompt != prompt.encode(errors="replace").decode(),
+    }
+    if problem := next((text for text, is_so in problems.items() if is_so), None):
+        raise Refusal("invalid_request", problem)
+    if (request.model or "").strip() and request.preset:
+        raise Refusal("model_or_entry", "give a model or a preset, not both")
+
+
+def check_agent(snapshot: Snapshot, agent: str) -> None:
+    if agent not in snapshot.inventory.installed:
+        abilities = ALL_ABILITIES[agent]
+        raise Refusal(
+            "agent_not_installed", f"{abilities.label} is not installed; install it with `{abilities.install_hint}`"
+        )
+
+
+class _Gate:
+    def __init__(self, context: Context, request: Request, caller: Caller) -> None:
+        self._context = context
+        self._request = request
+        self._caller = caller
+        self._deadline = time.monotonic() + TOTAL_SECONDS
+        self._already_read: set[str] = set()
+        self._snapshot = snapshot = context.snapshot()
+
+        asked = (request.model or "").strip()
+        prefix = read_model_string(asked, snapshot.inventory).agent
+        if prefix and request.agent and prefix != request.agent:
+            raise Refusal("invalid_request", f'model "{cut(asked)}" names {prefix}, but the agent is {request.agent}')
+        self._project = find_project(snapshot.settings, request.project, caller.folder)
+        self._preset = self._find_preset()
+        self._scope = snapshot.scope(self._project)
+        self._model = asked or self._preset.model or self._project.rules.model or snapshot.settings.default_model or ""
+        self._thinking = request.thinking if request.thinking not in ("", "default") else None
+        self._thinking = self._thinking or (None if request.thinking else self._preset.thinking)
+        self._named = read_model_string(self._model, snapshot.inventory)
+        self._given_agent = request.agent or self._preset.agent
+        self._agent = self._choose_agent()
+
+    def plan(self) -> Plan:
+        try:
+            return self._checked_plan()
+        except Refusal as refusal:
+            refusal.agent, refusal.project, refusal.model = self._agent, self._project.name, self._model or None
+            raise
+
+    def _checked_plan(self) -> Plan:
+        request, caller, preset = self._request, self._caller, self._preset
+        if request.worktree:
+            check_repository(self._project.folder, self._context.env)
+        self._learn_names()
+        plan = replace(
+            self._model_plan() if self._model else self._default_plan(),
+            preset=request.preset,
+            args=tuple(preset.args),
+            system_prompt=preset.system_prompt,
+            read_only=request.read_only or preset.read_only or self._inherits_read_only(),
+            worktree=request.worktree,
+            headless=request.headless,
+        )
+        if caller.door == "task":
+            require_consent(self._snapshot, self._project, plan, caller.parent)
+            access = self._project.rules.task_access
+            was_limited = plan.read_only or (caller.parent is not None and caller.parent.task_access == "read")
+            plan = replace(plan, task_access="read" if access and was_limited else access)
+        if plan.agent != CHAT:
+            from picker.launch.runner import describe
+
+            describe(self._context, plan)  # raises for a plan that the agent cannot keep to
+        if caller.shown and caller.shown.destination != plan.destination:
+            raise Refusal("route_changed", "the route or the payer is no longer the one that was shown")
+        return plan
+
+    def _find_preset(self) -> PresetSettings:
+        name, presets = self._request.preset, self._project.rules.presets
+        if name and name not in presets:
+            where = self._project.name or "this folder"
+            raise Refusal("entry_not_found", f'{where} has no preset "{cut(name)}"', list(presets))
+        return presets[name] if name else PresetSettings()
+
+    def _inherits_read_only(self) -> bool:
+        return self._caller.parent is not None and self._caller.parent.read_only
+
+    def _choose_agent(self) -> str:
+        inventory, model_id = self._snapshot.inventory, self._named.model_id
+        if agent := self._given_agent or self._named.agent:
+            return agent
+        payer = self._request.payer
+        able = model_id and inventory.default_agent(model_id, self._scope, self._thinking, payer)
+        return able or inventory.agents_for(model_id, self._scope, payer)[0]
+
+    def _look_again(self) -> None:
+        self._snapshot = self._context.snapshot()
+        self._named = read_model_string(self._model, self._snapshot.inventory)
+        self._agent = self._choose_agent()
+
+    def _read(self, names: Iterable[str], about_to_run: str | None = None) -> None:
+        snapshot = self._snapshot
+        unread = [snapshot.providers[n] for n in names if n in snapshot.listings and n not in self._already_read]
+        if unread:
+            self._already_read.update(provider.id for provider in unread)
+            seconds = max(1, self._deadline - time.monotonic())
+            self._context.read_lists(unread, about_to_run=about_to_run, seconds=seconds)
+            self._look_again()
+
+    def _due_lists(self) -> list[str]:
+        snapshot = self._snapshot
+        return [
+            name
+            for name, listing in snapshot.listings.items()
+            if time.time() - listing.checked_at > _RECENT_SECONDS and is_due(snapshot.providers[name], listing)
+        ]
+
+    def _agents_lists(self) -> list[str]:
+        wires = set(ALL_ABILITIES[self._agent].wires)
+        return [name for name in self._snapshot.listings if wires & set(self._snapshot.providers[name].bases)]
+
+    def _learn_names(self) -> None:
+        """A name means what today's lists say, so whatever could change its meaning is read first."""
+        named = self._named
+        provider = self._snapshot.providers.get((named.model_id or "").partition(":")[0])
+        could_be_login = provider is None or (provider.preset.needs_key and not provider.has_own_address)
+        agent = self._given_agent or named.agent
+        stale = [name for name, s in self._snapshot.agents.items() if not s.is_fresh and agent in (None, name)]
+        if stale and could_be_login and self._request.payer != "key":
+            detect_agents(self._context.paths, self._context.env, stale)
+            self._deadline = time.monotonic() + TOTAL_SECONDS
+            self._look_again()
+        named = self._named
+        if self._model and named.model_id is None:
+            self._read(self._agents_lists())
+        elif self._model and named.name != named.model_id and named.name not in self._snapshot.inventory.tables.aliases:
+            self._read(self._due_lists())  # a bare id, which an unread list may share
+
+    def _model_plan(self) -> Plan:
+        while True:
+            found = self._check_before_list()
+            provider = found.route.provider if isinstance(found, Entry) else found.provider if found else ""
+            is_login = isinstance(found, Entry) and found.login is not None
+            if is_login or provider in self._already_read or provider not in self._snapshot.listings:
+                break
+            # The fresh list can move the model to another route, or to another agent, so all is judged again.
+            wants_context = self._agent != CHAT and self._named.model_id
+            self._read([provider], (self._named.model_id or "").partition(":")[2] if wants_context else None)
+        if not is_login:
+            self._check_lists([provider] if found else self._agents_lists(), is_routed=found is not None)
+        if not isinstance(found, Entry):
+            self._refuse_not_offered(found)
+        return plan_for(self._snapshot, self._project, self._agent, found, self._level(found.levels))
+
+    def _check_before_list(self) -> Entry | Reason | None:
+        """None for a name that resolves to nothing, which has no route to check."""
+        snapshot, named, project = self._snapshot, self._named, self._project
+        model_id, shown = named.model_id, cut(self._model)
+        if model_id and snapshot.inventory.facts(model_id).chat is False:
+            self._refuse("model_system_only", f'model "{shown}" is reserved, or is not a chat model')
+        if not any(map(self._scope.allows, named.matches or [model_id or self._model])):
+            self._refuse("model_not_allowed", f'model "{shown}" is not allowed in {project.name}{hint_for(self._model)}')
+        self._check_agent()
+        if snapshot.policy.state == "blocked":
+            raise Refusal("policy_denied", f"the policy cannot be read, which denies everything: {snapshot.problems[0]}")
+        if model_id is None:
+            return None
+        found = snapshot.inventory.find(model_id, self._agent, self._scope, self._request.payer)
+        if isinstance(found, Reason) and found.code in _ROUTE_CODES:
+            message = f'model "{shown}" cannot run: {explain(snapshot, model_id, found, project)}'
+            self._refuse(_ROUTE_CODES[found.code], message, provider=found.provider)
+        return found
+
+    def _check_agent(self) -> None:
+        # The chat has no tool that writes, so it may serve a read-only session's task.
+        is_read_only = self._request.read_only or self._preset.read_only
+        if self._agent != "claude" and (is_read_only or (self._inherits_read_only() and self._agent != CHAT)):
+            raise Refusal("read_only_needs_claude", f"a read-only session needs claude, not {self._agent}")
+        check_agent(self._snapshot, self._agent)
+
+    def _check_lists(self, names: list[str], is_routed: bool) -> None:
+        """Refuses unless one of these lists was read and holds a model."""
+        snapshot = self._snapshot
+        states = snapshot.inventory.tables.providers or {}
+        causes = []
+        for name in (name for name in names if name in snapshot.listings):
+            failure, label = snapshot.listings[name].failure, snapshot.label(name)
+            if failure and failure.kind == "no key" and is_routed:
+                self._refuse("api_key_not_found", f"{label} has no key: {failure.cause}", provider=name)
+            if failure is None and (states[name].models or states[name].catalog is None):
+                return
+            causes.append((name, f"{label}: {failure or 'it lists no models'}"))
+        if is_routed and not causes:
+            return  # the route is a login's
+        if not is_routed and any(login.agent == self._agent for login in snapshot.inventory.logins):
+            return
+        self._refuse(
+            "models_unavailable",
+            f"the model list for {self._agent} could not be read",
+            detail="; ".join(cause for _, cause in causes) or f"no provider is set up that {self._agent} can use",
+            provider=causes[0][0] if causes else None,
+        )
+
+    def _refuse_not_offered(self, reason: Reason | None) -> NoReturn:
+        choices, named = self._choices(), self._named
+        if choices:
+            tail = f"models: {', '.join(choices)}"
+        elif self._scope.allowed_models:
+            tail = f"{self._project.name} allows none of the offered models"
+        else:
+            tail = f"{self._agent} can run none of the listed models"
+        detail = f"{len(named.matches)} providers have a model of that name" if named.matches else None
+        if reason and named.model_id:
+            detail = str(explain(self._snapshot, named.model_id, reason, self._project))
+        message = f'model "{cut(self._model)}" is not offered for {self._agent}; {tail}{hint_for(self._model)}'
+        raise Refusal("model_not_offered", message, choices, detail=detail, provider=reason.provider if reason else None)
+
+    def _default_plan(self) -> Plan:
+        snapshot, agent = self._snapshot, self._agent
+        logins = snapshot.inventory.logins_of(agent, self._request.payer)
+        access = snapshot.policy.access
+        # Nobody knows which model the default is, so it serves only where any model would do.
+        is_unrestricted = len(logins) == 1 and (access is None or access.access.get(logins[0].provider, ()) is None)
+        if not is_unrestricted or not self._scope.allows("*:*"):
+            self._refuse("model_required", "no model was given, and none is set for this folder or as the default")
+        self._check_agent()
+        return login_plan(self._project, logins[0], self._level(ALL_ABILITIES[agent].levels(None, None)))
+
+    def _level(self, offered: tuple[str, ...]) -> str | None:
+        level = read_level(self._thinking, offered) if self._thinking else None
+        if self._thinking and level is None:
+            where = f'"{cut(self._model)}" with {self._agent}' if self._model else self._agent
+            tail = f"levels: {', '.join(offered)}" if offered else "it has no level to choose"
+            message = f'thinking level "{cut(self._thinking)}" is not offered for {where}; {tail}'
+            raise Refusal("thinking_not_offered", message, offered)
+        return level
+
+    def _choices(self) -> list[str]:
+        agent, named = self._agent, self._named
+        if self._deadline - time.monotonic() > TOTAL_SECONDS / 2:
+            self._read(self._due_lists())
+            self._agent, self._named = agent, named  # the refusal stands as it was judged
+        return choices_for(self._snapshot, agent, self._scope, named.name, self._request.payer, named.matches)
+
+    def _refuse(self, code: str, message: str, detail: str | None = None, provider: str | None = None) -> NoReturn:
+        raise Refusal(code, message, self._choices(), detail=detail, provider=provider)

@@ -1,0 +1,75 @@
+"""From an offered model to a plan."""
+
+from picker.catalog.abilities import Login
+from picker.catalog.enrichment import Entry
+from picker.catalog.facts import UNKNOWN
+from picker.launch.explaining import prices
+from picker.launch.plan import Plan
+from picker.launch.projects import Project
+from picker.launch.snapshot import ALL_ABILITIES, Snapshot
+
+
+def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry, thinking: str | None) -> Plan:
+    if entry.login:
+        return login_plan(project, entry.login, thinking, entry)
+    provider = snapshot.providers[entry.route.provider]
+    wire = snapshot.inventory.wire(entry, agent)
+    return Plan(
+        agent=agent,
+        model=entry.id,
+        thinking=thinking,
+        provider=provider.id,
+        wire_model=entry.route.model,
+        wire=wire,
+        endpoint=provider.bases[wire] if wire else None,
+        payer="key" if provider.key else "none",
+        paid_by=provider.paid_by,
+        folder=str(project.folder),
+        project=project.name,
+        facts=entry.facts,
+    )
+
+
+def login_plan(project: Project, login: Login, thinking: str | None, entry: Entry | None = None) -> Plan:
+    """With no entry, the agent picks its own default model."""
+    return Plan(
+        agent=login.agent,
+        model=entry.id if entry else None,
+        thinking=thinking,
+        provider=login.provider,
+        wire_model=entry.route.model if entry else None,
+        wire=None,
+        endpoint=None,
+        payer="login",
+        paid_by=login.label,
+        folder=str(project.folder),
+        project=project.name,
+        facts=entry.facts if entry else UNKNOWN,
+    )
+
+
+def summary(snapshot: Snapshot, plan: Plan) -> str:
+    """One line: who runs what, where, and who pays."""
+    price = None if plan.payer == "login" else prices(plan.facts)
+    model = plan.wire_model or "its default model"
+    thinking = f"{plan.thinking} thinking" if plan.thinking else None
+    destination = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
+    return " · ".join(filter(None, [destination, thinking, plan.endpoint, plan.paid_by, price]))
+
+
+def plan_fields(snapshot: Snapshot, plan: Plan) -> dict[str, str]:
+    """The plan as people review it."""
+    route = snapshot.label(plan.provider)
+    fields = {
+        "Agent": ALL_ABILITIES[plan.agent].label + (", read-only" if plan.read_only else ""),
+        "Model": plan.model or "its own default",
+        "Sent as": plan.wire_model if plan.model != f"{plan.provider}:{plan.wire_model}" else None,
+        "Thinking": plan.thinking or "default",
+        "Endpoint": f"{plan.endpoint} ({route}, {plan.wire})" if plan.endpoint else f"{route}'s own",
+        "Payer": plan.paid_by,
+        "Price": None if plan.payer == "login" else prices(plan.facts),
+        "Project": plan.project,
+        "Preset": plan.preset,
+        "Folder": f"a new worktree of {plan.folder}" if plan.worktree else plan.folder,
+    }
+    return {name: value for name, value in fields.items() if value}

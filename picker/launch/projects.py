@@ -1,0 +1,49 @@
+"""Which project's rules hold in a folder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from picker.config.settings import ProjectSettings, Settings
+from picker.launch.refusal import Refusal, cut
+from picker.launch.worktrees import main_checkout
+
+
+class Project(NamedTuple):
+    folder: Path  # where a session starts
+    name: str | None = None  # None outside every registered project
+    rules: ProjectSettings = ProjectSettings()
+
+
+def project_at(settings: Settings, folder: Path) -> Project:
+    """The innermost project around the folder, through symlinks and from a worktree."""
+    real = folder.resolve()
+    roots = [
+        (spelling, name)
+        for name, rules in settings.projects.items()
+        for spelling in (_root(rules).resolve(), _root(rules))
+    ]
+    for place in (real, folder.absolute(), main_checkout(real)) if roots else ():
+        if around := [(len(root.parts), name) for root, name in roots if place and place.is_relative_to(root)]:
+            name = max(around, key=lambda found: found[0])[1]
+            return Project(real, name, settings.projects[name])
+    return Project(real)
+
+
+def find_project(settings: Settings, name_or_folder: str | None, here: Path) -> Project:
+    if name_or_folder in settings.projects:
+        rules = settings.projects[name_or_folder]
+        if not _root(rules).is_dir():
+            raise Refusal("project_not_available", f"{name_or_folder}'s folder, {rules.path}, does not exist")
+        return Project(_root(rules).resolve(), name_or_folder, rules)
+    try:
+        folder = here / Path(name_or_folder or "").expanduser()
+        if folder.is_dir():
+            # With ".." left in, a path could seem to lie inside a project that it has left.
+            return project_at(settings, folder.resolve() if ".." in folder.parts else folder)
+    except (OSError, RuntimeError):
+        pass  # a name too long for a path, or "~someone" who does not exist
+    raise Refusal("project_not_available", f'there is no project or folder "{cut(name_or_folder or str(here))}"')
+
+
+def _root(rules: ProjectSettings) -> Path:
+    return Path(rules.path or "").expanduser()

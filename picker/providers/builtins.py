@@ -1,0 +1,30 @@
+"""The built-in model table, from `resources/models.toml`."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+
+from picker.catalog.aliases import newest_of_family
+from picker.catalog.facts import Facts
+from picker.resources import RESOURCES
+
+_TABLE = tomllib.loads((RESOURCES / "models.toml").read_text("utf-8"))
+BUILTINS = {model_id: Facts.from_json(row) for model_id, row in _TABLE["models"].items()}
+FAMILIES: dict[str, str] = _TABLE["families"]
+
+
+def models_of(provider: str, model_ids: Collection[str] = BUILTINS) -> list[str]:
+    return [model_id.partition(":")[2] for model_id in model_ids if model_id.startswith(f"{provider}:")]
+
+
+def login_only_models(provider: str) -> list[str]:
+    return models_of(provider, _TABLE["login_only"])
+
+
+def builtin_aliases(served: Mapping[str, Collection[str]]) -> dict[str, str]:
+    """Each family's newest among the models that its vendor is known to serve, else in the table."""
+    aliases = {}
+    for alias, family in FAMILIES.items():
+        provider, _, pattern = family.partition(":")
+        newest = newest_of_family(pattern, served.get(provider, ())) or newest_of_family(pattern, models_of(provider))
+        aliases[alias] = f"{provider}:{newest}"
+    return aliases

@@ -1,0 +1,139 @@
+"""HTTP to a provider, within limits, with every failure named."""
+
+import json
+import socket
+import ssl
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import httpx
+import truststore
+
+from picker import __version__
+from picker.providers.addresses import is_loopback, origin_of
+from picker.providers.failure import CONNECT_SECONDS, ProviderError
+
+MOST_MEGABYTES = 32
+MOST_PAGES = 200
+_MOST_REDIRECTS = 3
+
+
+@cache
+def _system_trust() -> ssl.SSLContext:
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def client_options(url: str) -> dict[str, Any]:
+    """The system's certificates, its proxy except for loopback, and no redirect that could carry a key away."""
+    return {"verify": _system_trust(), "trust_env": not is_loopback(url), "follow_redirects": False}
+
+
+class Client:
+    """For one reading of one provider: the size limit counts all its requests together."""
+
+    def __init__(self, root: str, headers: Mapping[str, str]) -> None:
+        self.root = root
+        self._bytes_left = MOST_MEGABYTES * 1024 * 1024
+        try:
+            self._http = httpx.AsyncClient(
+                headers={"user-agent": f"picker/{__version__}", **headers},
+                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+                **client_options(root),
+            )
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise ProviderError("proxy failed", "the proxy settings cannot be used") from None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._http.aclose()
+
+    async def json(self, url: str, body: object = None) -> Any:
+        """GET, or POST when there is a body."""
+        status, content = await self.request(url, body)
+        if error := status_error(status):
+            raise error
+        try:
+            # A hook in Python lets other threads run during a long parse, the window's among them.
+            return json.loads(content, object_hook=lambda table: table)
+        except (ValueError, RecursionError):
+            what = "a web page" if content.lstrip().startswith(b"<") else "something other than JSON"
+            raise ProviderError("not a model list", f"it answered with {what}") from None
+
+    async def optional_json(self, url: str, body: object = None) -> dict[str, Any]:
+        """For extra facts, which older servers and restricted keys do not give."""
+        try:
+            reply = await self.json(url, body)
+        except ProviderError:
+            return {}
+        return reply if isinstance(reply, dict) else {}
+
+    async def request(self, url: str, body: object = None) -> tuple[int, bytes]:
+        try:
+            for _ in range(_MOST_REDIRECTS):
+                async with self._http.stream("GET" if body is None else "POST", url, json=body) as response:
+                    if response.next_request is None:
+                        return response.status_code, await self._read(response)
+                    url = str(response.next_request.url)
+                if origin_of(url) != origin_of(self.root):
+                    raise ProviderError("redirected", f"it points to another address, {urlsplit(url).hostname}")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise connection_error(error, self.root) from None
+        raise ProviderError("redirected", "it redirects in a circle")
+
+    async def _read(self, response: httpx.Response) -> bytes:
+        chunks = []
+        async for chunk in response.aiter_bytes():
+            self._bytes_left -= len(chunk)
+            if self._bytes_left < 0:
+                raise ProviderError("too large", f"its answer is over the limit of {MOST_MEGABYTES} MB")
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+
+def status_error(status: int) -> ProviderError | None:
+    if status < 300:
+        return None
+    cause = f"it answered HTTP {status}"
+    if status in (401, 403):
+        return ProviderError("key rejected", cause, status)
+    if status == 407:
+        return ProviderError("proxy failed", cause, status)
+    if status == 429:
+        return ProviderError("rate limited", cause, status)
+    return ProviderError("server error" if status >= 500 else "not a model list", cause, status)
+
+
+def connection_error(error: BaseException, url: str) -> ProviderError:
+    """Libraries' own messages can be empty, or repeat a header, so they are never passed on."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    causes = list(_causes(error))
+    # By name, because the chat's SDKs bring a fork of httpx whose classes are its own.
+    names = {type(cause).__name__ for cause in causes}
+    for cause in causes:
+        if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
+            why = getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or "no handshake"
+            return ProviderError("TLS failed", f"{parts.netloc}: {why.lower().replace('_', ' ')}")
+    is_proxied = not is_loopback(url) and {parts.scheme, "all"} & set(getproxies()) and not proxy_bypass(parts.netloc)
+    if "ProxyError" in names or (is_proxied and names & {"ConnectError", "ConnectTimeout"}):
+        return ProviderError("proxy failed", f"the proxy gave no connection to {parts.netloc}")
+    if any(isinstance(cause, socket.gaierror | UnicodeError) for cause in causes):
+        return ProviderError("name lookup failed", f"{parts.hostname} was not found")
+    if "ConnectTimeout" in names:
+        return ProviderError("unreachable", f"no connection to {parts.netloc} within {CONNECT_SECONDS} s")
+    if "ConnectError" in names:
+        return ProviderError("unreachable", f"nothing answers at {parts.netloc}")
+    if "ReadTimeout" in names:
+        return ProviderError("timed out", f"{parts.netloc} stopped answering")
+    return ProviderError("server error", f"{parts.netloc} broke off its answer")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

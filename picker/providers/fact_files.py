@@ -1,0 +1,59 @@
+"""Tables of facts on disk: a checksum, then lines of `table name<TAB>JSON rows`.
+
+Rows are plain arrays, and a table is parsed only when it is asked for, so a start reads little.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from picker.catalog.facts import Facts
+
+# A line is parsed in one go, while no other thread runs.
+_ROWS_PER_LINE = 1000
+_LISTS = [Facts._fields.index("levels"), Facts._fields.index("wires")]
+
+
+def _checksum(body: bytes) -> bytes:
+    """It covers the field names, so that a file from a version with other fields reads as missing."""
+    return b"%08x" % zlib.crc32(body, zlib.crc32(repr(Facts._fields).encode()))
+
+
+def encode_tables(tables: Mapping[str, Mapping[str, Facts]]) -> bytes:
+    lines = []
+    for name, table in tables.items():
+        ids, facts = list(table), list(table.values())
+        for start in range(0, len(ids) or 1, _ROWS_PER_LINE):
+            part = slice(start, start + _ROWS_PER_LINE)
+            lines.append(f"{name}\t{json.dumps([ids[part], facts[part]], separators=(',', ':'))}")
+    body = "\n".join(lines).encode()
+    return _checksum(body) + b"\n" + body
+
+
+def read_lines(path: Path) -> dict[str, list[bytes]]:
+    """Table name -> its lines. A missing or damaged file has no tables, and so is fetched again."""
+    try:
+        checksum, _, body = path.read_bytes().partition(b"\n")
+    except OSError:
+        return {}
+    tables: dict[str, list[bytes]] = {}
+    for line in body.split(b"\n") if body and checksum == _checksum(body) else ():
+        name, _, rows = line.partition(b"\t")
+        tables.setdefault(name.decode(), []).append(rows)
+    return tables
+
+
+def decode_table(lines: list[bytes]) -> dict[str, Facts]:
+    table: dict[str, Facts] = {}
+    shared: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+    for line in lines:
+        ids, rows = json.loads(line)
+        for position in _LISTS:
+            for row in rows:
+                if row[position] is not None:
+                    values = tuple(row[position])
+                    row[position] = shared.setdefault(values, values)
+        table.update(zip(ids, map(Facts._make, rows), strict=True))
+    return table

@@ -1,0 +1,15 @@
+"""One module for each way that providers list their models. Each has `async def read(reading)`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from picker.catalog.facts import Facts
+from picker.providers.client import Client
+from picker.providers.provider import Provider
+
+
+class Reading(NamedTuple):
+    client: Client
+    provider: Provider
+    previous: Mapping[str, Facts] = {}
+    about_to_run: str | None = None  # a model that an agent is about to start on

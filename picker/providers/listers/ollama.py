@@ -1,0 +1,71 @@
+"""Ollama's own API, which alone tells whether a model calls tools and what context it is served with."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any
+
+from picker.catalog.facts import Facts
+from picker.catalog.levels import DEFAULT_LEVELS
+from picker.providers import rows
+from picker.providers.listers import Reading
+from picker.providers.rows import at
+
+_AT_ONCE = 8
+# Facts are a bonus: whatever has not arrived by then stays unknown, and the list still counts.
+_FACTS_SECONDS = 7
+
+
+async def read(reading: Reading) -> dict[str, Facts]:
+    client = reading.client
+    listed = rows.rows_in(await client.json(f"{client.root}/api/tags"), "models")
+    by_name = {name: row for row in listed if (name := rows.model_id(at(row, "name")))}
+    models = {name: _facts(name, row).over(reading.previous.get(name, Facts())) for name, row in by_name.items()}
+    turns = asyncio.Semaphore(_AT_ONCE)
+
+    async def show(name: str) -> None:
+        async with turns:
+            shown = await client.optional_json(f"{client.root}/api/show", {"model": name})
+        if shown:
+            models[name] = _facts(name, by_name[name] | shown)
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_FACTS_SECONDS):
+            wanted = reading.about_to_run
+            await asyncio.gather(*(show(n) for n in models if wanted in (None, n) or n not in reading.previous))
+            loaded = await _note_served_contexts(reading, models)
+            facts = models.get(wanted or "")
+            if wanted and facts and facts.tools and facts.local and wanted not in loaded:
+                # Only a loaded model tells its context, and this one is about to be loaded anyway.
+                await client.optional_json(f"{client.root}/api/generate", {"model": wanted})
+                await _note_served_contexts(reading, models)
+    return models
+
+
+async def _note_served_contexts(reading: Reading, models: dict[str, Facts]) -> list[str]:
+    running = await reading.client.optional_json(f"{reading.client.root}/api/ps")
+    loaded = []
+    for row in rows.items(running.get("models")):
+        name, context = rows.model_id(at(row, "name")), rows.count(at(row, "context_length"))
+        if name and name in models and context:
+            models[name] = models[name]._replace(context=context)
+            loaded.append(name)
+    return loaded
+
+
+def _facts(name: str, row: dict[str, Any]) -> Facts:
+    able = row.get("capabilities")
+    is_local = not row.get("remote_host")
+    info = row["model_info"] if isinstance(row.get("model_info"), dict) else {}
+    trained = rows.count(at(row, "details.context_length"), info.get(f"{info.get('general.architecture')}.context_length"))
+    pinned = re.search(r"^num_ctx\s+(\d{1,9})", str(row.get("parameters")), re.MULTILINE)
+    served = min(int(pinned[1]), trained or int(pinned[1])) if pinned else None
+    can_think = rows.holds(able, "thinking")
+    return Facts(
+        context=served if is_local else trained,
+        tools=rows.holds(able, "tools"),
+        vision=rows.holds(able, "vision"),
+        levels=None if can_think is None else DEFAULT_LEVELS if can_think else (),
+        chat=rows.flag(rows.holds(able, "completion"), rows.is_chat(name)),
+        local=is_local,
+    )

@@ -1,0 +1,107 @@
+"""Facts from models.dev (MIT), which describes models but never says what an account can use."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from picker.catalog.facts import Facts
+from picker.catalog.levels import DEFAULT_LEVELS
+from picker.files import stamp, write_atomically
+from picker.providers import rows
+from picker.providers.addresses import is_loopback
+from picker.providers.fact_files import decode_table, encode_tables, read_lines
+from picker.providers.failure import ProviderError
+from picker.providers.lists import FRESH_SECONDS
+from picker.providers.provider import Provider
+from picker.providers.rows import at
+
+URL = "https://models.dev/api.json"
+_DOWNLOAD_SECONDS = 60
+_NONE: Mapping[str, Facts] = {}
+
+
+class ModelsDev:
+    """The cached copy. Its tables are named `provider id<SPACE>address`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stamp: object = None
+        self._lines: dict[str, list[bytes]] = {}
+        self._tables: dict[str, dict[str, Facts]] = {}
+
+    def facts_for(self, provider: Provider) -> Mapping[str, Facts]:
+        """By the preset's id there, or for any other server by its address."""
+        self._reload()
+        for name, lines in self._lines.items():
+            their_id, _, address = name.partition(" ")
+            is_same_address = address in (provider.root, *provider.bases.values()) and not is_loopback(address)
+            if their_id == provider.preset.facts or (provider.preset.facts is None and is_same_address):
+                if name not in self._tables:
+                    self._tables[name] = decode_table(lines)
+                return self._tables[name]
+        return _NONE
+
+    def is_due(self) -> bool:
+        self._reload()
+        return not self._lines or time.time() - self.path.stat().st_mtime > FRESH_SECONDS
+
+    def download(self, url: str = URL) -> None:
+        """Blocks. Raises ProviderError or OSError, and then the cached copy stays."""
+        import asyncio
+
+        from picker.providers.client import Client
+
+        async def fetch() -> Any:
+            async with asyncio.timeout(_DOWNLOAD_SECONDS), Client(url, {}) as client:
+                return await client.json(url)
+
+        tables = tables_in(asyncio.run(fetch()))
+        if not tables:
+            raise ProviderError("not a model list", "it names no provider")
+        write_atomically(self.path, encode_tables(tables))
+
+    def _reload(self) -> None:
+        if (current := stamp(self.path)) != self._stamp:
+            self._lines, self._tables, self._stamp = read_lines(self.path), {}, current
+
+
+def tables_in(document: Any) -> dict[str, dict[str, Facts]]:
+    tables = {}
+    for provider_id, provider in document.items() if isinstance(document, dict) else ():
+        models = at(provider, "models")
+        if isinstance(models, dict) and rows.model_id(provider_id):
+            name = f"{provider_id} {(rows.text(provider.get('api')) or '').rstrip('/')}"
+            tables[name] = {model: _facts(model, row) for model, row in models.items() if isinstance(row, dict)}
+    return tables
+
+
+def _facts(model: str, row: dict[str, Any]) -> Facts:
+    inputs = at(row, "modalities.input")
+    levels, thinking_style = _thinking(row)
+    return Facts(
+        name=rows.text(row.get("name")),
+        context=rows.count(at(row, "limit.context")),
+        max_output=rows.count(at(row, "limit.output")),
+        input_price=rows.price(at(row, "cost.input"), 1_000_000),
+        output_price=rows.price(at(row, "cost.output"), 1_000_000),
+        tools=rows.flag(row.get("tool_call")),
+        vision=rows.holds(inputs, "image"),
+        levels=levels,
+        thinking_style=thinking_style,
+        released=rows.date(row.get("release_date")),
+        deprecated=row.get("status") == "deprecated" or None,
+        chat=rows.is_chat(model, inputs, at(row, "modalities.output")),
+    )
+
+
+def _thinking(row: dict[str, Any]) -> tuple[tuple[str, ...] | None, str | None]:
+    if row.get("reasoning") is False:
+        return (), None
+    options = {str(at(option, "type")): option for option in rows.items(row.get("reasoning_options"))}
+    if "effort" in options:
+        return rows.levels([*rows.items(options["effort"].get("values")), "toggle" in options and "off"]), "effort"
+    if "budget_tokens" in options:
+        return DEFAULT_LEVELS, "budget"
+    # It thinks, but has no level to set; or the entry does not say.
+    return (() if "reasoning_options" in row else None), None

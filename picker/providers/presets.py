@@ -1,0 +1,34 @@
+"""The providers that Picker knows, from `resources/providers.toml`."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from picker.resources import RESOURCES
+
+COMPATIBLE = "openai-compatible"
+
+
+class Preset(NamedTuple):
+    id: str
+    label: str
+    bases: Mapping[str, str]
+    address: str | None = None
+    key_variables: Sequence[str] = ()
+    url_variables: Sequence[str] = ()
+    needs_key: bool = True
+    discover: bool = True
+    lister: str = "compatible"
+    list_path: str | None = None
+    key_test_path: str | None = None
+    spelling: str | None = None
+    facts: str | None = None
+    resells: Mapping[str, str] = {}
+    local: bool = False
+    detect: bool = False
+    context_remedy: str = "serve it with a larger context, or choose another model"
+
+
+PRESETS = {
+    name: Preset(name, **row) for name, row in tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8")).items()
+}

@@ -1,0 +1,34 @@
+"""Which lists are due to be read. It loads no HTTP library, because usually none is."""
+
+import time
+from urllib.parse import urlsplit
+
+from picker.providers.addresses import is_loopback
+from picker.providers.lists import Listing
+from picker.providers.provider import Provider
+
+# How long another program on a local server's port is left in peace.
+_STRANGER_SECONDS = 600
+
+
+def is_due(provider: Provider, listing: Listing) -> bool:
+    if listing.is_fresh or not provider.discovers:
+        return False
+    if not provider.is_detected:
+        return True
+    failure = listing.failure
+    is_stranger = failure is not None and failure.kind in ("not a model list", "key rejected", "timed out")
+    if is_stranger and time.time() - listing.checked_at < _STRANGER_SECONDS:
+        return False
+    return not is_loopback(provider.root) or _is_listening(provider.root)
+
+
+def _is_listening(url: str) -> bool:
+    import socket
+
+    parts = urlsplit(url)
+    try:
+        socket.create_connection((parts.hostname, parts.port or 80), timeout=0.1).close()
+    except OSError:
+        return False
+    return True

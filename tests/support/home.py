@@ -1,0 +1,81 @@
+"""A throwaway home for Picker, and the command as a user runs it there."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from picker.launch.context import Context
+
+LAB_KEY = "sk-made-up-lab-key-0123456789"
+QUIET = "detect_local = false\nfetch_facts = false\n"
+ALL_WIRES = '["chat", "responses", "messages", "gemini"]'
+COMMAND = [sys.executable, "-P", "-m", "picker"]
+# Only these programs are within reach, so no agent or terminal of this machine is ever found.
+_PROGRAMS = ("git", "sh", "bash", "env", "printenv", "cat", "sleep", "true", "false")
+_KEPT_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP")
+
+
+class Home:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.user = self.root / "home"
+        self.picker = self.root / "picker"
+        self.bin = self.root / "bin"
+        self.folder = self.root / "work"
+        for folder in (self.user, self.picker, self.bin, self.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        for program in _PROGRAMS:
+            if found := shutil.which(program, path=os.defpath):
+                (self.bin / program).symlink_to(found)
+        self.settings = self.picker / "config.toml"
+        self.policy = self.root / "site" / "picker" / "policy.json"
+        self.env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | {
+            "HOME": str(self.user),
+            "USERPROFILE": str(self.user),
+            "PICKER_HOME": str(self.picker),
+            "XDG_CONFIG_DIRS": str(self.root / "site"),
+            "PATH": str(self.bin),
+            "LANG": "C.UTF-8",
+            "QT_QPA_PLATFORM": "offscreen",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+            "LAB_KEY": LAB_KEY,
+        }
+        self.write("")
+
+    def write(self, text):
+        """Settings, after the lines that keep Picker off this machine's servers and off the network."""
+        self.settings.write_text(QUIET + text)
+
+    def write_policy(self, *provider_access):
+        self.policy.parent.mkdir(parents=True, exist_ok=True)
+        self.policy.write_text(json.dumps({"policy_format_version": "0.1", "provider_access": provider_access}))
+
+    def context(self, **options):
+        return Context(self.env, **options)
+
+    def run(self, *arguments, stdin="", cwd=None, timeout=60):
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            env=self.env,
+            cwd=cwd or self.folder,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def events(self):
+        return [json.loads(line) for line in self.context().store.events.lines()]
+
+    def sessions(self):
+        return self.context().store.sessions.newest_first()
+
+
+def lab_settings(provider, wires=ALL_WIRES, name="lab", extra=""):
+    return f'[providers.{name}]\nbase_url = "{provider.url}"\nwires = {wires}\napi_key_env = "LAB_KEY"\n{extra}\n'
