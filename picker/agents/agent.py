@@ -2,11 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from picker.agents.job import Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
+from picker.errors import PickerError
 
 
 class Output(NamedTuple):
@@ -23,6 +25,8 @@ class Ask(Protocol):
 
 class Agent(ABC):
     abilities: Abilities
+    choice_flags: tuple[str, ...]  # would replace the model, level, provider or session that was chosen
+    access_flags: tuple[str, ...]  # would let a read-only session write
 
     @abstractmethod
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
@@ -31,6 +35,46 @@ class Agent(ABC):
     @abstractmethod
     def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
         """The credentials that the agent itself has stored, each with the models that it lists."""
+
+    @abstractmethod
+    def invocation(self, job: Job) -> Invocation:
+        """How to start the job. Changes nothing; raises PickerError if it could not run as chosen."""
+
+    def prepare(self, job: Job, ask: Ask) -> list[str]:
+        """The last step before the start, for what is slow or has effects. Returns more arguments."""
+        return []
+
+    @abstractmethod
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        """The first prompt of an interactive session. A headless one reads it from stdin."""
+
+    @abstractmethod
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        """Add a line of headless output to the report. Returns the name of a tool that it has called."""
+
+    @abstractmethod
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        """The agent's id for a new session, once there is a history to resume."""
+
+    def check_args(self, job: Job) -> None:
+        for argument in job.args:
+            flag = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
+            if {flag, argument} & {"--", *self.choice_flags}:
+                raise overriding_argument(flag)
+            if job.read_only and {flag, argument} & {*self.access_flags}:
+                raise PickerError(f"the preset's argument {flag} cannot be used in a read-only session")
+
+
+def overriding_argument(name: str) -> PickerError:
+    return PickerError(
+        f"the preset's argument {name} would override what Picker starts; "
+        "use the preset's model and thinking instead"
+    )
+
+
+def as_text(prompt: str) -> str:
+    """With a space in front where an agent would take it for a command, a flag or a file."""
+    return f" {prompt}" if prompt.startswith(("/", "@", "-", "!")) else prompt
 
 
 def home(env: Mapping[str, str]) -> Path:

@@ -2,10 +2,22 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, home, json_object
+from picker.agents.job import (
+    KEY_VARIABLE,
+    ONE_MODEL_NOTE,
+    SERVER_NAME,
+    SERVER_TOOLS,
+    TOOL_SECONDS,
+    Invocation,
+    Job,
+    Report,
+    server_environment,
+)
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
@@ -15,6 +27,40 @@ _LIST_MODELS = json.dumps(
 )
 # A key in the user's settings is not a login, and a probe must not start their hooks or servers.
 _WITHOUT_SETTINGS = ("--setting-sources=", "--strict-mcp-config")
+_VENDOR = "https://api.anthropic.com"
+_READING_TOOLS = "Read,Grep,Glob,WebFetch,WebSearch"
+# Each of these sends the session to another server or bill, or rewrites its requests.
+_DIVERSIONS = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_UNIX_SOCKET",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_EXTRA_BODY",
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_GATEWAY",
+    "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_VERTEX",
+)
+_OTHER_MODELS = (
+    "ANTHROPIC_DEFAULT_HAIKU_MODEL",
+    "ANTHROPIC_DEFAULT_SONNET_MODEL",
+    "ANTHROPIC_DEFAULT_OPUS_MODEL",
+    "ANTHROPIC_DEFAULT_FABLE_MODEL",
+    "ANTHROPIC_SMALL_FAST_MODEL",
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+    "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL",
+    "CLAUDE_CODE_AUTO_MODE_MODEL",
+    "CLAUDE_CODE_WEB_SEARCH_MODEL",
+)
+_THINKING_SWITCHES = (
+    "MAX_THINKING_TOKENS",
+    "CLAUDE_CODE_DISABLE_THINKING",
+    "CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING",
+)
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
@@ -30,6 +76,34 @@ class Claude(Agent):
         _levels,
         min_context=20_000,
         install_hint="npm install -g @anthropic-ai/claude-code",
+    )
+    choice_flags = (
+        "--model",
+        "--fallback-model",
+        "--effort",
+        "--settings",
+        "--cloud",
+        "--environment",
+        "--teleport",
+        "--session-id",
+        "--resume",
+        "-r",
+        "--continue",
+        "-c",
+        "--bg",
+        "--background",
+        "--output-format",
+    )
+    access_flags = (
+        "--tools",
+        "--mcp-config",
+        "--plugin-dir",
+        "--plugin-url",
+        "--agent",
+        "--agents",
+        "--chrome",
+        "--worktree",
+        "-w",
     )
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
@@ -60,6 +134,94 @@ class Claude(Agent):
         }
         label = "Claude subscription" if status.get("authMethod") == "claude.ai" else "Claude Console login"
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
+
+    def invocation(self, job: Job) -> Invocation:
+        # The user's and the project's settings beat the environment, and only `--settings` beats them.
+        pinned = _pinned_variables(job)
+        settings: dict[str, Any] = {"env": pinned, "apiKeyHelper": "", "modelOverrides": {}}
+        env: dict[str, str | None] = {name: value or None for name, value in pinned.items()}
+        notes = [
+            "Claude Code keeps its cheaper Anthropic models for titles and other background work."
+            if job.is_on(_VENDOR)
+            else ONE_MODEL_NOTE
+        ]
+        if job.model:
+            settings["modelOverrides"] = {job.model: job.model}
+        if job.route:
+            # ANTHROPIC_API_KEY would open a dialog whose default is to ignore it.
+            helper = f"echo %{KEY_VARIABLE}%" if sys.platform == "win32" else f"printenv {KEY_VARIABLE}"
+            settings["apiKeyHelper"] = helper
+            env[KEY_VARIABLE] = job.route.key_or_dummy
+            if job.route.headers:
+                del pinned["ANTHROPIC_CUSTOM_HEADERS"]
+                env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(f"{n}: {v}" for n, v in job.route.headers.items())
+
+        arguments = [*job.args, f"--settings={job.own_folder / 'settings.json'}"]
+        arguments += [f"--mcp-config={job.own_folder / 'mcp.json'}"]
+        if job.read_only:
+            settings["disableAllHooks"] = True
+            arguments += [f"--tools={_READING_TOOLS}", "--strict-mcp-config"]
+            notes.append(
+                "Read-only: no shell or editing tools, and your hooks and other MCP servers are off."
+            )
+        elif job.is_trusted_task:
+            arguments += ["--permission-mode=acceptEdits"]
+        if job.headless:
+            tools = ",".join(f"mcp__{SERVER_NAME}__{tool}" for tool in SERVER_TOOLS)
+            arguments += [f"--allowedTools={tools}", "--print", "--output-format=stream-json", "--verbose"]
+        if job.system_prompt:
+            arguments += [f"--append-system-prompt={job.system_prompt}"]
+        if job.model:
+            arguments += [f"--model={job.model}"]
+        if job.thinking:
+            arguments += [f"--effort={job.thinking}"]
+        arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
+
+        server_env, kept = server_environment(job, env, "${%}")
+        program, *rest = job.server.command
+        server = {"command": program, "args": rest, "env": server_env, "timeout": TOOL_SECONDS * 1000}
+        files = {
+            "settings.json": json.dumps(settings),
+            "mcp.json": json.dumps({"mcpServers": {SERVER_NAME: server}}),
+        }
+        return Invocation(arguments, env | kept, files, notes)
+
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        # Even after `--`, a single word such as "doctor" runs the subcommand of that name.
+        return ["--", prompt if len(prompt.split()) > 1 else f" {prompt.lstrip(' ')}"]
+
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        match event:
+            case {"type": "assistant", "message": {"content": [*_, {"type": "tool_use", "name": str(tool)}]}}:
+                return tool
+            case {"type": "result", "is_error": True}:
+                report.error = (
+                    event.get("result") or "; ".join(event.get("errors", ())) or event.get("subtype")
+                )
+            case {"type": "result", "result": str(answer)}:
+                report.answer, report.error = answer, None
+        return None
+
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None
+
+
+def _pinned_variables(job: Job) -> dict[str, str]:
+    """An empty value undoes what a settings file sets."""
+    pinned = dict.fromkeys(_DIVERSIONS, "")
+    pinned |= dict.fromkeys(_OTHER_MODELS, "" if job.is_on(_VENDOR) else job.model or "")
+    pinned["ANTHROPIC_BASE_URL"] = job.route.endpoint if job.route else _VENDOR
+    pinned["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] = pinned["CLAUDE_CODE_NO_MODEL_FALLBACK"] = "1"
+    if not job.is_on(_VENDOR):
+        pinned["CLAUDE_CODE_SUBAGENT_MODEL_FORCE"] = "1"
+    if job.thinking:
+        pinned |= dict.fromkeys(_THINKING_SWITCHES, "") | {"CLAUDE_CODE_EFFORT_LEVEL": job.thinking}
+    # On a login it knows the limits better: they depend on the subscription.
+    if job.route and job.facts.context:
+        pinned["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.facts.context)
+    if job.route and job.max_output:
+        pinned["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(job.max_output)
+    return pinned
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

@@ -1,13 +1,39 @@
 """Codex."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from
+from picker.agents.agent import Agent, Ask, folder_from, json_object, overriding_argument
+from picker.agents.job import (
+    KEY_VARIABLE,
+    PROVIDER_ID,
+    SERVER_NAME,
+    SERVER_TOOLS,
+    TOOL_SECONDS,
+    Invocation,
+    Job,
+    Report,
+    Route,
+    header_variables,
+    route_environment,
+)
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
+
+_VENDOR = "https://api.openai.com/v1"
+_CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
+_CHOICE_SETTING = rf"""(?:-c=?|--config=)?\s*["']?({_CHOICE_NAMES})["']?\s*[=.]"""
+_OTHER_MODELS = (
+    "review_model",
+    "agents.default_subagent_model",
+    "memories.extract_model",
+    "memories.consolidation_model",
+)
+_ROLLOUT = r"rollout-[\dT-]{19}-([\da-f-]{36})\.jsonl$"
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
@@ -22,6 +48,22 @@ class Codex(Agent):
         _levels,
         min_context=16_000,
         install_hint="npm install -g @openai/codex",
+    )
+    choice_flags = ("--model", "-m", "--oss", "--local-provider", "--remote", "--cloud", "--last")
+    access_flags = (
+        "--sandbox",
+        "-s",
+        "--add-dir",
+        "--approve-for-me",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--yolo",
+        "--full-auto",
+        "--config",
+        "-c",
+        "--profile",
+        "-p",
+        "--output-last-message",
+        "-o",
     )
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
@@ -45,6 +87,118 @@ class Codex(Agent):
         }
         label = "ChatGPT subscription" if "ChatGPT" in status.stderr else "key stored in Codex"
         return [Login("codex", "openai", label, models)]
+
+    def check_args(self, job: Job) -> None:
+        super().check_args(job)
+        for argument in job.args:
+            if setting := re.match(_CHOICE_SETTING, argument):
+                raise overriding_argument(setting[1])
+
+    def invocation(self, job: Job) -> Invocation:
+        settings: dict[str, Any] = {f"mcp_servers.{SERVER_NAME}": _server(job)}
+        env: dict[str, str | None] = {}
+        notes = []
+        if job.route:
+            # Also for OpenAI itself: the built-in provider prefers a stored login to any key.
+            settings |= {
+                "model_provider": PROVIDER_ID,
+                f"model_providers.{PROVIDER_ID}": _provider(job, job.route),
+            }
+            env |= route_environment(job.route)
+            if job.facts.context:
+                settings["model_context_window"] = job.facts.context
+        else:
+            settings |= {"model_provider": "openai", "openai_base_url": ""}
+            env |= {"CODEX_API_KEY": None, "CODEX_ACCESS_TOKEN": None, "OPENAI_BASE_URL": None}
+        if not job.is_on(_VENDOR):
+            settings |= dict.fromkeys(_OTHER_MODELS, job.model) | {"web_search": "disabled"}
+            notes.append("Reviews and sub-agents run on this model too. OpenAI's web search is off.")
+        else:
+            notes.append("Codex keeps its own OpenAI models for reviews and other background work.")
+        if job.thinking:
+            effort = "none" if job.thinking == "off" else job.thinking
+            settings |= {"model_reasoning_effort": effort, "plan_mode_reasoning_effort": effort}
+        if job.system_prompt:
+            settings["developer_instructions"] = job.system_prompt
+
+        # A shared server would run the session with another environment, and outlive a stop.
+        flags = ["--json"] if job.headless else ["--no-daemon"]
+        if job.is_trusted_task:
+            settings["sandbox_mode"] = "read-only" if job.read_only else "workspace-write"
+            flags += ["--skip-git-repo-check"]
+        if job.read_only:
+            # Hooks, MCP servers and commands that a rule allows all run outside the sandbox.
+            flags += ["--ignore-user-config", "--ignore-rules", "--disable=hooks"]
+            notes.append("Read-only: Codex's sandbox is on, and your config, rules and hooks are not loaded.")
+        if job.model:
+            flags += [f"--model={job.model}"]
+        command = ["exec"] * job.headless + (["resume", job.native_id] if job.native_id else [])
+        return Invocation([*command, *job.args, *_overrides(settings), *flags], env, {}, notes)
+
+    def prepare(self, job: Job, ask: Ask) -> list[str]:
+        if job.headless:
+            return ["-"]
+        # A model with a successor opens a dialog whose default is to switch, unless it is marked as seen.
+        for row in json_object(ask("debug", "models").stdout).get("models", ()):
+            if row["slug"] == job.model and row.get("upgrade"):
+                return _overrides({"notice.model_migrations": {job.model: row["upgrade"]["model"]}})
+        return []
+
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        return ["--", prompt]
+
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        match event:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                report.native_id = thread
+            case {"type": "item.started", "item": {"type": str(kind)} as item}:
+                return str(item.get("tool", kind))
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(answer)}}:
+                report.answer = answer
+            case {"type": "turn.failed", "error": {"message": str(cause)}}:
+                report.error = cause
+            case {"type": "turn.completed"}:
+                report.is_complete = True  # it can take seconds more to exit
+        return None
+
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        # It keeps its transcript open, which tells it from other sessions in the same folder.
+        # Ids sort by time, so a sub-agent's comes later.
+        return min((found[1] for path in open_files if (found := re.search(_ROLLOUT, path))), default=None)
+
+
+def _provider(job: Job, route: Route) -> dict[str, Any]:
+    provider: dict[str, Any] = {"name": job.provider, "base_url": route.endpoint, "wire_api": "responses"}
+    if route.key:
+        provider["env_key"] = KEY_VARIABLE
+    if route.headers:
+        provider["env_http_headers"] = header_variables(route)
+    return provider
+
+
+def _server(job: Job) -> dict[str, Any]:
+    program, *rest = job.server.command
+    server = {
+        "command": program,
+        "args": rest,
+        "env": job.server.env,
+        "env_vars": job.server.inherits,
+        "tool_timeout_sec": TOOL_SECONDS,
+    }
+    if job.headless:
+        server["tools"] = {tool: {"approval_mode": "approve"} for tool in SERVER_TOOLS}
+    return server
+
+
+def _overrides(settings: Mapping[str, object]) -> list[str]:
+    return [part for name, value in settings.items() for part in ("-c", f"{name}={_toml(value)}")]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{_toml(name)}={_toml(item)}" for name, item in value.items()) + "}"
+    # JSON's strings, numbers and lists are TOML's, but for surrogate escapes and a bare DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

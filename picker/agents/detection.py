@@ -96,7 +96,7 @@ def _fingerprint(name: str, path: str, env: Mapping[str, str]) -> list[str]:
     for file in (Path(path), *AGENTS[name].login_files(env)):
         with suppress(OSError):
             stat = file.stat()
-            stamps.append(f"{file} {stat.st_ino} {stat.st_mtime_ns} {stat.st_size}")
+            stamps.append(f"{stat.st_ino} {stat.st_mtime_ns} {stat.st_size}")
     return stamps
 
 

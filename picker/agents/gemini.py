@@ -1,16 +1,63 @@
-"""Gemini CLI."""
+"""Gemini CLI.
+
+It takes the way to sign in, the thinking level and MCP servers from settings files alone. So each session
+gets a home of its own, with a copy of the user's settings and links to the rest of their `.gemini` folder.
+"""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object
+from picker.agents.job import (
+    ONE_MODEL_NOTE,
+    SERVER_NAME,
+    SERVER_TOOLS,
+    TOOL_SECONDS,
+    Invocation,
+    Job,
+    Report,
+    server_environment,
+)
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
+from picker.errors import PickerError
+
+_VENDOR = "https://generativelanguage.googleapis.com"
+_ASSUMED_CONTEXT = 1_048_576
+_NOT_SHARED = ("settings.json", "tmp", "history", "projects.json", ".env")
+# Blank and not removed, because a `.env` file fills in any variable that is missing.
+_DIVERSIONS = (
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_GEMINI_BASE_URL",
+    "GEMINI_CLI_CUSTOM_HEADERS",
+    "GEMINI_CLI_AUTH_OVERRIDE",
+    "GEMINI_API_KEY_AUTH_MECHANISM",
+    "GOOGLE_GENAI_API_VERSION",
+    "GOOGLE_GENAI_USE_VERTEXAI",
+    "GOOGLE_GENAI_USE_GCA",
+    "CODE_ASSIST_ENDPOINT",
+)
+# It swaps these for their successors, or for a variant, and no setting stops it.
+_SWAPPED = (
+    "gemini-3-flash",
+    "gemini-3.5-flash",
+    "gemini-3.1-flash-lite",
+    "gemini-3-pro-preview",
+    "auto",
+    "pro",
+    "flash",
+    "flash-lite",
+)
+_READING_TOOLS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
-    return () if thinking_style == "budget" else ("low", "medium", "high")
+    return ("off",) if thinking_style == "budget" else ("off", "low", "medium", "high")
 
 
 class Gemini(Agent):
@@ -22,6 +69,17 @@ class Gemini(Agent):
         min_context=16_000,
         install_hint="npm install -g @google/gemini-cli",
     )
+    choice_flags = (
+        "--model",
+        "-m",
+        "--resume",
+        "-r",
+        "--session-id",
+        "--session-file",
+        "--output-format",
+        "-o",
+    )
+    access_flags = ("--admin-policy", "--allowed-mcp-server-names", "--extensions", "-e", "--worktree", "-w")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "oauth_creds.json", _config_folder(env) / "google_accounts.json"]
@@ -41,6 +99,195 @@ class Gemini(Agent):
             if not row["id"].startswith("auto")  # a router, which picks another model for each turn
         }
         return [Login("gemini", "google", "Google account", models)]
+
+    def invocation(self, job: Job) -> Invocation:
+        _check_project_settings(job)
+        users = _config_folder(job.env)
+        env = dict.fromkeys(_DIVERSIONS, "") | {
+            "GEMINI_CLI_HOME": str(job.own_folder),
+            "GEMINI_CLI_TRUSTED_FOLDERS_PATH": job.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+            or str(users / "trustedFolders.json"),
+        }
+        if job.route:
+            env["GEMINI_API_KEY"] = job.route.key_or_dummy
+            env["GOOGLE_GEMINI_BASE_URL"] = job.route.endpoint
+            env["GEMINI_CLI_CUSTOM_HEADERS"] = ",".join(f"{n}:{v}" for n, v in job.route.headers.items())
+        server_env, kept = server_environment(job, env, "${%}")
+        settings = _settings(job, _by_reference(_read_settings(users / "settings.json"), kept), server_env)
+        files = {".gemini/settings.json": json.dumps(settings)}
+        notes = [
+            "Gemini CLI keeps its cheaper Google models for summaries and other background work."
+            if job.is_on(_VENDOR)
+            else ONE_MODEL_NOTE,
+            "It runs on a copy of your Gemini settings without their modelConfigs; "
+            "settings that you change in the session are not kept.",
+        ]
+        if not job.route and job.model in _SWAPPED:
+            notes.append(f"On a Google account, Gemini CLI may run the successor of {job.model} instead.")
+
+        arguments = list(job.args)
+        if job.system_prompt:
+            files[".gemini/GEMINI.md"] = f"{_text(users / 'GEMINI.md')}\n\n{job.system_prompt}\n"
+        if job.headless:
+            files["policy.toml"] = _policy(job)
+            tier = "--admin-policy" if job.read_only else "--policy"
+            arguments += [f"{tier}={job.own_folder / 'policy.toml'}", "--output-format=stream-json"]
+        if job.is_trusted_task:
+            env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+        if job.read_only:
+            arguments += [f"--allowed-mcp-server-names={SERVER_NAME}", "--extensions=none"]
+            notes.append("Read-only: only reading tools, and your hooks, extensions and MCP servers are off.")
+        elif job.is_trusted_task:
+            arguments += ["--approval-mode=auto_edit"]
+        if job.model:
+            arguments += [f"--model={_spelling(job)}"]
+        arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
+        return Invocation(arguments, env | kept, files, notes)
+
+    def prepare(self, job: Job, ask: Ask) -> list[str]:
+        users = _config_folder(job.env)
+        shared = [entry for entry in users.glob("*") if entry.name not in _NOT_SHARED]
+        for entry in (*shared, users / ".env", users.parent / ".env", users.parent / ".agents"):
+            # It may be linked already or be Picker's own. Windows allows links only in developer mode.
+            with suppress(OSError):
+                link = job.own_folder / entry.relative_to(users.parent)
+                link.symlink_to(entry.resolve(strict=True), entry.is_dir())
+        return []
+
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        return [f"--prompt-interactive={prompt}"]
+
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        match event:
+            case {"type": "message", "role": "assistant", "content": str(piece)}:
+                report.answer += piece
+            case {"type": "tool_use", "tool_name": str(tool)}:
+                report.answer = ""  # what came before was an aside
+                return tool
+            case {"type": "error", "severity": "error", "message": str(cause)}:
+                report.error = cause
+            case {"type": "result", "status": "error", "error": {"message": str(cause)}}:
+                report.error = cause
+        return None
+
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        chats = job.own_folder.glob(f".gemini/tmp/*/chats/session-*-{job.new_id[:8]}.json*")
+        return job.new_id if any(re.search(r'"type": ?"gemini"', _text(chat)) for chat in chats) else None
+
+
+def _auth_type(job: Job) -> str:
+    return "gemini-api-key" if job.route else "oauth-personal"
+
+
+def _spelling(job: Job) -> str | None:
+    """The id goes into the URL's path, where `./` falls away after it has hidden the id from the swap."""
+    return f"./{job.model}" if job.route and job.model in _SWAPPED else job.model
+
+
+def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> dict[str, Any]:
+    program, *rest = job.server.command
+    server = {"command": program, "args": rest, "env": server_env, "timeout": TOOL_SECONDS * 1000}
+    settings = users | {"modelConfigs": {"customOverrides": _model_overrides(job)}}
+    settings["mcpServers"] = users.get("mcpServers", {}) | {SERVER_NAME: server}
+    settings["security"] = users.get("security", {}) | {"auth": {"selectedType": _auth_type(job)}}
+    # Plan mode would otherwise move between Pro and Flash.
+    settings["general"] = users.get("general", {}) | {
+        "plan": users.get("general", {}).get("plan", {}) | {"modelRouting": False}
+    }
+    if job.facts.context and job.facts.context < _ASSUMED_CONTEXT // 2:
+        # It has no setting for the window, only for the share of its assumed one at which it compresses.
+        share = round(0.7 * job.facts.context / _ASSUMED_CONTEXT, 4)
+        settings["model"] = users.get("model", {}) | {"compressionThreshold": share}
+    if job.read_only:
+        settings["hooksConfig"] = {"enabled": False}
+        settings.pop("tools", None)
+    return settings
+
+
+def _model_overrides(job: Job) -> list[dict[str, Any]]:
+    config: dict[str, Any] = {"maxOutputTokens": job.max_output} if job.route and job.max_output else {}
+    if job.thinking == "off":
+        config["thinkingConfig"] = {"thinkingBudget": 0, "thinkingLevel": None, "includeThoughts": False}
+    elif job.thinking:
+        config["thinkingConfig"] = {"thinkingLevel": job.thinking.upper(), "thinkingBudget": None}
+    model = _spelling(job)
+    overrides: list[dict[str, Any]] = [
+        {
+            "match": {"model": model} if model else {"isChatModel": True},
+            "modelConfig": {"generateContentConfig": config},
+        }
+    ]
+    if not job.is_on(_VENDOR):
+        # The first matches every call outside a sub-agent; the others are what sub-agents are built on.
+        matches = [{"overrideScope": "core"}, {"model": "base"}]
+        overrides += [{"match": match, "modelConfig": {"model": model}} for match in matches]
+    return overrides
+
+
+def _policy(job: Job) -> str:
+    """Headless, it hides every tool that it would have to ask about."""
+    rules = [(f'mcpName = "{SERVER_NAME}"\ntoolName = {json.dumps(SERVER_TOOLS)}', "allow", 999)]
+    if job.read_only:
+        rules += [(f"toolName = {json.dumps(_READING_TOOLS)}", "allow", 999), ('toolName = "*"', "deny", 998)]
+    return "".join(
+        f'[[rule]]\n{tools}\ndecision = "{decision}"\npriority = {priority}\n\n'
+        for tools, decision, priority in rules
+    )
+
+
+def _check_project_settings(job: Job) -> None:
+    """Only a file that root owns outranks a project's settings, so a clash can only be refused."""
+    path = job.folder / ".gemini/settings.json"
+    if path.parent.resolve() == _config_folder(job.env).resolve():
+        return
+    settings = _read_settings(path)
+    barred = ["modelConfigs", *(("hooks", "hooksConfig", "tools", "mcpServers") if job.read_only else ())]
+    clashes = [name for name in barred if settings.get(name)]
+    match settings:
+        case {"security": {"auth": {"selectedType": chosen}}} if chosen != _auth_type(job):
+            clashes.append("security.auth.selectedType")
+    if clashes:
+        raise PickerError(
+            f"{path} sets {', '.join(clashes)}, which Gemini CLI would put before Picker's choice; "
+            "remove that, or use another agent"
+        )
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    strings_and_comments = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
+    return json_object(
+        re.sub(strings_and_comments, lambda found: found[1] or "", _text(path), flags=re.DOTALL)
+    )
+
+
+def _by_reference(value: Any, variables: dict[str, str], is_private: bool = False) -> Any:
+    """The settings with the text of servers and hooks, which often holds tokens, moved into `variables`."""
+    if isinstance(value, dict):
+        private = ("env", "headers", "args", "command", "url", "httpUrl", "clientSecret", "proxy")
+        return {
+            name: _by_reference(item, variables, is_private or name in private)
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_by_reference(item, variables, is_private) for item in value]
+    if not (is_private and isinstance(value, str)):
+        return value
+
+    def move(text: re.Match[str]) -> str:
+        if text[0].startswith("$"):  # a reference of the user's own, which is expanded only once
+            return text[0]
+        name = f"PICKER_SETTING_{len(variables)}"
+        variables[name] = text[0]
+        return "${" + name + "}"
+
+    return re.sub(r"\$\w+|\$\{[^}]*\}|[^$]+", move, value)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace")
+    except OSError:
+        return ""
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

@@ -2,18 +2,47 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object
+from picker.agents.job import (
+    KEY_VARIABLE,
+    ONE_MODEL_NOTE,
+    PROVIDER_ID,
+    SERVER_NAME,
+    SERVER_TOOLS,
+    TOOL_SECONDS,
+    Invocation,
+    Job,
+    Report,
+    Route,
+    header_variables,
+    route_environment,
+    server_environment,
+)
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
-from picker.catalog.levels import in_order
+from picker.catalog.levels import LEVELS, in_order
+from picker.errors import PickerError
+
+# For each wire, the package that speaks it and what that wants after the endpoint.
+_PACKAGES = {
+    "chat": ("@ai-sdk/openai-compatible", ""),
+    "responses": ("@ai-sdk/openai", ""),
+    "messages": ("@ai-sdk/anthropic", "/v1"),
+    "gemini": ("@ai-sdk/google", "/v1beta"),
+}
+_BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "compaction")
+_READER = "picker-reader"
+_VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
-    return () if thinking_style == "budget" else ("low", "medium", "high", "xhigh", "max")
+    if thinking_style == "budget" and wire not in ("chat", "responses"):
+        return ("off",) if wire else ()
+    return LEVELS[:4] if wire == "gemini" else LEVELS
 
 
 class Opencode(Agent):
@@ -25,6 +54,18 @@ class Opencode(Agent):
         min_context=12_000,
         install_hint="npm install -g opencode-ai",
     )
+    choice_flags = (
+        "--model",
+        "-m",
+        "--variant",
+        "--session",
+        "-s",
+        "--continue",
+        "-c",
+        "--attach",
+        "--format",
+    )
+    access_flags = ("--agent", "--command")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
@@ -44,6 +85,139 @@ class Opencode(Agent):
             for provider, credential in stored.items()
         ]
         return [login for login in logins if login.models]
+
+    def invocation(self, job: Job) -> Invocation:
+        provider = PROVIDER_ID if job.route else job.provider
+        # With nothing else to run on, a remembered or resumed model cannot take over.
+        config: dict[str, Any] = {"enabled_providers": [provider], "disabled_providers": [], "agent": {}}
+        env: dict[str, str | None] = {"OPENCODE_CONFIG_CONTENT": None}
+        files = {}
+        notes = ["Your other opencode providers are off in this session."]
+        arguments = ["run", *job.args, "--format=json"] if job.headless else list(job.args)
+        if job.model:
+            model = f"{provider}/{job.model}"
+            agents = {name: {"model": model} for name in _BUILT_IN_AGENTS}
+            config |= {"model": model, "small_model": model, "agent": agents}
+            config["provider"] = {provider: _provider(job, job.route) if job.route else _login_provider(job)}
+            arguments += [f"--model={model}"]
+            notes.insert(0, ONE_MODEL_NOTE)
+        if job.route:
+            env |= route_environment(job.route)
+        else:
+            env |= {"ANTHROPIC_BASE_URL": None, "OPENAI_BASE_URL": None}
+        if job.system_prompt:
+            files["instructions.md"] = job.system_prompt
+            config["instructions"] = [str(job.own_folder / "instructions.md")]
+        own_tools = {f"{SERVER_NAME}_{tool}": "allow" for tool in SERVER_TOOLS}
+        if job.read_only:
+            reading = dict.fromkeys(("read", "grep", "glob", "list"), "allow")
+            config["agent"][_READER] = {"mode": "primary", "permission": {"*": "deny"} | reading | own_tools}
+            arguments += [f"--agent={_READER}", "--pure"]
+            notes.append("Read-only: only reading tools, and your plugins are off.")
+        elif job.headless:
+            config["permission"] = own_tools | ({"edit": "allow"} if job.is_trusted_task else {})
+        if job.native_id:
+            arguments += [f"--session={job.native_id}"]
+        if not job.headless:
+            files["plugin.js"] = _PLUGIN
+            config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
+            env["PICKER_SESSION_FILE"] = str(job.own_folder / job.new_id)
+
+        server_env, kept = server_environment(job, env, "{env:%}")
+        server = {"type": "local", "command": job.server.command, "environment": server_env}
+        config["mcp"] = {SERVER_NAME: server | {"enabled": True, "timeout": TOOL_SECONDS * 1000}}
+        users = json_object(job.env.get("OPENCODE_CONFIG_CONTENT", ""))
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(_merged(users, config))
+        return Invocation(arguments, env | kept, files, notes)
+
+    def prepare(self, job: Job, ask: Ask) -> list[str]:
+        if job.route is None:
+            # A config can add to a provider's options but never take one away.
+            providers = json_object(ask("debug", "config").stdout).get("provider", {})
+            if clashes := {"apiKey", "baseURL"} & providers.get(job.provider, {}).get("options", {}).keys():
+                raise PickerError(
+                    f"your opencode config sets {' and '.join(sorted(clashes))} for {job.provider}, "
+                    "which would replace its login; remove that, or add the provider to Picker"
+                )
+        return []
+
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        return [f"--prompt={prompt}"]
+
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        report.native_id = report.native_id or event.get("sessionID")
+        match event:
+            case {"type": "step_start"}:
+                report.answer = ""  # what came before was an aside
+            case {"type": "text", "part": {"text": str(piece)}}:
+                report.answer += piece
+            case {"type": "tool_use", "part": {"tool": str(tool)}}:
+                return tool
+            case {"type": "error", "error": dict(error)}:
+                report.error = error.get("data", {}).get("message") or error.get("name")
+        return None
+
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        return json_file(job.own_folder / job.new_id).get("id")
+
+
+_PLUGIN = """\
+import { writeFileSync } from "node:fs"
+
+export const Picker = async () => ({
+  event: async ({ event }) => {
+    if (event.type === "session.created" && !event.properties.info.parentID)
+      writeFileSync(process.env.PICKER_SESSION_FILE, JSON.stringify({ id: event.properties.info.id }))
+  },
+})
+"""
+
+
+def _provider(job: Job, route: Route) -> dict[str, Any]:
+    package, version = _PACKAGES[route.wire]
+    model: dict[str, Any] = {
+        "reasoning": job.thinking is not None,
+        "limit": {"context": job.facts.context or 0, "output": job.max_output or 32_000},
+    }
+    if job.facts.vision:
+        model |= {"attachment": True, "modalities": {"input": ["text", "image"], "output": ["text"]}}
+    if job.thinking:
+        # The terminal has no flag for the level, and a variant that it remembers would beat these options.
+        model["options"] = _thinking_options(route.wire, job.thinking)
+        model["variants"] = {name: {"disabled": True} for name in _VARIANTS}
+    headers = {name: f"{{env:{variable}}}" for name, variable in header_variables(route).items()}
+    options = {"baseURL": route.endpoint + version, "apiKey": f"{{env:{KEY_VARIABLE}}}", "headers": headers}
+    return {"name": job.provider, "npm": package, "options": options, "models": {job.model: model}}
+
+
+def _login_provider(job: Job) -> dict[str, Any]:
+    return {"whitelist": [job.model], "blacklist": []}
+
+
+def _thinking_options(wire: str, level: str) -> dict[str, Any]:
+    is_off = level == "off"
+    if wire == "messages":
+        return (
+            {"thinking": {"type": "disabled"}}
+            if is_off
+            else {"thinking": {"type": "adaptive"}, "effort": level}
+        )
+    if wire == "gemini":
+        return {
+            "thinkingConfig": {"thinkingBudget": 0}
+            if is_off
+            else {"includeThoughts": True, "thinkingLevel": level}
+        }
+    # Without `forceReasoning`, the Responses package drops the level of a model that it does not know.
+    return {"reasoningEffort": "none" if is_off else level} | (
+        {"forceReasoning": True} if wire == "responses" else {}
+    )
+
+
+def _merged(weaker: Any, stronger: Any) -> Any:
+    if isinstance(weaker, dict) and isinstance(stronger, dict):
+        return weaker | {name: _merged(weaker.get(name), value) for name, value in stronger.items()}
+    return stronger
 
 
 def _model_rows(listing: str) -> list[dict[str, Any]]:

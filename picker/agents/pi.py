@@ -1,19 +1,54 @@
 """pi."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, json_file
+from picker.agents.job import PROVIDER_ID, Invocation, Job, Report, Route
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
+from picker.catalog.levels import LEVELS
+from picker.errors import PickerError
 
 # provider, model, context, longest answer, thinks, sees images
 _MODEL_ROW = r"^(\S+) +(\S+) +([\d.]+[KM]?) +([\d.]+[KM]?) +(yes|no) +(yes|no) *$"
+# For each wire, pi's name for it and what it wants after the endpoint.
+_APIS = {
+    "chat": ("openai-completions", ""),
+    "responses": ("openai-responses", ""),
+    "messages": ("anthropic-messages", ""),
+    "gemini": ("google-generative-ai", "/v1beta"),
+}
+# Unlike PI_CODING_AGENT_DIR, an extension leaves the user's own configuration in use.
+_EXTENSION = """\
+export default (pi) => {
+  const { id, provider } = JSON.parse(process.env.PICKER_PI_ROUTE)
+  pi.registerProvider(id, provider)
+
+  // pi turns the level into a token budget for any model that it does not know by name.
+  pi.on("before_provider_request", ({ payload }, { model }) => {
+    const chosen = pi.getThinkingLevel()
+    if (model?.provider !== id || !model.reasoning) return
+    const level = model.thinkingLevelMap[chosen] ?? chosen
+    if (provider.api === "anthropic-messages" && chosen !== "off")
+      return { ...payload, thinking: { type: "adaptive" }, output_config: { effort: level } }
+    if (provider.api === "google-generative-ai") {
+      const named = { includeThoughts: true, thinkingLevel: level.toUpperCase() }
+      const thinkingConfig = chosen === "off" ? { thinkingBudget: 0 } : named
+      return { ...payload, config: { ...payload.config, thinkingConfig } }
+    }
+  })
+}
+"""
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
-    return ("off", "low", "medium", "high")
+    if thinking_style == "budget" and wire not in ("chat", "responses"):
+        return ("off",)
+    return LEVELS[:4] if wire in (None, "gemini") else LEVELS
 
 
 class Pi(Agent):
@@ -25,6 +60,22 @@ class Pi(Agent):
         min_context=3_000,
         install_hint="npm install -g @earendil-works/pi-coding-agent",
     )
+    choice_flags = (
+        "--provider",
+        "--model",
+        "--models",
+        "--api-key",
+        "--thinking",
+        "--mode",
+        "--session",
+        "--no-session",
+        "--continue",
+        "-c",
+        "--resume",
+        "-r",
+        "--fork",
+    )
+    access_flags = ("--tools", "-t", "--extension", "-e")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -53,6 +104,97 @@ class Pi(Agent):
             for provider, how in stored.items()
             if provider in models
         ]
+
+    def invocation(self, job: Job) -> Invocation:
+        arguments = list(job.args)
+        env = {}
+        files = {}
+        notes = ["pi has no MCP support, so it does not get Picker's tools."]
+        if job.route:
+            files["route.mjs"] = _EXTENSION
+            env["PICKER_PI_ROUTE"] = json.dumps({"id": PROVIDER_ID, "provider": _provider(job, job.route)})
+            arguments += ["--extension", str(job.own_folder / "route.mjs")]
+        else:
+            _check_login_address(job)
+        provider = PROVIDER_ID if job.route else job.provider
+        # `--model` is matched loosely unless it is whole, and `--provider` alone is ignored.
+        arguments += ["--provider", provider]
+        arguments += ["--model", f"{provider}/{job.model}"] if job.model else ["--models", f"{provider}/**"]
+        if job.thinking:
+            arguments += ["--thinking", "xhigh" if job.thinking == "max" else job.thinking]
+        if job.system_prompt:
+            files["instructions.md"] = job.system_prompt
+            arguments += ["--append-system-prompt", str(job.own_folder / "instructions.md")]
+        if job.read_only:
+            arguments += ["--tools", "read,grep,find,ls", "--no-extensions"]
+            notes.append("Read-only: only reading tools, and your extensions are off.")
+        if job.headless:
+            arguments += ["--mode", "json", "--print"]
+        return Invocation(
+            [*arguments, "--session", job.native_id or str(_transcript(job))], env, files, notes
+        )
+
+    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        return [prompt]
+
+    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+        match event:
+            case {"type": "tool_execution_start", "toolName": str(tool)}:
+                return tool
+            case {"type": "message_end", "message": {"role": "assistant", "content": list(parts)} as message}:
+                report.answer = "".join(part["text"] for part in parts if part["type"] == "text")
+                # It exits with 0 even then.
+                has_failed = message.get("stopReason") in ("error", "aborted")
+                report.error = message.get("errorMessage", "the request was aborted") if has_failed else None
+        return None
+
+    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+        return str(_transcript(job)) if _transcript(job).exists() else None
+
+
+def _provider(job: Job, route: Route) -> dict[str, Any]:
+    if any(value.startswith("!") for value in (route.key_or_dummy, *route.headers.values())):
+        raise PickerError(
+            f'a key or header of {job.provider} starts with "!", which pi would run as a command'
+        )
+    api, version = _APIS[route.wire]
+    facts = job.facts
+    model = {
+        "id": job.model,
+        "name": facts.name or job.model,
+        "reasoning": job.thinking is not None,  # otherwise it would send its own default level
+        "thinkingLevelMap": {"off": "none", "xhigh": "max" if job.thinking == "max" else "xhigh"},
+        "input": ["text", "image"] if facts.vision else ["text"],
+        "contextWindow": facts.context or 128_000,
+        "maxTokens": job.max_output or 16_384,
+        "cost": {
+            "input": facts.input_price or 0,
+            "output": facts.output_price or 0,
+            "cacheRead": 0,
+            "cacheWrite": 0,
+        },
+        "compat": {"supportsDeveloperRole": False, "supportsReasoningEffort": True},
+    }
+    return {
+        "baseUrl": route.endpoint + version,
+        "api": api,
+        "apiKey": route.key_or_dummy,
+        "headers": dict(route.headers),
+        "models": [model],
+    }
+
+
+def _check_login_address(job: Job) -> None:
+    path = _config_folder(job.env) / "models.json"
+    if json_file(path).get("providers", {}).get(job.provider, {}).get("baseUrl"):
+        raise PickerError(
+            f"{path} sends {job.provider} to another address, which would get pi's login; "
+            "remove that, or add the provider to Picker"
+        )
+
+
+def _transcript(job: Job) -> Path:
+    return job.own_folder / "session.jsonl"
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import psutil
@@ -37,3 +37,18 @@ def is_running(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def marked_with(variable: str, value: str) -> Iterator[psutil.Process]:
+    """The processes that were started with this variable."""
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).environ().get(variable) == value:
+                yield process
+
+
+def open_files(pid: int) -> Iterator[str]:
+    """The files that the process and its descendants have open."""
+    for process in family_of(pid):
+        with suppress(psutil.Error):
+            yield from (file.path for file in process.open_files())
