@@ -206,10 +206,18 @@ def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> di
 
 def _model_overrides(job: Job) -> list[dict[str, Any]]:
     config: dict[str, Any] = {"maxOutputTokens": job.max_output} if job.route and job.max_output else {}
-    if job.thinking == "off":
-        config["thinkingConfig"] = {"thinkingBudget": 0, "thinkingLevel": None, "includeThoughts": False}
-    elif job.thinking:
-        config["thinkingConfig"] = {"thinkingLevel": job.thinking.upper(), "thinkingBudget": None}
+    if job.thinking:
+        is_off = job.thinking == "off"
+        thinking = (
+            {"thinkingBudget": 0, "includeThoughts": False}
+            if is_off
+            else {"thinkingLevel": job.thinking.upper()}
+        )
+        # For the models that it knows it sets one of the two itself, and the API refuses both together.
+        is_known = (job.model or "gemini").startswith(("gemini", "gemma"))
+        config["thinkingConfig"] = (
+            dict.fromkeys(("thinkingBudget", "thinkingLevel") if is_known else ()) | thinking
+        )
     model = _spelling(job)
     overrides: list[dict[str, Any]] = [
         {

@@ -37,6 +37,29 @@ _PACKAGES = {
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "compaction")
 _READER = "picker-reader"
 _VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
+# What its terminal has no flags for: telling its session's id, a prompt on resume, and the level on a login.
+_PLUGIN = """\
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+
+export const Picker = async ({ client }) => {
+  const { file, resumed, model, variant } = JSON.parse(process.env.PICKER_OPENCODE_RUN)
+  if (existsSync(`${file}.prompt`)) {
+    const parts = [{ type: "text", text: readFileSync(`${file}.prompt`, "utf8") }]
+    rmSync(`${file}.prompt`)
+    // Not awaited: the server answers only once its plugins have loaded.
+    client.session.promptAsync({ path: { id: resumed }, body: { model: model ?? undefined, parts } })
+  }
+  return {
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" && !properties.info.parentID)
+        writeFileSync(file, JSON.stringify({ id: properties.info.id }))
+    },
+    "chat.params": async (input, output) => {
+      Object.assign(output.options, input.model.variants?.[variant])
+    },
+  }
+}
+"""
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
@@ -102,7 +125,7 @@ class Opencode(Agent):
             arguments += [f"--model={model}"]
             notes.insert(0, ONE_MODEL_NOTE)
         if job.route:
-            env |= route_environment(job.route)
+            env |= _escaped(route_environment(job.route))
         else:
             env |= {"ANTHROPIC_BASE_URL": None, "OPENAI_BASE_URL": None}
         if job.system_prompt:
@@ -121,14 +144,23 @@ class Opencode(Agent):
         if not job.headless:
             files["plugin.js"] = _PLUGIN
             config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
-            env["PICKER_SESSION_FILE"] = str(job.own_folder / job.new_id)
+            variant = None if job.route else _variant(job)
+            run = {"file": str(job.own_folder / job.new_id), "resumed": job.native_id, "variant": variant}
+            env["PICKER_OPENCODE_RUN"] = json.dumps(
+                run | {"model": job.model and {"providerID": provider, "modelID": job.model}}
+            )
+        elif job.thinking and not job.route:
+            arguments += [f"--variant={_variant(job)}"]
 
-        server_env, kept = server_environment(job, env, "{env:%}")
+        # Its servers inherit the whole environment.
+        server_env, kept = server_environment(
+            job._replace(server=job.server._replace(inherits=())), env, "{env:%}"
+        )
         server = {"type": "local", "command": job.server.command, "environment": server_env}
         config["mcp"] = {SERVER_NAME: server | {"enabled": True, "timeout": TOOL_SECONDS * 1000}}
         users = json_object(job.env.get("OPENCODE_CONFIG_CONTENT", ""))
         env["OPENCODE_CONFIG_CONTENT"] = json.dumps(_merged(users, config))
-        return Invocation(arguments, env | kept, files, notes)
+        return Invocation(arguments, env | _escaped(kept), files, notes)
 
     def prepare(self, job: Job, ask: Ask) -> list[str]:
         if job.route is None:
@@ -142,7 +174,10 @@ class Opencode(Agent):
         return []
 
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        return [f"--prompt={prompt}"]
+        if not job.native_id:
+            return [f"--prompt={prompt}"]
+        (job.own_folder / f"{job.new_id}.prompt").write_bytes(prompt.encode())
+        return []
 
     def read_event(self, event: dict[str, Any], report: Report) -> str | None:
         report.native_id = report.native_id or event.get("sessionID")
@@ -161,22 +196,11 @@ class Opencode(Agent):
         return json_file(job.own_folder / job.new_id).get("id")
 
 
-_PLUGIN = """\
-import { writeFileSync } from "node:fs"
-
-export const Picker = async () => ({
-  event: async ({ event }) => {
-    if (event.type === "session.created" && !event.properties.info.parentID)
-      writeFileSync(process.env.PICKER_SESSION_FILE, JSON.stringify({ id: event.properties.info.id }))
-  },
-})
-"""
-
-
 def _provider(job: Job, route: Route) -> dict[str, Any]:
     package, version = _PACKAGES[route.wire]
     model: dict[str, Any] = {
-        "reasoning": job.thinking is not None,
+        # On the Gemini wire, a model that reasons gets a level on top of the budget that turns it off.
+        "reasoning": job.thinking is not None and (route.wire, job.thinking) != ("gemini", "off"),
         "limit": {"context": job.facts.context or 0, "output": job.max_output or 32_000},
     }
     if job.facts.vision:
@@ -191,7 +215,20 @@ def _provider(job: Job, route: Route) -> dict[str, Any]:
 
 
 def _login_provider(job: Job) -> dict[str, Any]:
-    return {"whitelist": [job.model], "blacklist": []}
+    provider: dict[str, Any] = {"whitelist": [job.model], "blacklist": []}
+    if job.thinking:
+        others = {name: {"disabled": True} for name in _VARIANTS if name != _variant(job)}
+        provider["models"] = {job.model: {"variants": others}}
+    return provider
+
+
+def _variant(job: Job) -> str | None:
+    return "none" if job.thinking == "off" else job.thinking
+
+
+def _escaped(variables: Mapping[str, str]) -> dict[str, str]:
+    """It pastes a variable into the config's text as it is."""
+    return {name: json.dumps(value)[1:-1] for name, value in variables.items()}
 
 
 def _thinking_options(wire: str, level: str) -> dict[str, Any]:
@@ -236,6 +273,6 @@ def _facts(row: dict[str, Any]) -> Facts:
         max_output=row["limit"].get("output") or None,
         tools=can.get("toolcall"),
         vision=can.get("input", {}).get("image"),
-        levels=in_order(row.get("variants", ())),
+        levels=in_order(["off" if name == "none" else name for name in row.get("variants", ())]),
         released=row.get("release_date") or None,
     )

@@ -116,10 +116,10 @@ def prepare_launch(context: Context, session_id: str, prompt: str | None, *, hea
             write_atomically(job.own_folder / name, text.encode())
         command = [*command_for(path, env), *invocation.arguments]
         command += agent.prepare(job, asker(label, path, env, plan.folder))
+        if prompt and not headless:
+            command += agent.prompt_arguments(job, as_text(prompt))
     except OSError as error:
         raise PickerError(f"{label} could not be set up: {error}") from error
-    if prompt and not headless:
-        command += agent.prompt_arguments(job, as_text(prompt))
     return Launch(agent, job, command, env)
 
 
