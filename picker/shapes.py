@@ -4,7 +4,6 @@ import dataclasses
 import json
 import types
 import typing
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from picker.errors import InvalidValueError, KeyPath
@@ -25,11 +24,15 @@ _EXPECTED = {
 }
 
 
-@cache
+_adapters: "dict[type, TypeAdapter[Any]]" = {}
+
+
 def adapter(shape: type[T]) -> "TypeAdapter[T]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(shape)
+    if shape not in _adapters:
+        _adapters[shape] = TypeAdapter(shape)
+    return _adapters[shape]
 
 
 def validated(shape: type[T], value: object) -> T:

@@ -10,7 +10,12 @@ from tests.support.home import LAB_KEY, Home, lab_settings
 from tests.support.provider import FakeProvider
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

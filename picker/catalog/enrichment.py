@@ -30,7 +30,9 @@ class Enricher:
         self._aliases: dict[str, tuple[str, ...]] = {}
         for alias, model_id in tables.aliases.items():
             self._aliases[model_id] = (*self._aliases.get(model_id, ()), alias)
-        self._builtins_by_name = {model_id.partition(":")[2]: model_id for model_id in reversed(list(tables.builtins))}
+        self._builtins_by_name = {
+            model_id.partition(":")[2]: model_id for model_id in reversed(list(tables.builtins))
+        }
 
     def enrich(self, routes: Mapping[str, Route]) -> tuple[dict[str, Entry], dict[str, Reason]]:
         """The entries in list order, and the ids that had to be skipped."""
@@ -88,9 +90,7 @@ class Enricher:
 
 def _borrowed(facts: Facts, is_mapped: bool, is_local: bool) -> Facts:
     """What still holds of a model's facts when another provider serves it."""
-    facts = facts._replace(local=None, wires=None)
-    if is_mapped:
-        facts = facts._replace(name=None)  # it has a name of its own, and the user vouches for the price
-    else:
-        facts = facts._replace(input_price=None, output_price=None)
-    return facts._replace(context=None, max_output=None) if is_local else facts
+    # A mapped model has a name of its own, and the user vouches for its price.
+    lost = ["local", "wires", *(["name"] if is_mapped else ["input_price", "output_price"])]
+    lost += ["context", "max_output"] if is_local else []
+    return Facts.from_json(facts._asdict() | dict.fromkeys(lost))

@@ -37,7 +37,9 @@ class Facts(NamedTuple):
 
     def over(self, weaker: "Facts") -> "Facts":
         """These facts, with their gaps filled from a less trusted source."""
-        return Facts._make([theirs if ours is None else ours for ours, theirs in zip(self, weaker, strict=True)])
+        return Facts._make(
+            [theirs if ours is None else ours for ours, theirs in zip(self, weaker, strict=True)]
+        )
 
 
 UNKNOWN = Facts()

@@ -11,7 +11,9 @@ _SHORTLIST = 120
 _LONGEST_NAME = 80
 
 
-def nearest_first(name: str, entries: Collection[Entry], limit: int, first: Collection[str] = ()) -> list[Entry]:
+def nearest_first(
+    name: str, entries: Collection[Entry], limit: int, first: Collection[str] = ()
+) -> list[Entry]:
     typed = name.lower()[:_LONGEST_NAME]
     if not typed:
         return list(entries)[:limit]
@@ -32,5 +34,7 @@ def nearest_first(name: str, entries: Collection[Entry], limit: int, first: Coll
         spellings = {entry.id, entry.id.partition(":")[2], entry.id.rpartition("/")[2], *entry.aliases}
         return entry.id not in first, -max(map(likeness, spellings))
 
-    shortlist = entries if len(entries) <= _SHORTLIST else heapq.nlargest(_SHORTLIST, entries, key=shared_pairs)
+    shortlist = (
+        entries if len(entries) <= _SHORTLIST else heapq.nlargest(_SHORTLIST, entries, key=shared_pairs)
+    )
     return sorted(shortlist, key=distance)[:limit]

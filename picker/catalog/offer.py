@@ -103,7 +103,11 @@ class Inventory:
         for agent in self.agents_for(model_id, scope, payer):
             entry = self.find(model_id, agent, scope, payer) if agent in self.installed else None
             is_entitled = agent in (*scope.agents, CHAT) or (isinstance(entry, Entry) and entry.login)
-            if isinstance(entry, Entry) and is_entitled and (level is None or read_level(level, entry.levels)):
+            if (
+                isinstance(entry, Entry)
+                and is_entitled
+                and (level is None or read_level(level, entry.levels))
+            ):
                 return agent
         return None
 
@@ -144,10 +148,17 @@ class Inventory:
         accounts = [self._keyed, *(account for _, account in self._logged_in)]
         return next(filter(None, (account.offer.entry(model_id) for account in accounts)), None)
 
-    def facts(self, model_id: str) -> Facts:
-        """What is known of a model, whether or not it has a route."""
+    def routes(self, model_id: str) -> list[Entry]:
+        """The model on each route that could serve it: logins, then keys."""
         provider, _, model = model_id.partition(":")
-        return (self.routed(model_id) or self._keyed.enricher.entry(model_id, Route(provider, model))).facts
+        logins = (account.offer.entry(model_id) for _, account in self._logged_in)
+        keyed = self._keyed.router.every_route(provider, model)
+        return [*filter(None, logins), *(self._keyed.enricher.entry(model_id, route) for route in keyed)]
+
+    def described(self, model_id: str) -> Entry:
+        """What is known of a model. One that has no route is given its direct one."""
+        provider, _, model = model_id.partition(":")
+        return self.routed(model_id) or self._keyed.enricher.entry(model_id, Route(provider, model))
 
     def is_known(self, model_id: str) -> bool:
         return model_id in self._keyed.offer.left_out or self.routed(model_id) is not None
@@ -161,7 +172,9 @@ class Inventory:
             return reason
         provider, _, model = model_id.partition(":")
         placed = self._keyed.router.place(provider, model)
-        return placed if isinstance(placed, Reason) else placed.missed or Reason("not_listed", placed.provider)
+        return (
+            placed if isinstance(placed, Reason) else placed.missed or Reason("not_listed", placed.provider)
+        )
 
     def _login_tables(self, login: Login, extra: Collection[str] = ()) -> Tables:
         stated = dict(self._providers.get(login.provider, ProviderState()).facts) | {LISTED: login.models}
@@ -175,7 +188,11 @@ class Inventory:
     def _unlisted(self, login: Login, model: str) -> Entry | None:
         tables = self._login_tables(login, [model])
         route = Router(tables).place(login.provider, model)
-        return None if isinstance(route, Reason) else Enricher(tables, login).entry(f"{login.provider}:{model}", route)
+        return (
+            None
+            if isinstance(route, Reason)
+            else Enricher(tables, login).entry(f"{login.provider}:{model}", route)
+        )
 
     def _accounts(self, agent: str, payer: str | None) -> list[tuple[Login, _Account]]:
         return [
@@ -222,7 +239,15 @@ class Inventory:
         for found, kept in ((keyed.models, offer.models), (keyed.hidden, offer.hidden)):
             for model_id, entry in found.items():
                 _, route, facts, _, levels, _ = entry
-                kind = (route[0], route[2], levels, facts.chat, facts.tools, facts.wires, facts.thinking_style)
+                kind = (
+                    route[0],
+                    route[2],
+                    levels,
+                    facts.chat,
+                    facts.tools,
+                    facts.wires,
+                    facts.thinking_style,
+                )
                 is_plain = not scope.allowed_models and (facts.context or 1e9) >= abilities.min_context
                 if is_plain and kind in passes:
                     kept[model_id] = entry
@@ -255,7 +280,9 @@ class Inventory:
                     if entry.login or agent == CHAT or agent in scope.agents:
                         below = kept.get(model_id, entry).levels
                         is_covered = below == entry.levels
-                        kept[model_id] = entry if is_covered else entry._replace(levels=in_order(below + entry.levels))
+                        kept[model_id] = (
+                            entry if is_covered else entry._replace(levels=in_order(below + entry.levels))
+                        )
                         offer.left_out.pop(model_id, None)
         return offer
 

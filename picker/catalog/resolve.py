@@ -19,7 +19,9 @@ def matching(query: str, entries: Collection[Entry]) -> list[Entry]:
     wanted = _squashed(typed)
     if not wanted:
         return []
-    found = [entry for entry in entries if wanted in _squashed(entry.id) or wanted in map(_squashed, entry.aliases)]
+    found = [
+        entry for entry in entries if wanted in _squashed(entry.id) or wanted in map(_squashed, entry.aliases)
+    ]
     exact = [entry for entry in found if entry.id.partition(":")[2] == typed]
     whole = [
         entry

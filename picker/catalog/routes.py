@@ -22,7 +22,9 @@ class Router:
         """The route that the model runs on, or why it cannot run."""
         tables = self._tables
         if tables.providers is None:
-            return Route(provider, model) if self._allows(provider, model) else Reason("policy_denied", provider)
+            return (
+                Route(provider, model) if self._allows(provider, model) else Reason("policy_denied", provider)
+            )
         state = self._providers.get(provider)
         if state and state.catalog and state.catalog.find(model) is None:
             return self._obstacle(provider, model)
@@ -34,6 +36,14 @@ class Router:
         if self._usable[route.provider].credentials:
             return self._credentials_refuse(route) or route
         return route
+
+    def every_route(self, provider: str, model: str) -> list[Route]:
+        """All that could serve the model, whatever the priority says."""
+        origin, origin_model = self._tables.canonical(provider, model)
+        routes = (
+            self._attempt(step, origin, origin_model, None) for step in (DIRECT, *self._tables.gateways)
+        )
+        return [route for route in routes if route and self._served(route.provider, route.model)]
 
     def _route(self, provider: str, model: str) -> Route | Reason:
         tables = self._tables
@@ -57,7 +67,9 @@ class Router:
 
     def _attempt(self, step: str, origin: str, model: str, missed: Reason | None) -> Route | None:
         if step == DIRECT:
-            is_open = self._served(origin, model) if origin in self._tables.gateways else origin in self._usable
+            is_open = (
+                self._served(origin, model) if origin in self._tables.gateways else origin in self._usable
+            )
             return Route(origin, model, missed) if is_open else None
         id_there = self._id_at_gateway(step, origin, model)
         listed = self._served(step, id_there) if id_there else None

@@ -47,7 +47,8 @@ class SearchIndex:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self._texts = [
-            _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, ""))) for entry in entries
+            _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, "")))
+            for entry in entries
         ]
         self._providers = {_plain(name): name for name in {entry.route.provider for entry in entries}}
 

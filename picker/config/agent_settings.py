@@ -32,7 +32,9 @@ def _claude(text: str) -> Any:
 def _codex(text: str) -> Any:
     settings = tomllib.loads(text)
     declared = settings.get("model_providers", {}).values()
-    paired = (provider.get("base_url") for provider in declared if provider.get("env_key") == "OPENAI_API_KEY")
+    paired = (
+        provider.get("base_url") for provider in declared if provider.get("env_key") == "OPENAI_API_KEY"
+    )
     return {"OPENAI_BASE_URL": settings.get("openai_base_url") or next(paired, None)}
 
 

@@ -56,8 +56,8 @@ def _expect(paths: Paths, content: bytes | None) -> None:
         raise _SavedMeanwhileError
 
 
-def setting(values: Mapping[tuple[str, ...], object]) -> Change:
-    """The change that sets each key to its value. None removes the key."""
+def setting(values: Mapping[Any, object]) -> Change:
+    """The change that sets each key, given as a tuple of names, to its value. None removes the key."""
 
     def change(document: Document) -> None:
         for key_path, value in values.items():

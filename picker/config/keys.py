@@ -30,7 +30,9 @@ class KeyNotFoundError(PickerError):
 
 class KeySource(NamedTuple):
     kind: Literal["variable", "agent", "command", "keyring"]
-    place: tuple[str, ...]  # the variable; the agent and its variable; the command; the provider
+    place: tuple[
+        str, ...
+    ]  # the variable; the agent and its variable; the command; the provider and its origin
     fingerprint: str  # differs when the key does, and tells nothing about it
 
     def __str__(self) -> str:
@@ -56,11 +58,11 @@ def read_key(source: KeySource, env: Mapping[str, str]) -> str:
     elif source.kind == "command":
         key = _run(source, env)
     else:
-        key = _with_keyring(lambda keyring: keyring.get_password(APP_NAME, source.place[0]))
-    return _usable(key, f"the key from {source}")
+        key = _with_keyring(lambda keyring: keyring.get_password(APP_NAME, _account(*source.place)))
+    return usable_key(key, f"the key from {source}")
 
 
-def _usable(key: str | None, described: str) -> str:
+def usable_key(key: str | None, described: str) -> str:
     key = (key or "").strip()
     if not key:
         raise KeyNotFoundError(f"{described} is empty")
@@ -132,17 +134,24 @@ def stored_keys(paths: Paths) -> dict[str, StoredKey]:
 
 
 def store_key(paths: Paths, provider: str, origin: str, key: str) -> None:
-    key = _usable(key, "the key")
-    _with_keyring(lambda keyring: keyring.set_password(APP_NAME, provider, key))
+    key = usable_key(key, "the key")
+    _with_keyring(lambda keyring: keyring.set_password(APP_NAME, _account(provider, origin), key))
     _note(paths, provider, StoredKey(origin, os.urandom(6).hex()))
 
 
 def remove_key(paths: Paths, provider: str) -> None:
-    if _with_keyring(lambda keyring: keyring.get_password(APP_NAME, provider)) is not None:
-        _with_keyring(lambda keyring: keyring.delete_password(APP_NAME, provider))
-    elif provider not in stored_keys(paths):
-        raise PickerError(f"the OS keyring holds no key for {provider}")
+    stored = stored_keys(paths).get(provider)
+    if stored is None:
+        raise PickerError(f"Picker has stored no key for {provider}")
+    account = _account(provider, stored.origin)
+    if _with_keyring(lambda keyring: keyring.get_password(APP_NAME, account)) is not None:
+        _with_keyring(lambda keyring: keyring.delete_password(APP_NAME, account))
     _note(paths, provider, None)
+
+
+def _account(provider: str, origin: str) -> str:
+    """With the address, so that two homes with a provider of one name never swap keys."""
+    return f"{provider} at {origin}"
 
 
 def _note(paths: Paths, provider: str, stored: StoredKey | None) -> None:

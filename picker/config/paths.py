@@ -25,7 +25,11 @@ class Paths(NamedTuple):
             home = _absolute(env["PICKER_HOME"])
             return cls(home, home / "cache", home, policy, bool(named_policy))
         return cls(
-            folders.user_config_path, folders.user_cache_path, folders.user_data_path, policy, bool(named_policy)
+            folders.user_config_path,
+            folders.user_cache_path,
+            folders.user_data_path,
+            policy,
+            bool(named_policy),
         )
 
     @property

@@ -58,7 +58,9 @@ def read_policy(paths: Paths) -> AdminPolicy:
     if minimum and _version(minimum) > _version(__version__):
         raise FileError(path, f"it needs version {minimum} or later, and this is Picker {__version__}")
     entries = list(reversed(table.get("provider_access") or ()))  # so that the first for a provider wins
-    access = {e["id"].strip(): {m.strip() for m in e.get("model_access") or ()} - {""} or None for e in entries}
+    access = {
+        e["id"].strip(): {m.strip() for m in e.get("model_access") or ()} - {""} or None for e in entries
+    }
     base_urls = {e["id"].strip(): (e.get("base_url") or "").strip() for e in entries}
     return AdminPolicy("enforced", Policy(access) if access else None, base_urls)
 

@@ -1,6 +1,6 @@
 """The shape of `config.toml`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from picker.catalog.abilities import AgentName
@@ -72,6 +72,7 @@ class Settings:
     detect_local: bool = True
     fetch_facts: bool = True
     terminal: list[str] | None = None
+    theme: Literal["system", "light", "dark"] = "system"
     tray_icon: bool = False
     providers: dict[str, ProviderSettings] = field(default_factory=dict)
     projects: dict[str, ProjectSettings] = field(default_factory=dict)
@@ -89,4 +90,4 @@ def build_settings(table: dict[str, Any]) -> Settings:
         )
         for name, entry in table.get("projects", {}).items()
     }
-    return Settings(**table | {"providers": providers, "projects": projects})
+    return replace(Settings(**table), providers=providers, projects=projects)

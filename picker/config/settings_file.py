@@ -48,7 +48,9 @@ def _tidy(value: Any, key: str = "") -> Any:
         return {name.strip(): _tidy(item, name) for name, item in value.items()}
     if isinstance(value, list):
         items = [item for item in map(_tidy, value) if item != ""]
-        return [{"id": item} if isinstance(item, str) else item for item in items] if key == "models" else items
+        return (
+            [{"id": item} if isinstance(item, str) else item for item in items] if key == "models" else items
+        )
     return value.strip() if isinstance(value, str) else value
 
 
@@ -67,8 +69,14 @@ def _line_of(key_path: KeyPath, text: str) -> int | None:
     for depth in range(len(key_path), 0, -1):  # a missing key is reported at its table
         key = key_path[depth - 1]
         for number, line in enumerate(lines, 1):
-            is_mentioned = isinstance(key, str) and re.search(rf"(?<![\w-]){re.escape(key)}[\"' ]*[=.\]]", line)
-            if is_mentioned and not line.lstrip().startswith("#") and _defines(lines, number, key_path[:depth]):
+            is_mentioned = isinstance(key, str) and re.search(
+                rf"(?<![\w-]){re.escape(key)}[\"' ]*[=.\]]", line
+            )
+            if (
+                is_mentioned
+                and not line.lstrip().startswith("#")
+                and _defines(lines, number, key_path[:depth])
+            ):
                 return number
     return None
 

@@ -29,4 +29,8 @@ def hint_for(model: str) -> str:
     """People type an agent's name where a model's belongs."""
     if model == "claude":
         return "; for a claude session use haiku, sonnet or opus"
-    return f"; for a {model} session use {model}/<model>" if model in ("codex", "gemini", "opencode", "pi") else ""
+    return (
+        f"; for a {model} session use {model}/<model>"
+        if model in ("codex", "gemini", "opencode", "pi")
+        else ""
+    )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from picker.agents.detection import cached_agents, detect_agents
 from picker.catalog.offer import Inventory
-from picker.config.keys import read_key, stored_keys
+from picker.config.keys import read_key, store_key, stored_keys
 from picker.config.paths import Paths
 from picker.config.policy import BLOCKED, AdminPolicy, read_policy
 from picker.config.reading import decode, read_bytes
@@ -16,12 +16,21 @@ from picker.config.settings import Settings
 from picker.config.settings_file import locating, parse_settings
 from picker.errors import FileError, PickerError
 from picker.launch.plan import Plan
-from picker.launch.snapshot import Ingredients, Snapshot, build_inventory, check_references, may_ask, usable_logins
+from picker.launch.snapshot import (
+    Ingredients,
+    Snapshot,
+    build_inventory,
+    check_references,
+    may_ask,
+    usable_logins,
+)
+from picker.providers.addresses import origin_of
 from picker.providers.lists import Listing, Lists
 from picker.providers.models_dev import ModelsDev
 from picker.providers.provider import Provider
 from picker.providers.resolving import resolve_providers
 from picker.providers.staleness import is_due
+from picker.shapes import did_you_mean
 
 if TYPE_CHECKING:
     from picker.config.editing import Change
@@ -104,7 +113,9 @@ class Context:
         ]
         if not (force or providers) and all(status.is_fresh for status in snapshot.agents.values()):
             return snapshot
-        detection = threading.Thread(target=detect_agents, args=(self.paths, self.env, None, force), daemon=True)
+        detection = threading.Thread(
+            target=detect_agents, args=(self.paths, self.env, None, force), daemon=True
+        )
         detection.start()
         self.read_lists(providers, on_read=on_read)
         detection.join()
@@ -123,7 +134,19 @@ class Context:
     def edit_settings(self, change: "Change") -> None:
         from picker.config.editing import edit_settings
 
-        edit_settings(self.paths, change, lambda text: self._resolved(text, {}))
+        edit_settings(self.paths, change, lambda text: self.resolved(text, {}))
+
+    def store_key(self, provider_id: str, key: str) -> None:
+        """Into the OS keyring, paired with the provider's address."""
+        store_key(self.paths, provider_id, origin_of(self.provider_named(provider_id).chosen_root), key)
+
+    def provider_named(self, provider_id: str) -> Provider:
+        providers = self.snapshot().providers
+        if provider_id not in providers:
+            raise PickerError(
+                f'there is no provider "{provider_id}"; {did_you_mean(provider_id, list(providers))}'
+            )
+        return providers[provider_id]
 
     def connection(self, plan: Plan) -> Connection:
         """Fetches the route's key, which blocks for a command or the keyring."""
@@ -156,18 +179,24 @@ class Context:
         self._good_policy = policy if self._keep_last_good and policy.state == "enforced" else None
         return policy
 
-    def _settings(self, policy: AdminPolicy, problems: list[FileError]) -> tuple[Settings, dict[str, Provider]]:
+    def _settings(
+        self, policy: AdminPolicy, problems: list[FileError]
+    ) -> tuple[Settings, dict[str, Provider]]:
         path = self.paths.settings
         try:
-            self._good_settings, providers = self._resolved(decode(path, read_bytes(path) or b""), policy.base_urls)
+            self._good_settings, providers = self.resolved(
+                decode(path, read_bytes(path) or b""), policy.base_urls
+            )
         except FileError as error:
             if not self._keep_last_good:
                 raise
             problems.append(error)
-            providers = resolve_providers(self._good_settings, policy.base_urls, self.env, stored_keys(self.paths))
+            providers = resolve_providers(
+                self._good_settings, policy.base_urls, self.env, stored_keys(self.paths)
+            )
         return self._good_settings, {} if self._good_settings is _NO_SETTINGS else providers
 
-    def _resolved(self, text: str, forced_urls: Mapping[str, str]) -> tuple[Settings, dict[str, Provider]]:
+    def resolved(self, text: str, forced_urls: Mapping[str, str]) -> tuple[Settings, dict[str, Provider]]:
         parsed = self._parsed
         if parsed is None or parsed[0] != text:
             parsed = self._parsed = (text, parse_settings(text, self.paths))

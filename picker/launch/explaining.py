@@ -15,12 +15,17 @@ class Explanation(NamedTuple):
     why: str
     remedy: str
     cure: Cure | None = None  # what the window can do about it in a click
+    provider: str = ""  # the one that the cure is for
 
     def __str__(self) -> str:
         return f"{self.why}; {self.remedy}"
 
 
 def explain(snapshot: Snapshot, model_id: str, reason: Reason, project: Project | None = None) -> Explanation:
+    return _worded(snapshot, model_id, reason, project)._replace(provider=reason.provider)
+
+
+def _worded(snapshot: Snapshot, model_id: str, reason: Reason, project: Project | None = None) -> Explanation:
     provider = snapshot.providers.get(reason.provider)
     served_by = snapshot.label(reason.provider)
     agent = ALL_ABILITIES.get(reason.agent, ALL_ABILITIES["chat"])
@@ -28,22 +33,30 @@ def explain(snapshot: Snapshot, model_id: str, reason: Reason, project: Project 
     use_login = f"run it with {' or '.join(owners)}, whose login serves it" if owners else ""
     match reason.code:
         case "hidden":
-            return Explanation("it is hidden", "it still starts when named; remove it from hidden_models", "unhide")
+            return Explanation(
+                "it is hidden", "it still starts when named; remove it from hidden_models", "unhide"
+            )
         case "policy_denied" if snapshot.policy.state == "blocked":
             return Explanation("the policy cannot be read, which denies everything", "ask your administrator")
         case "policy_denied":
             return Explanation(f"the policy does not allow it on {served_by}", "ask your administrator")
         case "provider_disabled" if provider and provider.settings.enabled:
-            return Explanation(f"{served_by} is not set up", f"add [providers.{provider.id}] to the settings", "enable")
+            return Explanation(
+                f"{served_by} is not set up", f"add [providers.{provider.id}] to the settings", "enable"
+            )
         case "provider_disabled":
-            return Explanation(f"{served_by} is disabled", f"set enabled = true for {reason.provider}", "enable")
+            return Explanation(
+                f"{served_by} is disabled", f"set enabled = true for {reason.provider}", "enable"
+            )
         case "no_key" if provider:
             remedy = ", or ".join(filter(None, [use_login, provider.missing_key]))
             return Explanation(f"{served_by} needs a key", remedy, "add_key")
         case "no_key":
             return Explanation(f"{served_by} is not set up", use_login or "add it as a provider")
         case "not_listed" if provider and not provider.discovers:
-            return Explanation(f"it is not declared for {served_by}", "add it to the provider's models", "declare")
+            return Explanation(
+                f"it is not declared for {served_by}", "add it to the provider's models", "declare"
+            )
         case "not_listed":
             return Explanation(f"{served_by} does not list it", use_login or "choose a model that it lists")
         case "no_route":
@@ -53,22 +66,32 @@ def explain(snapshot: Snapshot, model_id: str, reason: Reason, project: Project 
         case "not_on_login":
             return Explanation("the agent's login does not serve it", f"add a key for {served_by}", "add_key")
         case "no_login":
-            return Explanation(f"{agent.label} has no login for {served_by}", "sign in there, or pay with a key")
+            return Explanation(
+                f"{agent.label} has no login for {served_by}", "sign in there, or pay with a key"
+            )
         case "system_only":
-            return Explanation("it is reserved, or not a chat model", "if it is one, declare it with system_only = false")
+            return Explanation(
+                "it is reserved, or not a chat model", "if it is one, declare it with system_only = false"
+            )
         case "not_allowed":
             name = project.name if project else "the project"
             return Explanation(f"{name} does not allow it", "add it to the project's allowed_models")
         case "no_wire":
-            facts = snapshot.inventory.facts(model_id)
-            served = [wire for wire in (provider.bases if provider else ()) if wire in (facts.wires or WIRE_LABELS)]
+            facts = snapshot.inventory.described(model_id).facts
+            served = [
+                wire for wire in (provider.bases if provider else ()) if wire in (facts.wires or WIRE_LABELS)
+            ]
             needed = " or ".join(WIRE_LABELS[wire] for wire in agent.wires)
             why = f"{agent.label} needs {needed}; {served_by} serves {' and '.join(served) or 'other wires'} only"
-            return Explanation(why, "choose another agent, or add the wire to the provider's wires if it has it")
+            return Explanation(
+                why, "choose another agent, or add the wire to the provider's wires if it has it"
+            )
         case "no_tools":
-            return Explanation(f"{agent.label} needs tool calling, which it lacks", "use it in a chat instead")
+            return Explanation(
+                f"{agent.label} needs tool calling, which it lacks", "use it in a chat instead"
+            )
         case "small_context":
-            context = snapshot.inventory.facts(model_id).context
+            context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"
             return Explanation(why, provider.preset.context_remedy if provider else "choose a larger model")
         case "malformed" | "unchecked_identity":

@@ -17,6 +17,7 @@ from picker.launch.choices import choices_for, hint_for
 from picker.launch.consent import require_consent
 from picker.launch.context import Context
 from picker.launch.explaining import explain
+from picker.launch.jobs import check_prompt, describe
 from picker.launch.plan import Plan
 from picker.launch.planning import login_plan, plan_for
 from picker.launch.projects import find_project
@@ -28,14 +29,18 @@ from picker.providers.failure import TOTAL_SECONDS
 from picker.providers.staleness import is_due
 
 LONGEST_PROMPT = 1_000_000
-_ROUTE_CODES = {"policy_denied": "policy_denied", "provider_disabled": "provider_disabled", "no_key": "api_key_not_found"}
+_ROUTE_CODES = {
+    "policy_denied": "policy_denied",
+    "provider_disabled": "provider_disabled",
+    "no_key": "api_key_not_found",
+}
 # A provider that has just failed is not asked again merely to fill out the choices.
 _RECENT_SECONDS = 60
 
 
 def authorize(context: Context, request: Request, caller: Caller) -> Plan:
     """The plan for exactly what was asked, or a Refusal. It blocks while lists are read, and starts nothing."""
-    _check_shape(request)
+    check_shape(request)
     try:
         return _Gate(context, request, caller).plan()
     except Refusal:
@@ -44,7 +49,7 @@ def authorize(context: Context, request: Request, caller: Caller) -> Plan:
         raise Refusal("invalid_request", str(error)) from error
 
 
-def _check_shape(request: Request) -> None:
+def check_shape(request: Request) -> None:
     prompt = request.prompt or ""
     problems = {
         f'"{cut(request.agent or "")}" is no agent; use one of {", ".join(AGENT_NAMES)}': (
@@ -53,7 +58,8 @@ def _check_shape(request: Request) -> None:
         "a session is headless or in a window, not both": request.headless and request.window,
         "a headless session needs a prompt": request.headless and not request.dry_run and not prompt.strip(),
         f"the prompt is longer than the limit of {LONGEST_PROMPT:,} characters": len(prompt) > LONGEST_PROMPT,
-        "the prompt is not plain UTF-8 text": "\0" in prompt or prompt != prompt.encode(errors="replace").decode(),
+        "the prompt is not plain UTF-8 text": "\0" in prompt
+        or prompt != prompt.encode(errors="replace").decode(),
     }
     if problem := next((text for text, is_so in problems.items() if is_so), None):
         raise Refusal("invalid_request", problem)
@@ -65,7 +71,8 @@ def check_agent(snapshot: Snapshot, agent: str) -> None:
     if agent not in snapshot.inventory.installed:
         abilities = ALL_ABILITIES[agent]
         raise Refusal(
-            "agent_not_installed", f"{abilities.label} is not installed; install it with `{abilities.install_hint}`"
+            "agent_not_installed",
+            f"{abilities.label} is not installed; install it with `{abilities.install_hint}`",
         )
 
 
@@ -81,11 +88,15 @@ class _Gate:
         asked = (request.model or "").strip()
         prefix = read_model_string(asked, snapshot.inventory).agent
         if prefix and request.agent and prefix != request.agent:
-            raise Refusal("invalid_request", f'model "{cut(asked)}" names {prefix}, but the agent is {request.agent}')
-        self._project = find_project(snapshot.settings, request.project, caller.folder)
+            raise Refusal(
+                "invalid_request", f'model "{cut(asked)}" names {prefix}, but the agent is {request.agent}'
+            )
+        self._project = find_project(snapshot.settings, request.project, caller.folder, caller.project)
         self._preset = self._find_preset()
         self._scope = snapshot.scope(self._project)
-        self._model = asked or self._preset.model or self._project.rules.model or snapshot.settings.default_model or ""
+        self._model = (
+            asked or self._preset.model or self._project.rules.model or snapshot.settings.default_model or ""
+        )
         self._thinking = request.thinking if request.thinking not in ("", "default") else None
         self._thinking = self._thinking or (None if request.thinking else self._preset.thinking)
         self._named = read_model_string(self._model, snapshot.inventory)
@@ -96,7 +107,11 @@ class _Gate:
         try:
             return self._checked_plan()
         except Refusal as refusal:
-            refusal.agent, refusal.project, refusal.model = self._agent, self._project.name, self._model or None
+            refusal.agent, refusal.project, refusal.model = (
+                self._agent,
+                self._project.name,
+                self._model or None,
+            )
             raise
 
     def _checked_plan(self) -> Plan:
@@ -116,12 +131,14 @@ class _Gate:
         if caller.door == "task":
             require_consent(self._snapshot, self._project, plan, caller.parent)
             access = self._project.rules.task_access
-            was_limited = plan.read_only or (caller.parent is not None and caller.parent.task_access == "read")
+            was_limited = plan.read_only or (
+                caller.parent is not None and caller.parent.task_access == "read"
+            )
             plan = replace(plan, task_access="read" if access and was_limited else access)
         if plan.agent != CHAT:
-            from picker.launch.runner import describe
-
             describe(self._context, plan)  # raises for a plan that the agent cannot keep to
+            if request.prompt:
+                check_prompt(plan, request.prompt)
         if caller.shown and caller.shown.destination != plan.destination:
             raise Refusal("route_changed", "the route or the payer is no longer the one that was shown")
         return plan
@@ -151,7 +168,9 @@ class _Gate:
 
     def _read(self, names: Iterable[str], about_to_run: str | None = None) -> None:
         snapshot = self._snapshot
-        unread = [snapshot.providers[n] for n in names if n in snapshot.listings and n not in self._already_read]
+        unread = [
+            snapshot.providers[n] for n in names if n in snapshot.listings and n not in self._already_read
+        ]
         if unread:
             self._already_read.update(provider.id for provider in unread)
             seconds = max(1, self._deadline - time.monotonic())
@@ -163,7 +182,8 @@ class _Gate:
         return [
             name
             for name, listing in snapshot.listings.items()
-            if time.time() - listing.checked_at > _RECENT_SECONDS and is_due(snapshot.providers[name], listing)
+            if time.time() - listing.checked_at > _RECENT_SECONDS
+            and is_due(snapshot.providers[name], listing)
         ]
 
     def _agents_lists(self) -> list[str]:
@@ -176,7 +196,9 @@ class _Gate:
         provider = self._snapshot.providers.get((named.model_id or "").partition(":")[0])
         could_be_login = provider is None or (provider.preset.needs_key and not provider.has_own_address)
         agent = self._given_agent or named.agent
-        stale = [name for name, s in self._snapshot.agents.items() if not s.is_fresh and agent in (None, name)]
+        stale = [
+            name for name, s in self._snapshot.agents.items() if not s.is_fresh and agent in (None, name)
+        ]
         if stale and could_be_login and self._request.payer != "key":
             detect_agents(self._context.paths, self._context.env, stale)
             self._deadline = time.monotonic() + TOTAL_SECONDS
@@ -184,7 +206,11 @@ class _Gate:
         named = self._named
         if self._model and named.model_id is None:
             self._read(self._agents_lists())
-        elif self._model and named.name != named.model_id and named.name not in self._snapshot.inventory.tables.aliases:
+        elif (
+            self._model
+            and named.name != named.model_id
+            and named.name not in self._snapshot.inventory.tables.aliases
+        ):
             self._read(self._due_lists())  # a bare id, which an unread list may share
 
     def _model_plan(self) -> Plan:
@@ -207,13 +233,18 @@ class _Gate:
         """None for a name that resolves to nothing, which has no route to check."""
         snapshot, named, project = self._snapshot, self._named, self._project
         model_id, shown = named.model_id, cut(self._model)
-        if model_id and snapshot.inventory.facts(model_id).chat is False:
+        if model_id and snapshot.inventory.described(model_id).facts.chat is False:
             self._refuse("model_system_only", f'model "{shown}" is reserved, or is not a chat model')
         if not any(map(self._scope.allows, named.matches or [model_id or self._model])):
-            self._refuse("model_not_allowed", f'model "{shown}" is not allowed in {project.name}{hint_for(self._model)}')
+            self._refuse(
+                "model_not_allowed",
+                f'model "{shown}" is not allowed in {project.name}{hint_for(self._model)}',
+            )
         self._check_agent()
         if snapshot.policy.state == "blocked":
-            raise Refusal("policy_denied", f"the policy cannot be read, which denies everything: {snapshot.problems[0]}")
+            raise Refusal(
+                "policy_denied", f"the policy cannot be read, which denies everything: {snapshot.problems[0]}"
+            )
         if model_id is None:
             return None
         found = snapshot.inventory.find(model_id, self._agent, self._scope, self._request.payer)
@@ -248,7 +279,8 @@ class _Gate:
         self._refuse(
             "models_unavailable",
             f"the model list for {self._agent} could not be read",
-            detail="; ".join(cause for _, cause in causes) or f"no provider is set up that {self._agent} can use",
+            detail="; ".join(cause for _, cause in causes)
+            or f"no provider is set up that {self._agent} can use",
             provider=causes[0][0] if causes else None,
         )
 
@@ -263,17 +295,25 @@ class _Gate:
         detail = f"{len(named.matches)} providers have a model of that name" if named.matches else None
         if reason and named.model_id:
             detail = str(explain(self._snapshot, named.model_id, reason, self._project))
-        message = f'model "{cut(self._model)}" is not offered for {self._agent}; {tail}{hint_for(self._model)}'
-        raise Refusal("model_not_offered", message, choices, detail=detail, provider=reason.provider if reason else None)
+        message = (
+            f'model "{cut(self._model)}" is not offered for {self._agent}; {tail}{hint_for(self._model)}'
+        )
+        raise Refusal(
+            "model_not_offered", message, choices, detail=detail, provider=reason.provider if reason else None
+        )
 
     def _default_plan(self) -> Plan:
         snapshot, agent = self._snapshot, self._agent
         logins = snapshot.inventory.logins_of(agent, self._request.payer)
         access = snapshot.policy.access
         # Nobody knows which model the default is, so it serves only where any model would do.
-        is_unrestricted = len(logins) == 1 and (access is None or access.access.get(logins[0].provider, ()) is None)
+        is_unrestricted = len(logins) == 1 and (
+            access is None or access.access.get(logins[0].provider, ()) is None
+        )
         if not is_unrestricted or not self._scope.allows("*:*"):
-            self._refuse("model_required", "no model was given, and none is set for this folder or as the default")
+            self._refuse(
+                "model_required", "no model was given, and none is set for this folder or as the default"
+            )
         self._check_agent()
         return login_plan(self._project, logins[0], self._level(ALL_ABILITIES[agent].levels(None, None)))
 
@@ -293,5 +333,7 @@ class _Gate:
             self._agent, self._named = agent, named  # the refusal stands as it was judged
         return choices_for(self._snapshot, agent, self._scope, named.name, self._request.payer, named.matches)
 
-    def _refuse(self, code: str, message: str, detail: str | None = None, provider: str | None = None) -> NoReturn:
+    def _refuse(
+        self, code: str, message: str, detail: str | None = None, provider: str | None = None
+    ) -> NoReturn:
         raise Refusal(code, message, self._choices(), detail=detail, provider=provider)

@@ -1,6 +1,6 @@
 """What the gate has agreed to. A plan holds no secret, so it can be shown and stored."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from picker.catalog.facts import UNKNOWN, Facts
@@ -39,4 +39,4 @@ class Plan:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Plan":
-        return cls(**stored | {"args": tuple(stored["args"]), "facts": Facts.from_json(stored["facts"])})
+        return replace(cls(**stored), args=tuple(stored["args"]), facts=Facts.from_json(stored["facts"]))

@@ -55,21 +55,3 @@ def summary(snapshot: Snapshot, plan: Plan) -> str:
     thinking = f"{plan.thinking} thinking" if plan.thinking else None
     destination = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
     return " · ".join(filter(None, [destination, thinking, plan.endpoint, plan.paid_by, price]))
-
-
-def plan_fields(snapshot: Snapshot, plan: Plan) -> dict[str, str]:
-    """The plan as people review it."""
-    route = snapshot.label(plan.provider)
-    fields = {
-        "Agent": ALL_ABILITIES[plan.agent].label + (", read-only" if plan.read_only else ""),
-        "Model": plan.model or "its own default",
-        "Sent as": plan.wire_model if plan.model != f"{plan.provider}:{plan.wire_model}" else None,
-        "Thinking": plan.thinking or "default",
-        "Endpoint": f"{plan.endpoint} ({route}, {plan.wire})" if plan.endpoint else f"{route}'s own",
-        "Payer": plan.paid_by,
-        "Price": None if plan.payer == "login" else prices(plan.facts),
-        "Project": plan.project,
-        "Preset": plan.preset,
-        "Folder": f"a new worktree of {plan.folder}" if plan.worktree else plan.folder,
-    }
-    return {name: value for name, value in fields.items() if value}

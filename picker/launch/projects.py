@@ -14,22 +14,31 @@ class Project(NamedTuple):
     rules: ProjectSettings = ProjectSettings()
 
 
-def project_at(settings: Settings, folder: Path) -> Project:
-    """The innermost project around the folder, through symlinks and from a worktree."""
+def project_at(settings: Settings, folder: Path, known_as: str | None = None) -> Project:
+    """The project that a session was started in, else the innermost around the folder.
+
+    Its rules hold through symlinks and in its worktrees.
+    """
     real = folder.resolve()
+    if known_as in settings.projects:
+        return Project(real, known_as, settings.projects[known_as])
     roots = [
         (spelling, name)
         for name, rules in settings.projects.items()
         for spelling in (_root(rules).resolve(), _root(rules))
     ]
     for place in (real, folder.absolute(), main_checkout(real)) if roots else ():
-        if around := [(len(root.parts), name) for root, name in roots if place and place.is_relative_to(root)]:
+        if around := [
+            (len(root.parts), name) for root, name in roots if place and place.is_relative_to(root)
+        ]:
             name = max(around, key=lambda found: found[0])[1]
             return Project(real, name, settings.projects[name])
     return Project(real)
 
 
-def find_project(settings: Settings, name_or_folder: str | None, here: Path) -> Project:
+def find_project(
+    settings: Settings, name_or_folder: str | None, here: Path, known_as: str | None = None
+) -> Project:
     if name_or_folder in settings.projects:
         rules = settings.projects[name_or_folder]
         if not _root(rules).is_dir():
@@ -39,10 +48,12 @@ def find_project(settings: Settings, name_or_folder: str | None, here: Path) -> 
         folder = here / Path(name_or_folder or "").expanduser()
         if folder.is_dir():
             # With ".." left in, a path could seem to lie inside a project that it has left.
-            return project_at(settings, folder.resolve() if ".." in folder.parts else folder)
+            return project_at(settings, folder.resolve() if ".." in folder.parts else folder, known_as)
     except (OSError, RuntimeError):
         pass  # a name too long for a path, or "~someone" who does not exist
-    raise Refusal("project_not_available", f'there is no project or folder "{cut(name_or_folder or str(here))}"')
+    raise Refusal(
+        "project_not_available", f'there is no project or folder "{cut(name_or_folder or str(here))}"'
+    )
 
 
 def _root(rules: ProjectSettings) -> Path:

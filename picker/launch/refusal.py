@@ -23,6 +23,7 @@ STATUSES = {
     "thinking_not_offered": 400,
     "approval_required": 403,
     "route_changed": 409,
+    "task_limit": 429,
 }
 
 

@@ -21,7 +21,9 @@ from picker.providers.provider import Provider
 from picker.shapes import did_you_mean
 
 ALL_ABILITIES = {
-    CHAT: Abilities(CHAT, "Chat", ("chat", "responses", "messages"), lambda wire, style: LEVELS, needs_tools=False),
+    CHAT: Abilities(
+        CHAT, "Chat", ("chat", "responses", "messages"), lambda wire, style: LEVELS, needs_tools=False
+    ),
     **ABILITIES,
 }
 
@@ -40,8 +42,10 @@ class Snapshot(NamedTuple):
         allowed = project.rules.allowed_models if project else ()
         return Scope(tuple(allowed), tuple(agent for agent in agents if agent))
 
-    def offer(self, agent: str | None = None, project: Project | None = None) -> Offer:
-        return self.inventory.offer(agent, self.scope(project))
+    def offer(
+        self, agent: str | None = None, project: Project | None = None, payer: str | None = None
+    ) -> Offer:
+        return self.inventory.offer(agent, self.scope(project), payer)
 
     def label(self, provider_id: str) -> str:
         provider = self.providers.get(provider_id)
@@ -72,14 +76,19 @@ def usable_logins(agents: Mapping[str, AgentStatus], providers: Mapping[str, Pro
     def is_on(provider: Provider | None) -> bool:
         return provider is None or (provider.settings.enabled and not provider.has_own_address)
 
-    return tuple(login for status in agents.values() for login in status.logins if is_on(providers.get(login.provider)))
+    return tuple(
+        login for status in agents.values() for login in status.logins if is_on(providers.get(login.provider))
+    )
 
 
 def check_references(settings: Settings, providers: Mapping[str, Provider]) -> None:
     """Raises InvalidValueError for a route or an alias that leads nowhere."""
     routes = [DIRECT, *providers]
     named = [(("route_priority",), name) for name in settings.route_priority or ()]
-    for key_path, name in [*named, *((("route_overrides", m), n) for m, n in settings.route_overrides.items())]:
+    for key_path, name in [
+        *named,
+        *((("route_overrides", m), n) for m, n in settings.route_overrides.items()),
+    ]:
         if name not in routes:
             raise InvalidValueError(key_path, f'"{name}" is no route; {did_you_mean(name, routes)}')
     for alias, target in settings.aliases.items():
@@ -131,7 +140,9 @@ def _served_by_vendors(given: Ingredients) -> dict[str, list[str]]:
     return served
 
 
-def _state(provider: Provider, listed: Mapping[str, Facts] | None, described: Mapping[str, Facts]) -> ProviderState:
+def _state(
+    provider: Provider, listed: Mapping[str, Facts] | None, described: Mapping[str, Facts]
+) -> ProviderState:
     own = provider.settings
     declared = {model.id: _declared_facts(model, provider) for model in reversed(own.models)}
     names = dict.fromkeys(model.id for model in own.models)

@@ -46,4 +46,6 @@ def root_of(url: str, preset: Preset) -> str:
 def bases_under(root: str, preset: Preset, wires: Iterable[str]) -> dict[str, str]:
     # An address that brings a version of its own (`/api/paas/v4`) is a base already.
     is_versioned = _VERSION.search(urlsplit(root).path) is not None and not preset.address
-    return {wire: root if is_versioned else root + preset.bases.get(wire, _USUAL_PATHS[wire]) for wire in wires}
+    return {
+        wire: root if is_versioned else root + preset.bases.get(wire, _USUAL_PATHS[wire]) for wire in wires
+    }

@@ -25,6 +25,8 @@ def builtin_aliases(served: Mapping[str, Collection[str]]) -> dict[str, str]:
     aliases = {}
     for alias, family in FAMILIES.items():
         provider, _, pattern = family.partition(":")
-        newest = newest_of_family(pattern, served.get(provider, ())) or newest_of_family(pattern, models_of(provider))
+        newest = newest_of_family(pattern, served.get(provider, ())) or newest_of_family(
+            pattern, models_of(provider)
+        )
         aliases[alias] = f"{provider}:{newest}"
     return aliases

@@ -79,7 +79,9 @@ class Client:
                         return response.status_code, await self._read(response)
                     url = str(response.next_request.url)
                 if origin_of(url) != origin_of(self.root):
-                    raise ProviderError("redirected", f"it points to another address, {urlsplit(url).hostname}")
+                    raise ProviderError(
+                        "redirected", f"it points to another address, {urlsplit(url).hostname}"
+                    )
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise connection_error(error, self.root) from None
         raise ProviderError("redirected", "it redirects in a circle")
@@ -119,7 +121,9 @@ def connection_error(error: BaseException, url: str) -> ProviderError:
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
             why = getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or "no handshake"
             return ProviderError("TLS failed", f"{parts.netloc}: {why.lower().replace('_', ' ')}")
-    is_proxied = not is_loopback(url) and {parts.scheme, "all"} & set(getproxies()) and not proxy_bypass(parts.netloc)
+    is_proxied = (
+        not is_loopback(url) and {parts.scheme, "all"} & set(getproxies()) and not proxy_bypass(parts.netloc)
+    )
     if "ProxyError" in names or (is_proxied and names & {"ConnectError", "ConnectTimeout"}):
         return ProviderError("proxy failed", f"the proxy gave no connection to {parts.netloc}")
     if any(isinstance(cause, socket.gaierror | UnicodeError) for cause in causes):

@@ -33,7 +33,9 @@ def refresh(
     async def read_one(provider: Provider) -> None:
         # Reported from inside the loop, because closing it waits for a stuck name lookup or key command.
         try:
-            finished.put((provider, await _outcome(provider, env, lists.load(provider), about_to_run, seconds)))
+            finished.put(
+                (provider, await _outcome(provider, env, lists.load(provider), about_to_run, seconds))
+            )
         except BaseException as bug:
             finished.put((provider, bug))
 
@@ -49,7 +51,9 @@ def refresh(
     return listings
 
 
-async def _outcome(provider: Provider, env: Mapping[str, str], last: Listing, about_to_run: str | None, seconds: float) -> Outcome:
+async def _outcome(
+    provider: Provider, env: Mapping[str, str], last: Listing, about_to_run: str | None, seconds: float
+) -> Outcome:
     try:
         async with asyncio.timeout(seconds):
             key = await asyncio.to_thread(read_key, provider.key, env) if provider.key else None
@@ -76,7 +80,9 @@ async def read_list(reading: Reading) -> Mapping[str, Facts] | None:
         await reading.client.request(list_url(provider))
         return None
     is_gemini_only = list(provider.bases) == ["gemini"]
-    lister = importlib.import_module(f"picker.providers.listers.{'gemini' if is_gemini_only else provider.preset.lister}")
+    lister = importlib.import_module(
+        f"picker.providers.listers.{'gemini' if is_gemini_only else provider.preset.lister}"
+    )
     key_test = asyncio.ensure_future(_key_problem(reading))
     try:
         models: dict[str, Facts] = await lister.read(reading)

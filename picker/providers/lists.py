@@ -72,7 +72,11 @@ class Lists:
 
 
 def _is_same(new: Mapping[str, Facts], old: Mapping[str, Facts] | None) -> bool:
-    return old is not None and list(new) == list(old) and all(old[model] == facts for model, facts in new.items())
+    return (
+        old is not None
+        and list(new) == list(old)
+        and all(old[model] == facts for model, facts in new.items())
+    )
 
 
 def _read_models(path: Path) -> dict[str, Facts] | None:

@@ -35,7 +35,9 @@ class ModelsDev:
         self._reload()
         for name, lines in self._lines.items():
             their_id, _, address = name.partition(" ")
-            is_same_address = address in (provider.root, *provider.bases.values()) and not is_loopback(address)
+            is_same_address = address in (provider.root, *provider.bases.values()) and not is_loopback(
+                address
+            )
             if their_id == provider.preset.facts or (provider.preset.facts is None and is_same_address):
                 if name not in self._tables:
                     self._tables[name] = decode_table(lines)
@@ -72,7 +74,9 @@ def tables_in(document: Any) -> dict[str, dict[str, Facts]]:
         models = at(provider, "models")
         if isinstance(models, dict) and rows.model_id(provider_id):
             name = f"{provider_id} {(rows.text(provider.get('api')) or '').rstrip('/')}"
-            tables[name] = {model: _facts(model, row) for model, row in models.items() if isinstance(row, dict)}
+            tables[name] = {
+                model: _facts(model, row) for model, row in models.items() if isinstance(row, dict)
+            }
     return tables
 
 
@@ -100,7 +104,9 @@ def _thinking(row: dict[str, Any]) -> tuple[tuple[str, ...] | None, str | None]:
         return (), None
     options = {str(at(option, "type")): option for option in rows.items(row.get("reasoning_options"))}
     if "effort" in options:
-        return rows.levels([*rows.items(options["effort"].get("values")), "toggle" in options and "off"]), "effort"
+        return rows.levels(
+            [*rows.items(options["effort"].get("values")), "toggle" in options and "off"]
+        ), "effort"
     if "budget_tokens" in options:
         return DEFAULT_LEVELS, "budget"
     # It thinks, but has no level to set; or the entry does not say.

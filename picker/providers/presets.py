@@ -24,11 +24,13 @@ class Preset(NamedTuple):
     spelling: str | None = None
     facts: str | None = None
     resells: Mapping[str, str] = {}
+    reasoning_object: bool = False
     local: bool = False
     detect: bool = False
     context_remedy: str = "serve it with a larger context, or choose another model"
 
 
 PRESETS = {
-    name: Preset(name, **row) for name, row in tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8")).items()
+    name: Preset(name, **row)
+    for name, row in tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8")).items()
 }

@@ -14,6 +14,7 @@ class Provider(NamedTuple):
     preset: Preset
     settings: ProviderSettings
     root: str  # its address, without any wire's path
+    chosen_root: str  # the same, unless the policy forces another
     key: KeySource | None = None
     missing_key: str | None = None  # what to do, when it needs a key and has none
     is_wanted: bool = True  # the user set it up; otherwise it is only a preset

@@ -28,7 +28,10 @@ class _Pairing(NamedTuple):
 
 
 def resolve_providers(
-    settings: Settings, forced_urls: Mapping[str, str], env: Mapping[str, str], stored: Mapping[str, StoredKey]
+    settings: Settings,
+    forced_urls: Mapping[str, str],
+    env: Mapping[str, str],
+    stored: Mapping[str, StoredKey],
 ) -> dict[str, Provider]:
     """The user's providers in file order, then every preset. Raises InvalidValueError."""
     pairings = {pairing.id: pairing for pairing in _pairings(env)}
@@ -71,6 +74,7 @@ class _Resolver(NamedTuple):
             preset,
             own,
             root,
+            chosen_root,
             key,
             missing_key,
             is_wanted=is_wanted,
@@ -100,7 +104,7 @@ class _Resolver(NamedTuple):
             return source, None
         stored = self.stored.get(name)
         if stored and stored.origin == origin_of(root):
-            return KeySource("keyring", (name,), stored.fingerprint), None
+            return KeySource("keyring", (name, stored.origin), stored.fingerprint), None
         if own.api_key_env:
             return None, f"set {own.api_key_env}, or {store_it}"
         if (pairing := self.pairings.get(name)) and pairing.root == root:
@@ -116,14 +120,19 @@ class _Resolver(NamedTuple):
         if not preset.needs_key or (own.base_url and name != preset.id and root != preset.address):
             return None, None
         if usual and usual[0] in taken:
-            return None, f"{usual[0]} belongs to {taken[usual[0]].id}, whose address stands beside it; {store_it}"
+            return (
+                None,
+                f"{usual[0]} belongs to {taken[usual[0]].id}, whose address stands beside it; {store_it}",
+            )
         return None, f"set {usual[0]}, or {store_it}" if usual else store_it
 
 
 def _pairings(env: Mapping[str, str]) -> Iterator[_Pairing]:
     for place, variables in {"env": env, **agent_variables(env)}.items():
         for preset in PRESETS.values():
-            url = next((variables[name] for name in preset.url_variables if variables.get(name, "").strip()), None)
+            url = next(
+                (variables[name] for name in preset.url_variables if variables.get(name, "").strip()), None
+            )
             if url is None:
                 continue
             try:
@@ -178,11 +187,15 @@ def _preset(name: str, own: ProviderSettings) -> Preset:
 
 def _check(name: str, own: ProviderSettings) -> None:
     if name == DIRECT or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
-        raise InvalidValueError(("providers", name), 'use letters, digits, "-" and "_", and not the word "direct"')
+        raise InvalidValueError(
+            ("providers", name), 'use letters, digits, "-" and "_", and not the word "direct"'
+        )
     variable = own.api_key_env or "_"
     looks_like_a_key = len(variable) > 24 and re.search("[a-z]", variable) and re.search(r"\d", variable)
     if looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", variable):
-        raise InvalidValueError(("providers", name, "api_key_env"), "must be the name of a variable, not a key")
+        raise InvalidValueError(
+            ("providers", name, "api_key_env"), "must be the name of a variable, not a key"
+        )
     for header, value in own.headers.items():
         if not (re.fullmatch(r"[A-Za-z0-9_-]+", header) and value.isascii() and value.isprintable()):
             raise InvalidValueError(("providers", name, "headers", header), "must be one line of plain ASCII")

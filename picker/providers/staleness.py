@@ -20,13 +20,16 @@ def is_due(provider: Provider, listing: Listing) -> bool:
     is_stranger = failure is not None and failure.kind in ("not a model list", "key rejected", "timed out")
     if is_stranger and time.time() - listing.checked_at < _STRANGER_SECONDS:
         return False
-    return not is_loopback(provider.root) or _is_listening(provider.root)
+    return _may_be_there(provider)
 
 
-def _is_listening(url: str) -> bool:
+def _may_be_there(provider: Provider) -> bool:
+    """False when nothing listens on its loopback port."""
     import socket
 
-    parts = urlsplit(url)
+    if not is_loopback(provider.root):
+        return True
+    parts = urlsplit(provider.root)
     try:
         socket.create_connection((parts.hostname, parts.port or 80), timeout=0.1).close()
     except OSError:

@@ -70,7 +70,9 @@ class Database:
                     saved = sum(_copy_rows(old, new, table) for (table,) in tables)
         except (sqlite3.Error, OSError) as error:
             return f"the history in {self.path} is damaged and could not be repaired: {error}"
-        return f"the history was damaged: {saved} records were recovered, and the old file is {kept}; try again"
+        return (
+            f"the history was damaged: {saved} records were recovered, and the old file is {kept}; try again"
+        )
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -30,9 +30,9 @@ class Messages:
         sql = "UPDATE messages SET text = ?, whole = ? WHERE id = ?"
         self._database.write(sql, message.text, message.whole, message.id)
 
-    def of(self, session_id: str) -> list[Message]:
-        sql = "SELECT id, role, text, label, whole FROM messages WHERE session_id = ? ORDER BY id"
+    def of(self, session_id: str, after: int = 0) -> list[Message]:
+        sql = "SELECT id, role, text, label, whole FROM messages WHERE session_id = ? AND id > ? ORDER BY id"
         return [
             Message(row_id, role, text, label, bool(whole))
-            for row_id, role, text, label, whole in self._database.read(sql, session_id)
+            for row_id, role, text, label, whole in self._database.read(sql, session_id, after)
         ]

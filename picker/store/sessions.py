@@ -21,7 +21,9 @@ class Session(NamedTuple):
     project: str | None
     folder: str
     state: State
-    parent_id: str | None = None  # for a task, the session that asked for it
+    parent_id: str | None = (
+        None  # for a task, the session that asked for it; empty if Picker did not start that
+    )
     pid: int | None = None  # the Picker process that runs it
     pid_started: float | None = None
     native_id: str | None = None  # the agent's own id for it, which resume needs

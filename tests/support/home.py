@@ -51,7 +51,9 @@ class Home:
 
     def write_policy(self, *provider_access):
         self.policy.parent.mkdir(parents=True, exist_ok=True)
-        self.policy.write_text(json.dumps({"policy_format_version": "0.1", "provider_access": provider_access}))
+        self.policy.write_text(
+            json.dumps({"policy_format_version": "0.1", "provider_access": provider_access})
+        )
 
     def context(self, **options):
         return Context(self.env, **options)

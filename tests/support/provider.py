@@ -23,7 +23,9 @@ class Recorded(NamedTuple):
 
     @property
     def model(self):
-        return self.path.split("/models/")[1].rpartition(":")[0] if self.wire == "gemini" else self.body["model"]
+        return (
+            self.path.split("/models/")[1].rpartition(":")[0] if self.wire == "gemini" else self.body["model"]
+        )
 
     @property
     def keys(self):

@@ -35,14 +35,22 @@ def stream(request, reply):
 def _chat(model, pieces, call, number):
     def chunk(delta, finish=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        return {"id": f"c{number}", "object": "chat.completion.chunk", "created": 1, "model": model, "choices": [choice]}
+        return {
+            "id": f"c{number}",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": model,
+            "choices": [choice],
+        }
 
     yield chunk({"role": "assistant"})
     for piece in pieces:
         yield chunk({"content": piece})
     if call:
         function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-        yield chunk({"tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]})
+        yield chunk(
+            {"tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]}
+        )
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
     yield chunk({}, "tool_calls" if call else "stop") | {"usage": usage}
 
@@ -52,7 +60,12 @@ def _responses(model, pieces, call, number):
     yield {"type": "response.created", "response": response | {"status": "in_progress"}}
     place = {"output_index": 0, "item_id": f"item_{number}"}
     if call:
-        item = {"type": "function_call", "id": place["item_id"], "call_id": f"call_{number}", "name": call.name}
+        item = {
+            "type": "function_call",
+            "id": place["item_id"],
+            "call_id": f"call_{number}",
+            "name": call.name,
+        }
         item |= {"namespace": call.namespace} if call.namespace else {}
         yield {"type": "response.output_item.added", "output_index": 0, "item": item | {"arguments": ""}}
         item["arguments"] = json.dumps(call.arguments)
@@ -70,7 +83,10 @@ def _responses(model, pieces, call, number):
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     usage |= {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
-    yield {"type": "response.completed", "response": response | {"status": "completed", "output": [item], "usage": usage}}
+    yield {
+        "type": "response.completed",
+        "response": response | {"status": "completed", "output": [item], "usage": usage},
+    }
 
 
 def _messages(model, pieces, call, number):
@@ -87,12 +103,18 @@ def _messages(model, pieces, call, number):
     for delta in deltas:
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+        "usage": usage,
+    }
     yield {"type": "message_stop"}
 
 
 def _gemini(model, pieces, call, number):
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": "".join(pieces)}
+    part = (
+        {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": "".join(pieces)}
+    )
     yield {
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}],
         "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},

@@ -12,7 +12,17 @@ from picker.providers.listers.paging import all_rows
 from picker.providers.provider import Provider
 from picker.providers.rows import at
 
-_OTHER_KINDS = ("embedding", "embeddings", "image", "video", "audio", "speech", "transcription", "rerank", "reranking")
+_OTHER_KINDS = (
+    "embedding",
+    "embeddings",
+    "image",
+    "video",
+    "audio",
+    "speech",
+    "transcription",
+    "rerank",
+    "reranking",
+)
 _WIRES = {"openai": "chat", "openai-response": "responses", "anthropic": "messages", "gemini": "gemini"}
 # All that a row has when it says nothing about its model.
 _BARE_FIELDS = frozenset({"id", "object", "created", "owned_by"})
@@ -55,28 +65,49 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
     if row.keys() <= _BARE_FIELDS:
         return Facts(released=rows.date(row.get("created")), chat=rows.is_chat(model))
     get = row.get
-    able, price, shape = (value if isinstance(value, dict) else {} for value in map(get, ("capabilities", "pricing", "architecture")))
+    able, price, shape = (
+        value if isinstance(value, dict) else {}
+        for value in map(get, ("capabilities", "pricing", "architecture"))
+    )
     tags = rows.items(get("tags"))
     inputs = shape.get("input_modalities")
     levels, thinking_style = _thinking(row, able)
     is_other_kind = get("type") in _OTHER_KINDS or able.get("completion_chat") is False
     is_ending = any(map(get, ("deprecation", "deprecated_at", "expiration_date", "shutdown_date")))
-    wires = tuple(wire for name, wire in _WIRES.items() if name in rows.items(get("supported_endpoint_types")))
+    wires = tuple(
+        wire for name, wire in _WIRES.items() if name in rows.items(get("supported_endpoint_types"))
+    )
     return Facts(
         name=rows.text(get("display_name") or get("name")),
         context=rows.count(
-            *map(get, ("max_input_tokens", "context_length", "context_window", "max_context_length", "max_model_len"))
+            *map(
+                get,
+                (
+                    "max_input_tokens",
+                    "context_length",
+                    "context_window",
+                    "max_context_length",
+                    "max_model_len",
+                ),
+            )
         ),
         max_output=rows.count(
             get("max_tokens"), get("max_completion_tokens"), at(row, "top_provider.max_completion_tokens")
         ),
         input_price=rows.price(price.get("prompt", price.get("input")) if "hourly" not in price else None),
-        output_price=rows.price(price.get("completion", price.get("output")) if "hourly" not in price else None),
+        output_price=rows.price(
+            price.get("completion", price.get("output")) if "hourly" not in price else None
+        ),
         tools=rows.flag(
-            able.get("function_calling"), rows.holds(get("supported_parameters"), "tools"), "tool-use" in tags or None
+            able.get("function_calling"),
+            rows.holds(get("supported_parameters"), "tools"),
+            "tool-use" in tags or None,
         ),
         vision=rows.flag(
-            able.get("vision"), at(able, "image_input.supported"), rows.holds(inputs, "image"), "vision" in tags or None
+            able.get("vision"),
+            at(able, "image_input.supported"),
+            rows.holds(inputs, "image"),
+            "vision" in tags or None,
         ),
         levels=levels,
         thinking_style=thinking_style,

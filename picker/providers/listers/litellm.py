@@ -13,7 +13,10 @@ async def read(reading: Reading) -> dict[str, Facts]:
     info = await reading.client.optional_json(f"{reading.client.root}/model_group/info")
     groups = {rows.model_id(at(row, "model_group")): row for row in rows.items(info.get("data"))}
     # Every row carries the same made-up date.
-    return {name: _facts(groups.get(name) or {}).over(facts._replace(released=None)) for name, facts in listed.items()}
+    return {
+        name: _facts(groups.get(name) or {}).over(facts._replace(released=None))
+        for name, facts in listed.items()
+    }
 
 
 def _facts(group: dict[str, Any]) -> Facts:

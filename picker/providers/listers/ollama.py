@@ -20,7 +20,9 @@ async def read(reading: Reading) -> dict[str, Facts]:
     client = reading.client
     listed = rows.rows_in(await client.json(f"{client.root}/api/tags"), "models")
     by_name = {name: row for row in listed if (name := rows.model_id(at(row, "name")))}
-    models = {name: _facts(name, row).over(reading.previous.get(name, Facts())) for name, row in by_name.items()}
+    models = {
+        name: _facts(name, row).over(reading.previous.get(name, Facts())) for name, row in by_name.items()
+    }
     turns = asyncio.Semaphore(_AT_ONCE)
 
     async def show(name: str) -> None:
@@ -32,7 +34,9 @@ async def read(reading: Reading) -> dict[str, Facts]:
     with suppress(TimeoutError):
         async with asyncio.timeout(_FACTS_SECONDS):
             wanted = reading.about_to_run
-            await asyncio.gather(*(show(n) for n in models if wanted in (None, n) or n not in reading.previous))
+            await asyncio.gather(
+                *(show(n) for n in models if wanted in (None, n) or n not in reading.previous)
+            )
             loaded = await _note_served_contexts(reading, models)
             facts = models.get(wanted or "")
             if wanted and facts and facts.tools and facts.local and wanted not in loaded:
@@ -57,7 +61,9 @@ def _facts(name: str, row: dict[str, Any]) -> Facts:
     able = row.get("capabilities")
     is_local = not row.get("remote_host")
     info = row["model_info"] if isinstance(row.get("model_info"), dict) else {}
-    trained = rows.count(at(row, "details.context_length"), info.get(f"{info.get('general.architecture')}.context_length"))
+    trained = rows.count(
+        at(row, "details.context_length"), info.get(f"{info.get('general.architecture')}.context_length")
+    )
     pinned = re.search(r"^num_ctx\s+(\d{1,9})", str(row.get("parameters")), re.MULTILINE)
     served = min(int(pinned[1]), trained or int(pinned[1])) if pinned else None
     can_think = rows.holds(able, "thinking")

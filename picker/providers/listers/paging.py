@@ -10,7 +10,9 @@ from picker.providers.failure import ProviderError
 from picker.providers.rows import rows_in
 
 
-async def all_rows(client: Client, url: str, key: str, next_page: Callable[[Any], dict[str, str] | None]) -> list[Any]:
+async def all_rows(
+    client: Client, url: str, key: str, next_page: Callable[[Any], dict[str, str] | None]
+) -> list[Any]:
     """`next_page` gives the query that asks for the page after a reply, or None after the last."""
     rows: list[Any] = []
     asked: list[dict[str, str]] = [{}]

@@ -1,0 +1,23 @@
+"""The `picker` command."""
+
+import os
+import sys
+
+COMMANDS = ("models", "resolve", "why", "session", "events", "authorize", "keys", "doctor", "mcp", "serve")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    is_folder = len(arguments) == 1 and arguments[0] not in COMMANDS and os.path.isdir(arguments[0])  # noqa: PTH112
+    # Opening or raising the window does not wait for the command line's library to load.
+    if (is_folder or not arguments) and "_PICKER_COMPLETE" not in os.environ:
+        from picker.cli.window import open_window
+
+        sys.exit(open_window(*arguments))
+    from picker.cli.main import picker
+
+    picker(prog_name="picker")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""A plan as a pydantic-ai model: its endpoint, its key and its level, and nothing from the environment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import httpx2
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from picker import __version__
+from picker.launch.plan import Plan
+from picker.providers.client import client_options
+from picker.providers.failure import CONNECT_SECONDS
+from picker.providers.provider import Provider
+
+SILENCE_SECONDS = 600
+_TIMEOUT = httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS)
+_BUDGETS = {"low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 30000}
+# Messages requires a limit. This one is taken by every model that has not stated its own.
+_USUAL_OUTPUT = 8192
+_PROTOCOL_HEADERS = ("host", "content-", "accept", "connection", "anthropic-beta", "x-stainless-raw-response")
+_ACCOUNT_HEADERS = ("openai-organization", "openai-project")
+
+
+def http_client(plan: Plan, provider: Provider, key: str | None) -> httpx2.AsyncClient:
+    own: Mapping[str, str] = {"user-agent": f"picker/{__version__}"} | provider.request_headers(
+        key, plan.wire
+    )
+    kept = _PROTOCOL_HEADERS + (_ACCOUNT_HEADERS if provider.is_vendor and provider.id == "openai" else ())
+
+    async def set_headers(request: httpx2.Request) -> None:
+        # The SDKs add keys and headers from their vendor's variables, whichever server they are pointed at.
+        for name in [name for name in request.headers if not name.startswith(kept)]:
+            del request.headers[name]
+        request.headers.update(own)
+
+    return httpx2.AsyncClient(
+        timeout=_TIMEOUT, event_hooks={"request": [set_headers]}, **client_options(provider.root)
+    )
+
+
+def model_for(plan: Plan, http: httpx2.AsyncClient) -> Model:
+    """Each SDK takes over a second to import, so only the one in use is."""
+    name = plan.wire_model or ""
+    options: dict[str, Any] = {
+        "base_url": plan.endpoint,
+        "api_key": "unused",
+        "http_client": http,
+        "max_retries": 0,
+    }
+    if plan.wire == "messages":
+        from anthropic import AsyncAnthropic
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=AsyncAnthropic(**options)))
+    from openai import AsyncOpenAI
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    kind = OpenAIResponsesModel if plan.wire == "responses" else OpenAIChatModel
+    return kind(name, provider=OpenAIProvider(openai_client=AsyncOpenAI(**options)))
+
+
+def settings_for(plan: Plan, provider: Provider) -> ModelSettings:
+    """The level goes in the body as it is: pydantic-ai's own setting is dropped for a model it does not know."""
+    level = plan.thinking
+    if plan.wire == "messages":
+        return _messages_settings(plan)
+    if level is None:
+        return {}
+    effort = "none" if level == "off" else level
+    if plan.wire == "responses" or provider.preset.reasoning_object:
+        return {"extra_body": {"reasoning": {"effort": effort}}}
+    return {"extra_body": {"reasoning_effort": effort}}
+
+
+def _messages_settings(plan: Plan) -> ModelSettings:
+    level, limit = plan.thinking, plan.facts.max_output
+    body: dict[str, Any] = {}
+    if level == "off":
+        body = {"thinking": {"type": "disabled"}}
+    elif level and plan.facts.thinking_style == "budget":
+        limit = limit or _BUDGETS[level] + _USUAL_OUTPUT
+        body = {
+            "thinking": {"type": "enabled", "budget_tokens": max(1024, min(_BUDGETS[level], limit - 1024))}
+        }
+    elif level:
+        body = {"thinking": {"type": "adaptive"}, "output_config": {"effort": level}}
+    return {"max_tokens": limit or _USUAL_OUTPUT, "extra_body": body}

@@ -1,0 +1,44 @@
+"""`picker authorize`."""
+
+import sys
+
+import click
+
+from picker.cli import common
+from picker.errors import PickerError
+
+
+@click.command()
+@click.argument("task_id", required=False)
+def authorize(task_id: str | None) -> None:
+    """Approve or reject what agents have proposed. Away from a terminal it only lists."""
+    from picker.launch import approvals
+
+    context = common.open_context()
+    approvals.apply_approved(context)
+    pending = [p for p in context.store.proposals.in_state("pending") if task_id in (None, p.task_id)]
+    if not pending:
+        if task_id:
+            raise PickerError(f"task {common.inert(task_id)} has no pending proposal")
+        click.echo("Nothing is waiting for you.")
+    is_person = sys.stdin.isatty() and sys.stdout.isatty()
+    for proposal in pending:
+        review = approvals.review(context, proposal)
+        click.secho(f"\n{common.inert(review.title)}", bold=True)
+        common.print_fields(
+            [*review.fields.items(), *([("Cannot run", review.problem)] if review.problem else [])]
+        )
+        if not is_person:
+            continue
+        yes = [] if review.problem else ["read", "edit"] if review.asks_for_access else ["approve"]
+        decision = click.prompt(
+            "Your decision", type=click.Choice([*yes, "reject", "later"]), default="later"
+        )
+        if decision == "reject":
+            approvals.reject(context, proposal)
+            click.echo("Rejected.")
+        elif decision != "later":
+            approvals.approve(context, review, "edit" if decision == "edit" else "read")
+            click.echo("Approved and applied.")
+    if pending and not is_person:
+        raise PickerError("only a person decides: run this in a terminal, or use the window")

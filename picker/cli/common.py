@@ -1,0 +1,97 @@
+"""What the commands share: options, completion and output."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from picker.catalog.abilities import AGENT_NAMES
+from picker.errors import PickerError
+
+if TYPE_CHECKING:
+    from picker.launch.context import Context
+    from picker.launch.projects import Project
+    from picker.launch.snapshot import Snapshot
+
+
+def open_context() -> "Context":
+    from picker.launch.context import Context
+
+    return Context()
+
+
+def fresh_view(project: str | None, *, force: bool = False) -> tuple["Snapshot", "Project"]:
+    """The snapshot once every list that is due has been read, and the project that is meant."""
+    from picker.launch.projects import find_project
+
+    context = open_context()
+    if force:
+        context.refresh_facts()
+    snapshot = context.refresh(force=force)
+    return snapshot, find_project(snapshot.settings, project, Path.cwd())
+
+
+def complete_model(click_context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    with suppress(PickerError):
+        entries = open_context().snapshot().offer().models.values()
+        return [name for entry in entries for name in (entry.id, *entry.aliases) if name.startswith(typed)]
+    return []
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+project_option = click.option(
+    "--project", metavar="NAME|DIR", help="A project or a folder. Default: this folder."
+)
+agent_option = click.option("--agent", type=click.Choice(AGENT_NAMES), help="Only what this agent can run.")
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+
+
+def print_fields(fields: Iterable[tuple[str, str]]) -> None:
+    print_table(
+        [
+            (name if n == 0 else "", line)
+            for name, text in fields
+            for n, line in enumerate(inert(text).split("\n"))
+        ]
+    )
+
+
+_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+
+
+def inert(text: str) -> str:
+    """Text from a model or an agent, less the characters that a terminal would obey."""
+    return text.translate(_CONTROLS)
+
+
+@contextmanager
+def reporting_errors(as_json: bool = False) -> Iterator[None]:
+    """An error goes to stderr and, with --json, its object to stdout. The exit status is 1."""
+    try:
+        yield
+    except PickerError as error:
+        from picker.launch.refusal import Refusal
+
+        said = (
+            error.to_json()
+            if isinstance(error, Refusal)
+            else {"error": "launch_failed", "message": str(error)}
+        )
+        lines = [said["message"], said.get("detail")]
+        if (choices := said.get("choices")) and choices[0] not in said["message"]:
+            lines.append(f"choices: {', '.join(choices)}")
+        click.echo(inert("\n".join(filter(None, lines))), err=True)
+        if as_json:
+            print_json(said)
+        raise SystemExit(1) from None

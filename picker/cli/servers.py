@@ -1,0 +1,50 @@
+"""`picker mcp` and `picker serve`."""
+
+import os
+from contextlib import suppress
+
+import click
+
+from picker.cli import common
+
+DEFAULT_PORT = 7425
+
+
+@click.command()
+@click.option("--session", "session_id", envvar="PICKER_TASK_ID", hidden=True)
+def mcp(session_id: str | None) -> None:
+    """Serve Picker's five tools to an agent, over standard input and output."""
+    from picker.config.shell import login_environment
+    from picker.server.upkeep import Upkeep
+
+    # Many agents start their servers with few variables, and so without the user's keys.
+    os.environ.update(login_environment(os.environ))
+    context = common.open_context()
+    upkeep = Upkeep(context)
+    upkeep.catch_up(wait=False)  # while the SDK loads
+
+    from picker.cli.running import until_interrupted
+    from picker.server.mcp import serve_mcp
+
+    with suppress(KeyboardInterrupt):
+        until_interrupted(serve_mcp(context, upkeep, session_id))
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="0 picks a free one.",
+)
+def serve(port: int) -> None:
+    """Serve the list and the gate over HTTP, on loopback only."""
+    from picker.cli.window import show_session
+    from picker.server.http import ApiServer, token_file
+
+    context = common.open_context()
+    with ApiServer(context, port, show_session) as server, suppress(KeyboardInterrupt):
+        token = "PICKER_TOKEN" if os.environ.get("PICKER_TOKEN", "").strip() else token_file(context)
+        click.echo(f"Listening on http://127.0.0.1:{server.server_port}, with the bearer token in {token}")
+        server.serve_forever()

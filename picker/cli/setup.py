@@ -1,0 +1,81 @@
+"""`picker keys`, `doctor`, `completion` and `install-desktop`."""
+
+import sys
+
+import click
+
+from picker.cli import common
+from picker.errors import PickerError
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def keys(click_context: click.Context) -> None:
+    """Keep providers' keys in the OS keyring. Alone, it lists where each key comes from."""
+    if click_context.invoked_subcommand is None:
+        providers = common.open_context().snapshot().providers.values()
+        common.print_table([("PROVIDER", "KEY"), *((p.id, str(p.key)) for p in providers if p.key)])
+
+
+@keys.command("set")
+@click.argument("provider")
+def set_key(provider: str) -> None:
+    """Store a key, typed at a prompt or read from standard input."""
+    from picker.config.keys import keyring_problem
+
+    context = common.open_context()
+    label = context.provider_named(provider).label
+    if problem := keyring_problem():
+        raise PickerError(problem)
+    key = (
+        click.prompt(f"Key for {label}", hide_input=True, err=True)
+        if sys.stdin.isatty()
+        else sys.stdin.read()
+    )
+    context.store_key(provider, key)
+    source = context.provider_named(provider).key
+    outranked = (
+        f", but the key from {source} is the one in use" if source and source.kind != "keyring" else ""
+    )
+    click.echo(f"Stored in the OS keyring{outranked}.")
+
+
+@keys.command("remove")
+@click.argument("provider")
+def remove_key(provider: str) -> None:
+    """Remove a stored key."""
+    from picker.config import keys
+
+    keys.remove_key(common.open_context().paths, provider)
+
+
+@click.command()
+@common.json_option
+def doctor(as_json: bool) -> None:
+    """Check each provider, agent and terminal. The report is safe to paste."""
+    from picker.launch.doctor import examine, report
+
+    checks = examine(common.open_context())
+    if as_json:
+        common.print_json([check._asdict() for check in checks])
+    else:
+        click.echo(common.inert(report(checks)))
+    sys.exit(any(check.verdict == "problem" for check in checks))
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(click_context: click.Context, shell: str) -> None:
+    """Print a completion script: eval "$(picker completion bash)"."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(click_context.find_root().command, {}, "picker", "_PICKER_COMPLETE", f"{shell}_source")
+
+
+@click.command("install-desktop")
+def install_desktop() -> None:
+    """Add Picker to the desktop's list of applications."""
+    from picker.config.desktop import install
+
+    click.echo(f"Installed {install()}")

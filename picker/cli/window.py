@@ -1,0 +1,34 @@
+"""Opening the window, or raising the one that is open."""
+
+import os
+import sys
+
+from picker.summon import summon
+
+
+def open_window(folder: str | None = None, session_id: str | None = None, *, demo: bool = False) -> int:
+    folder = folder and os.path.abspath(folder)  # noqa: PTH100 - pathlib takes longer to load than a summon
+    if not demo and summon(folder, session_id):
+        return 0
+    if not has_display():
+        print(
+            "picker: there is no display for the window; `picker --help` lists the commands", file=sys.stderr
+        )
+        return 1
+    from picker.gui.app import run
+
+    return run(folder, session_id, demo=demo)
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    )
+
+
+def show_session(session_id: str) -> None:
+    """In the window, which is opened in a process of its own if need be."""
+    from picker.launch.detached import start_picker
+
+    if not summon(None, session_id):
+        start_picker("open", "--session", session_id)

@@ -1,0 +1,81 @@
+"""A provider that needs no key and runs no model."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+_WORD_SECONDS = 0.02
+# Name, context, and made-up dollars per million tokens in and out.
+_MODELS = {
+    "echo-large": ("Echo Large", 1_000_000, 3, 15),
+    "echo-medium": ("Echo Medium", 200_000, 1, 5),
+    "echo-small": ("Echo Small", 128_000, 0.1, 0.5),
+    "echo-coder": ("Echo Coder", 256_000, 2, 10),
+    "echo-embed": ("Echo Embeddings", 8_000, 0.02, 0),
+}
+
+
+def start_echo() -> ThreadingHTTPServer:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        rows = [
+            {
+                "id": model,
+                "name": name,
+                "context_length": context,
+                "pricing": {"input": paid_in / 1e6, "output": paid_out / 1e6},
+            }
+            for model, (name, context, paid_in, paid_out) in _MODELS.items()
+        ]
+        self._begin("application/json")
+        self.wfile.write(json.dumps({"data": rows}).encode())
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self._begin("text/event-stream")
+        with suppress(ConnectionError):  # the reader pressed Stop
+            for delta in _reply(request):
+                self._send(request, delta)
+                time.sleep(_WORD_SECONDS)
+            self._send(request, {}, "stop")
+
+    def _begin(self, content_type: str) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+
+    def _send(self, request: dict[str, Any], delta: dict[str, Any], finish: str | None = None) -> None:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        chunk = {"id": "echo", "created": 1, "model": request["model"], "choices": [choice]}
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """A tour keeps no log."""
+
+
+def _reply(request: dict[str, Any]) -> list[dict[str, Any]]:
+    last = request["messages"][-1]
+    if last["role"] == "tool":
+        listed = "\n".join(f"- `{model['model']}`" for model in json.loads(last["content"]).get("models", ()))
+        text = f"I called `models_list`, as any agent can. These can run:\n\n{listed}"
+    elif "models" in last["content"].lower():
+        function = {"name": "models_list", "arguments": "{}"}
+        return [{"tool_calls": [{"index": 0, "id": "call", "type": "function", "function": function}]}]
+    else:
+        level = request.get("reasoning_effort", "default")
+        quoted = "\n".join(f"> {line}" for line in last["content"].splitlines())
+        text = (
+            f"You said:\n\n{quoted}\n\nI am no model, only an echo. Your request reached me as "
+            f"**{request['model']}** with thinking at **{level}**: exactly what you chose.\n\n"
+            "Ask me *which models can run?* to see a tool call."
+        )
+    return [{"content": word} for word in re.findall(r"\S+\s*", text)]

@@ -1,0 +1,94 @@
+"""Starting and ending the window's process. The first paint comes before everything that can wait."""
+
+import os
+import time
+from contextlib import ExitStack, suppress
+
+from PySide6.QtCore import QEventLoop
+from PySide6.QtWidgets import QApplication
+
+from picker.config.desktop import APP_ID
+from picker.gui.background import in_background, share_the_interpreter, spawn
+from picker.gui.instance import listen, only_instance
+from picker.gui.kit.icons import app_icon
+from picker.gui.window import Window
+from picker.launch.context import Context
+
+_FIRST_PAINT_SECONDS = 1
+_LAST_WORDS_SECONDS = 3
+
+
+def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
+    share_the_interpreter()
+    with ExitStack() as held:
+        if demo:
+            from picker.demo.home import demo_environment
+
+            context = Context(held.enter_context(demo_environment()), keep_last_good=True)
+            folder, is_first = str(context.paths.config), None
+        else:
+            context = Context(keep_last_good=True)
+            is_first = held.enter_context(only_instance(folder, session_id, context.paths.data))
+        if is_first is False:
+            return 0
+        app = QApplication(["picker"])
+        app.setApplicationName("Picker")
+        app.setDesktopFileName(APP_ID)
+        app.setQuitOnLastWindowClosed(False)
+        window = Window(context, folder, demo=demo)
+        _show_and_paint(app, window)
+        app.setWindowIcon(app_icon())
+        if is_first:
+            held.callback(listen(window).close)
+        _run_loop(app, window, session_id, read_login_shell=not demo and "TERM" not in os.environ)
+    # Workers may be inside a library or a name lookup, and tearing Qt down around them can crash.
+    os._exit(0)
+
+
+def _show_and_paint(app: QApplication, window: Window) -> None:
+    window.show()
+    deadline = time.monotonic() + _FIRST_PAINT_SECONDS
+    while not window.windowHandle().isExposed() and time.monotonic() < deadline:
+        app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        time.sleep(0.0005)
+
+
+def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read_login_shell: bool) -> None:
+    import asyncio
+    import signal
+
+    import qasync
+
+    from picker.gui.errors import report_errors, start_log
+
+    async def main() -> None:
+        quitting = asyncio.Event()
+        window.quit_asked.connect(quitting.set)
+        with suppress(NotImplementedError):  # on Windows
+            for number in (signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, quitting.set)
+        spawn(window.start(read_login_shell=read_login_shell))
+        spawn(in_background(_apply_leftover_approvals, window.live.context))
+        if session_id:
+            window.open_session(session_id, answer_waiting=True)
+        await quitting.wait()
+        await window.save_memory()
+        window.hide()
+        for answering in window.answers.running.values():
+            answering.cancel()
+        deadline = time.monotonic() + _LAST_WORDS_SECONDS
+        while (window.answers.running or window.launcher.is_busy) and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+
+    report_errors(window, start_log(window.live.context.paths.data))
+    loop = qasync.QEventLoop(app)
+    asyncio.set_event_loop(loop)
+    loop.run_until_complete(main())
+
+
+def _apply_leftover_approvals(context: Context) -> None:
+    """A crash may have come between a person's approval and its effect."""
+    if context.store.proposals.in_state("approved"):
+        from picker.launch.approvals import apply_approved
+
+        apply_approved(context)

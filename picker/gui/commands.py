@@ -1,0 +1,77 @@
+"""Everything that the menu and the keyboard can do, each stated once."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+
+
+class Command(NamedTuple):
+    name: str
+    text: str
+    keys: tuple[str, ...] = ()  # the first is the one that is shown; keyboards report Shift+[ in several ways
+
+
+MENUS = {
+    "Session": [
+        Command("new", "New session", ("Ctrl+N",)),
+        Command("open_folder", "Choose a folder…", ("Ctrl+O",)),
+        Command("review", "Review the plan…", ("Ctrl+Shift+Return",)),
+        Command("stop", "Stop", ("Ctrl+.",)),
+    ],
+    "Model": [
+        Command("search", "Search models", ("Ctrl+K", "Ctrl+F")),
+        Command("next_model", "Next model", ("Ctrl+/",)),
+        Command("think_less", "Think less", ("Ctrl+Shift+[", "Ctrl+{", "Ctrl+Shift+{")),
+        Command("think_more", "Think more", ("Ctrl+Shift+]", "Ctrl+}", "Ctrl+Shift+}")),
+        Command("favorite", "Add or remove favourite", ("Ctrl+S",)),
+        Command("default", "Set as default", ("Ctrl+Shift+D",)),
+        Command("hide", "Hide or unhide", ("Ctrl+Shift+H",)),
+        Command("show_all", "Show all models", ("Ctrl+Shift+L",)),
+        Command("refresh", "Refresh the lists", ("Ctrl+R",)),
+    ],
+    "View": [
+        Command("sidebar", "Sidebar", ("Ctrl+1",)),
+        Command("panel", "Details and tool result", ("Ctrl+2",)),
+    ],
+    "Picker": [
+        Command("settings", "Settings…", ("Ctrl+,",)),
+        Command("doctor", "Check set-up…"),
+        Command("shortcuts", "Keyboard shortcuts", ("F1",)),
+        Command("demo", "Try the demo"),
+        Command("quit", "Quit", ("Ctrl+Q",)),
+    ],
+}
+
+
+def shown_keys(keys: str) -> str:
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+class Menu:
+    """In the menu bar on macOS; elsewhere under one button."""
+
+    def __init__(self, window: QMainWindow, run: Callable[[str], None]) -> None:
+        self._window = window
+        self._groups: list[list[QAction]] = []
+        for title, commands in MENUS.items():
+            actions = [QAction(command.text, window) for command in commands]
+            for action, command in zip(actions, commands, strict=True):
+                action.setShortcuts([QKeySequence(keys) for keys in command.keys])
+                action.triggered.connect(partial(lambda name, *_: run(name), command.name))
+            window.addActions(actions)
+            if sys.platform == "darwin":
+                window.menuBar().addMenu(title).addActions(actions)
+            self._groups.append(actions)
+
+    def open(self, anchor: QWidget) -> None:
+        menu = QMenu(anchor)
+        for actions in self._groups:
+            menu.addActions(actions)
+            menu.addSeparator()
+        menu.aboutToHide.connect(menu.deleteLater)
+        menu.popup(anchor.mapToGlobal(QPoint(anchor.width() - menu.sizeHint().width(), anchor.height() + 4)))

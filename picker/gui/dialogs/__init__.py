@@ -1,0 +1,1 @@
+"""The launch dialog and the other questions that the window asks."""

@@ -1,0 +1,169 @@
+"""The launch dialog: why a start was refused and what to start instead, or the plan for review."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from picker.gui.kit.layouts import column, laid_out
+from picker.gui.kit.painted_list import PaintedList
+from picker.gui.kit.sheet import Sheet
+from picker.gui.kit.text import Fields, TextBlock
+from picker.gui.kit.widgets import frame, label
+from picker.gui.models.row_painting import ROW_HEIGHT, Look, look_of, paint_look
+from picker.gui.models.table import CURE_LABELS
+from picker.launch.plan import Plan
+from picker.launch.projects import Project
+from picker.launch.refusal import Refusal, cut
+from picker.launch.request import Request
+from picker.launch.snapshot import ALL_ABILITIES, Snapshot
+from picker.launch.standing import preview
+
+_TITLES = {
+    "invalid_request": "This cannot be launched",
+    "project_not_available": "That folder is not there",
+    "entry_not_found": "There is no such preset",
+    "model_required": "Choose a model",
+    "model_system_only": "That is not a model to launch",
+    "model_not_allowed": "This project does not allow that model",
+    "read_only_needs_claude": "Read-only needs Claude Code",
+    "agent_not_installed": "That agent is not installed",
+    "policy_denied": "The policy does not allow that",
+    "provider_disabled": "That provider is turned off",
+    "api_key_not_found": "That provider needs a key",
+    "models_unavailable": "The provider is not answering",
+    "model_not_offered": "That model is not on offer",
+    "thinking_not_offered": "That thinking level is not on offer",
+    "route_changed": "The route has changed",
+}
+_MOST_ROWS_SHOWN = 5
+
+
+class Option(NamedTuple):
+    look: Look
+    request: Request
+    shown: Plan | None = None
+
+
+class Options(PaintedList):
+    def __init__(self, options: list[Option]) -> None:
+        super().__init__("Choices", ROW_HEIGHT)
+        self.options = options
+        self.set_count(len(options), 0)
+        # Half a row more shows that the list goes on.
+        self.setFixedHeight(int(ROW_HEIGHT * min(len(options), _MOST_ROWS_SHOWN + 0.5)))
+
+    def row_text(self, row: int) -> str:
+        return self.options[row].look.spoken()
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        paint_look(painter, rect, self.options[row].look)
+
+
+class RefusalDialog(Sheet):
+    chosen = Signal(Request, object)  # and the Plan that its row showed
+    cure_asked = Signal(str, str)  # the cure, and the provider
+
+    def __init__(
+        self, parent: QWidget, snapshot: Snapshot, project: Project, request: Request, refusal: Refusal
+    ) -> None:
+        super().__init__(parent, _TITLES.get(refusal.code, _TITLES["invalid_request"]), 620)
+        self.refusal = refusal
+        agent = ALL_ABILITIES.get(refusal.agent or request.agent or "")
+        asked = (
+            cut(request.model or refusal.model or ""),
+            request.thinking,
+            agent and agent.label,
+            project.name,
+        )
+        # The choices are the rows below, so the sentence that lists them is left off.
+        why = str(refusal).partition("; models: ")[0].partition("; levels: ")[0]
+        fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
+        self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
+        self.body.addWidget(self.reason)
+        self.options = Options(_options(snapshot, project, request, refusal))
+        if self.options.options:
+            self.body.addWidget(label("LAUNCH INSTEAD", "heading"))
+            self.body.addWidget(laid_out(frame("card"), column(self.options, margins=(0, 5, 0, 5))))
+            self.options.picked.connect(self._choose)
+            self.options.entered.connect(self._choose)
+        self.add_button("Cancel", self.reject)
+        self.cures = {
+            cure: self.add_button(
+                CURE_LABELS[cure].replace("Declare", "Declare models"), self._curing(cure), primary=n == 0
+            )
+            for n, cure in reversed(list(enumerate(_cures(snapshot, refusal))))
+        }
+        self.present()
+        self.options.setFocus()
+
+    def _curing(self, cure: str) -> Callable[[], None]:
+        def ask() -> None:
+            self.accept()
+            self.cure_asked.emit(cure, self.refusal.provider or "")
+
+        return ask
+
+    def _choose(self, row: int) -> None:
+        if self.is_open:
+            self.accept()
+            self.chosen.emit(*self.options.options[row][1:])
+
+
+def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Refusal) -> list[Option]:
+    if refusal.code == "thinking_not_offered":
+        levels = ("default", *refusal.choices)
+        return [Option(Look(level, "thinking level"), replace(request, thinking=level)) for level in levels]
+    if refusal.code == "entry_not_found":
+        return [Option(Look(name, "preset"), replace(request, preset=name)) for name in refusal.choices]
+    options = []
+    for choice in refusal.choices:
+        asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None)
+        _, entry, plan, _, _ = preview(snapshot, project, asked)
+        if entry and plan:
+            look = look_of(snapshot, entry)
+            look = (
+                look._replace(badge="default thinking")
+                if plan.thinking != request.thinking != "default"
+                else look
+            )
+            options.append(Option(look, replace(asked, thinking=plan.thinking or "default"), plan))
+    return options
+
+
+def _cures(snapshot: Snapshot, refusal: Refusal) -> list[str]:
+    """The likeliest first."""
+    provider = snapshot.providers.get(refusal.provider or "")
+    listing = snapshot.listings.get(refusal.provider or "")
+    kind = listing.failure.kind if listing and listing.failure else None
+    match refusal.code:
+        case "api_key_not_found" if provider:
+            return ["add_key"]
+        case "provider_disabled" if provider:
+            return ["enable"]
+        case "models_unavailable" if kind == "key rejected":
+            return ["add_key", "retry"]
+        case "models_unavailable" if provider and kind in (None, "not a model list", "too large"):
+            return ["declare", "retry"]
+        case "models_unavailable" | "agent_not_installed":
+            return ["retry"]
+        case "model_not_offered" if provider and not provider.discovers:
+            return ["declare"]
+    return []
+
+
+class PlanDialog(Sheet):
+    def __init__(self, parent: QWidget, fields: Mapping[str, str], *, has_changed: bool = False) -> None:
+        super().__init__(parent, _TITLES["route_changed"] if has_changed else "Ready to launch", 620)
+        if has_changed:
+            self.body.addWidget(
+                TextBlock("It would no longer go where the window said. This is the plan now.")
+            )
+        self.fields = Fields(fields.items())
+        self.body.addWidget(laid_out(frame("card"), column(self.fields, margins=(14, 10, 14, 10))))
+        self.add_button("Cancel", self.reject)
+        self.launch = self.add_button("Launch", self.accept, primary=True)
+        self.present()

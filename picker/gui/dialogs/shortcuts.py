@@ -1,0 +1,37 @@
+"""The sheet of keyboard shortcuts."""
+
+from PySide6.QtWidgets import QWidget
+
+from picker import __version__
+from picker.catalog.search import FILTERS
+from picker.gui.commands import MENUS, shown_keys
+from picker.gui.kit.layouts import column, row
+from picker.gui.kit.sheet import Sheet
+from picker.gui.kit.widgets import label
+
+_TYPING = {
+    "Launch or send": "Return",
+    "New line": "Shift+Return",
+    "Move in the list": "Up",
+    "Clear the search": "Esc",
+}
+
+
+def show_shortcuts(parent: QWidget) -> None:
+    sheet = Sheet(parent, "Keyboard shortcuts", 420)
+    groups = {
+        title: {c.text.rstrip("…"): c.keys[0] for c in commands if c.keys}
+        for title, commands in MENUS.items()
+    }
+    for title, shortcuts in ({"Typing": _TYPING} | groups).items():
+        rows = (
+            row(label(text), None, label(shown_keys(keys).replace("Up", "↑ ↓"), "key"))
+            for text, keys in shortcuts.items()
+        )
+        sheet.body.addLayout(column(label(title.upper(), "heading"), *rows, spacing=4))
+    sheet.body.addWidget(
+        label(f"A search also takes filters: {', '.join(FILTERS)}, or a provider’s name.", "small", wrap=True)
+    )
+    sheet.buttons.insertWidget(0, label(f"Picker {__version__}", "small"))
+    sheet.add_button("Done", sheet.accept, primary=True)
+    sheet.present()

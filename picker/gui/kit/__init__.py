@@ -1,0 +1,1 @@
+"""The look, and the small widgets that every screen is made of."""

@@ -1,0 +1,102 @@
+"""Rows, columns, and a row that wraps."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+
+W = TypeVar("W", bound=QWidget)
+B = TypeVar("B", bound=QBoxLayout)
+# A widget or a layout; one paired with how much it stretches; or None for stretching space.
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Margins = int | tuple[int, int, int, int]
+
+
+def row(*items: Item, margins: Margins = 0, spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margins, spacing)
+
+
+def column(*items: Item, margins: Margins = 0, spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margins, spacing)
+
+
+def _filled(box: B, items: Iterable[Item], margins: Margins, spacing: int) -> B:
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    box.setSpacing(spacing)
+    for item in items:
+        part, stretch = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, stretch)
+        else:
+            box.addWidget(part, stretch)
+    return box
+
+
+def laid_out(widget: W, layout: QLayout) -> W:
+    widget.setLayout(layout)
+    return widget
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setObjectName("bare")
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    content = laid_out(QWidget(), layout)
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
+    return area
+
+
+class Flow(QWidget):
+    """Widgets side by side, going on to another line where they do not fit. Call `arrange` after a change."""
+
+    _GAP = 6
+
+    def __init__(self, *parts: QWidget, last_at_right: bool = False) -> None:
+        super().__init__()
+        self._last_at_right = last_at_right
+        self.parts: list[QWidget] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.set_parts(parts)
+
+    def set_parts(self, parts: Iterable[QWidget]) -> None:
+        for part in self.parts:
+            part.hide()
+            part.deleteLater()
+        self.parts = list(parts)
+        for part in self.parts:
+            part.setParent(self)
+            part.show()
+        self.arrange()
+
+    def arrange(self) -> None:
+        sizes: list[tuple[QWidget, QSize]] = [
+            (part, part.sizeHint()) for part in self.parts if not part.isHidden()
+        ]
+        line = max((size.height() for _, size in sizes), default=0)
+        x = y = 0
+        for part, size in sizes:
+            if x and x + size.width() > self.width():
+                x, y = 0, y + line + self._GAP
+            if self._last_at_right and part is self.parts[-1]:
+                x = self.width() - size.width()
+            part.setGeometry(x, y + (line - size.height()) // 2, size.width(), size.height())
+            x += size.width() + self._GAP
+        self.setFixedHeight(y + line)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()

@@ -1,0 +1,78 @@
+"""The shape of every dialog: a title, a body that scrolls if it must, and a row of buttons."""
+
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+
+from picker.errors import PickerError
+from picker.gui.background import spawn
+from picker.gui.kit.banner import Banner
+from picker.gui.kit.layouts import column, row, scrolling
+from picker.gui.kit.widgets import Action, button, label, rule
+
+
+class Sheet(QDialog):
+    def __init__(self, parent: QWidget, title: str, width: int = 560) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self._width = width
+        self._is_closed = self._is_busy = False
+        self.title = label(title, "title", wrap=True)
+        self.notice = Banner()
+        self.head = column(self.title, margins=(20, 18, 20, 8))
+        self.body = column(margins=(20, 4, 20, 16), spacing=10)
+        self.buttons = row(None, margins=(16, 12, 16, 12))
+        self._scroll = scrolling(column(self.body, None))
+        foot = column(row(self.notice, margins=(16, 0, 16, 8)), rule(), self.buttons, spacing=0)
+        self.setLayout(column(self.head, (self._scroll, 1), foot, spacing=0))
+
+    def add_button(self, text: str, action: Action, *, primary: bool = False) -> QPushButton:
+        made = button(text, action, "primary" if primary else "")
+        self.buttons.addWidget(made)
+        made.setDefault(primary)
+        return made
+
+    def present(self, height: int | None = None) -> None:
+        """As tall as its content, and never larger than the window that it belongs to."""
+        parent = self.parentWidget()
+        room = parent.window().size() if parent else self.size()
+        self.resize(min(self._width, max(room.width() - 16, 340)), height or 240)
+        self.open()
+        for _ in range(3):  # text takes its height from the width that the pass before gave it
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        wanted = max(self.body.heightForWidth(self.width()), self.body.minimumSize().height())
+        tall = height or self.height() - self._scroll.height() + wanted + 2
+        self.resize(self.width(), min(tall, max(room.height() - 24, 560)))
+        if parent:
+            self.move(parent.window().geometry().center() - self.rect().center())
+
+    def attempt(self, work: Callable[[], Awaitable[object]], *, then_close: bool = True) -> None:
+        """Runs what a button stands for. An error is shown in place, and all that was typed stays."""
+
+        async def run() -> None:
+            try:
+                await work()
+            except PickerError as error:
+                if self._is_closed:
+                    raise
+                self.notice.say(str(error), "danger")
+            else:
+                if then_close and not self._is_closed:
+                    self.accept()
+            finally:
+                self._is_busy = False
+
+        if not self._is_busy:
+            self._is_busy = True
+            self.notice.say("")
+            spawn(run())
+
+    @property
+    def is_open(self) -> bool:
+        return not self._is_closed
+
+    def done(self, result: int) -> None:
+        self._is_closed = True
+        super().done(result)

@@ -1,0 +1,120 @@
+"""From a press of Launch to a running session, or to the launch dialog."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from picker.catalog.abilities import CHAT
+from picker.gui.background import in_background, spawn
+from picker.gui.live import Live
+from picker.launch.plan import Plan
+from picker.launch.projects import Project
+from picker.launch.refusal import Refusal
+from picker.launch.request import Caller, Request
+
+if TYPE_CHECKING:
+    from picker.launch.starting import Start
+
+
+class Attempt(NamedTuple):
+    request: Request
+    project: Project
+    shown: Plan | None = None
+    resumes: str | None = None  # a session's id
+    on_sent: Callable[[], object] = lambda: None  # the prompt has been taken
+
+    @property
+    def caller(self) -> Caller:
+        return Caller("window", self.project.folder, self.shown, self.project.name)
+
+
+class Launcher(QObject):
+    started = Signal(object)  # a Start
+    busy_changed = Signal(bool)
+    cure_asked = Signal(str, str, object)  # the cure, the provider, and what to call once it is done
+
+    def __init__(self, live: Live, window: QWidget) -> None:
+        super().__init__(window)
+        self._live = live
+        self._window = window
+        self.is_busy = False
+
+    def launch(self, attempt: Attempt) -> None:
+        self._run(attempt, is_review=False)
+
+    def review(self, attempt: Attempt) -> None:
+        self._run(attempt._replace(shown=None), is_review=True)
+
+    def _run(self, attempt: Attempt, *, is_review: bool) -> None:
+        if not self.is_busy:
+            self._set_busy(True)
+            spawn(self._guarded(attempt, is_review))
+
+    async def _guarded(self, attempt: Attempt, is_review: bool) -> None:
+        try:
+            await self._live.environment_read()
+            await (self._show_plan(attempt) if is_review else self._start(attempt))
+        except Refusal as refusal:
+            await self._show_refusal(attempt, refusal)
+        finally:
+            self._set_busy(False)
+
+    async def _start(self, attempt: Attempt) -> None:
+        try:
+            start = await in_background(self._begin, attempt)
+        except Refusal as refusal:
+            if refusal.code != "route_changed":
+                raise
+            await self._show_plan(attempt._replace(shown=None), has_changed=True)
+            return
+        attempt.on_sent()
+        self.started.emit(start)
+
+    def _begin(self, attempt: Attempt) -> "Start":
+        from picker.launch.resuming import resume
+        from picker.launch.starting import begin
+
+        context = self._live.context
+        if attempt.resumes:
+            start = resume(context, attempt.resumes, attempt.request, "window", attempt.shown)
+        else:
+            start = begin(context, attempt.request, attempt.caller)
+        if start.plan.agent != CHAT:
+            start.in_terminal()
+        elif start.prompt:
+            start.started()
+        else:
+            start.idle()
+        return start
+
+    async def _show_plan(self, attempt: Attempt, *, has_changed: bool = False) -> None:
+        def plan_and_fields() -> tuple[Plan, dict[str, str]]:
+            from picker.launch.gate import authorize
+            from picker.launch.reporting import plan_fields
+
+            plan = authorize(self._live.context, attempt.request, attempt.caller)
+            return plan, plan_fields(self._live.context, plan)
+
+        plan, fields = await in_background(plan_and_fields)
+        from picker.gui.dialogs.launch import PlanDialog
+
+        dialog = PlanDialog(self._window, fields, has_changed=has_changed)
+        dialog.accepted.connect(partial(self.launch, attempt._replace(shown=plan)))
+
+    async def _show_refusal(self, attempt: Attempt, refusal: Refusal) -> None:
+        await self._live.take_snapshot()  # with the lists that the gate has just read
+        from picker.gui.dialogs.launch import RefusalDialog
+
+        dialog = RefusalDialog(self._window, self._live.snapshot, attempt.project, attempt.request, refusal)
+        dialog.chosen.connect(
+            lambda request, shown: self.launch(attempt._replace(request=request, shown=shown))
+        )
+        retry = partial(self.launch, attempt)
+        dialog.cure_asked.connect(lambda cure, provider: self.cure_asked.emit(cure, provider, retry))
+
+    def _set_busy(self, is_busy: bool) -> None:
+        self.is_busy = is_busy
+        self.busy_changed.emit(is_busy)

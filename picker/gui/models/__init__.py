@@ -1,0 +1,1 @@
+"""Choosing a model: the composer, its chips and the list."""

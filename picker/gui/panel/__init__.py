@@ -1,0 +1,1 @@
+"""The pane on the right: a model's details, and the tools' results."""

@@ -1,0 +1,1 @@
+"""The sidebar, and a session's own page."""

@@ -1,0 +1,73 @@
+"""The chats that this window is answering, whichever of them is on screen."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from picker.errors import PickerError
+from picker.gui.background import Cancellable, spawn
+from picker.gui.live import Live
+
+if TYPE_CHECKING:
+    from picker.store.messages import Message
+
+_FRAME_MILLISECONDS = 30
+
+
+class Answers(QObject):
+    grew = Signal(str, list)  # a session's id, and its messages that have changed
+    state_changed = Signal(str)
+    _arrived = Signal()
+
+    def __init__(self, live: Live, parent: QObject) -> None:
+        super().__init__(parent)
+        self._live = live
+        self.running: dict[str, Cancellable] = {}
+        self._unshown: dict[tuple[str, int], Message] = {}
+        # Words arrive faster than frames, so they are shown in batches.
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
+        self._frame.timeout.connect(self._show)
+        self._arrived.connect(self._await_frame)
+
+    def start(self, session_id: str) -> None:
+        def collect(message: "Message") -> None:
+            is_first = not self._unshown
+            self._unshown[session_id, message.id] = message
+            if is_first:
+                self._arrived.emit()
+
+        async def answer() -> None:
+            from picker.chat.session import answer
+            from picker.store.database import StoreError
+
+            try:
+                await answer(self._live.context, session_id, collect)
+            except StoreError:
+                raise
+            except PickerError:
+                pass  # its cause is in the transcript
+
+        if session_id not in self.running:
+            self.running[session_id] = Cancellable(answer)
+            spawn(self._run(session_id))
+            self.state_changed.emit(session_id)
+
+    async def _run(self, session_id: str) -> None:
+        try:
+            await self.running[session_id].run()
+        finally:
+            del self.running[session_id]
+            self._show()
+            self.state_changed.emit(session_id)
+
+    def _await_frame(self) -> None:
+        if not self._frame.isActive():
+            self._frame.start()
+
+    def _show(self) -> None:
+        for key in list(self._unshown):
+            with suppress(KeyError):
+                self.grew.emit(key[0], [self._unshown.pop(key)])
+        if self._unshown:
+            self._await_frame()

@@ -1,0 +1,204 @@
+"""One session: its transcript, and a composer to carry it on, on the same model or another."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QFrame, QWidget
+from shiboken6 import isValid
+
+from picker.catalog.abilities import CHAT
+from picker.gui.background import Latest, in_background, spawn
+from picker.gui.dialogs.confirm import confirm
+from picker.gui.kit.layouts import column, laid_out, row
+from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.text import Field, Fields
+from picker.gui.kit.widgets import Chip, Line, frame, on_click, rule
+from picker.gui.live import Live
+from picker.gui.memory import Memory
+from picker.gui.models.choice import Choice
+from picker.gui.models.composer import Composer
+from picker.gui.models.model_list import ModelList
+from picker.gui.models.rows import Rows, View
+from picker.gui.sessions.answers import Answers
+from picker.gui.sessions.sidebar import STATE_COLOURS
+from picker.gui.sessions.transcript import Transcript
+from picker.launch import runner
+from picker.launch.context import Context
+from picker.launch.plan import Plan
+from picker.launch.request import Request
+from picker.launch.resuming import delete_session, find_session, plan_of, request_like
+from picker.launch.snapshot import ALL_ABILITIES
+from picker.store.messages import Message
+from picker.store.sessions import Session
+
+Stored = tuple[Session, Plan, list[Message]]
+
+
+def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
+    return (
+        find_session(context, session_id),
+        plan_of(context, session_id),
+        context.store.messages.of(session_id, after),
+    )
+
+
+class SessionPage(QWidget):
+    resumed = Signal(Request, object)  # and the Plan that is shown
+    launched_again = Signal(Request)
+    acted = Signal(str, str)  # on a row of the model list
+    gone = Signal()
+
+    def __init__(self, live: Live, memory: Memory, answers: Answers, stored: Stored) -> None:
+        super().__init__()
+        self._live, self._memory, self._answers = live, memory, answers
+        self.session, self.plan, messages = stored
+        self._first_prompt = next((message.text for message in messages if message.role == "user"), None)
+        self._settled = 0  # no message up to this id can change any more
+        self.popover: QFrame | None = None
+        self.choice = Choice(live, self, Path(self.plan.folder), _as_request(self.plan), self.plan.project)
+
+        self._title, self.state = Line(colour="text", size=14, weight=600), Line()
+        self.more = Chip("Session actions", "more", self._open_actions)
+        self._facts = Fields()
+        facts_card = laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10)))
+        self.transcript = Transcript(facts_card)
+        facts_card.setVisible(self.plan.agent != CHAT)
+        placeholder = "Reply" if self.plan.agent == CHAT else "A message to resume with (optional)"
+        self.composer = Composer(self.choice, placeholder, [], [])
+        self.composer.prompt.setPlainText(memory.drafts.get(self.session.id, ""))
+        self.composer.prompt.entered.disconnect()
+        self.composer.setMaximumWidth(788)
+        header = row((column(self._title, self.state, spacing=0), 1), self.more, margins=(20, 8, 12, 8))
+        foot = row(None, (self.composer, 1000), None, margins=(16, 4, 16, 8), spacing=0)
+        self.setLayout(column(header, rule(), (self.transcript, 1), foot, spacing=0))
+
+        self._reload = Latest(self._read)
+        live.store_changed.connect(self._store_changed)
+        answers.grew.connect(self._grew)
+        answers.state_changed.connect(self._store_changed)
+        self.composer.prompt.entered.connect(self._send)
+        self.composer.sent.connect(self._press_button)
+        on_click(self.composer.model, self.open_models)
+        self._show(stored)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.session.is_live or self.session.id in self._answers.running
+
+    def stop(self) -> None:
+        if answering := self._answers.running.get(self.session.id):
+            answering.cancel()
+        elif self.session.is_live:
+            spawn(in_background(runner.stop_session, self._live.context, self.session.id))
+
+    def open_models(self) -> None:
+        spawn(self._open_models())
+
+    async def _open_models(self) -> None:
+        view = View(self.choice.project, self.plan.agent, None, ())
+        models = ModelList(self.choice, self._memory, await in_background(Rows, self._live.snapshot, view))
+        models.rebuild()
+        self.popover = popover = laid_out(QFrame(self, Qt.WindowType.Popup), column(models, margins=1))
+        popover.setObjectName("popover")
+        popover.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        popover.resize(min(600, self.width() - 32), min(380, max(200, self.transcript.height())))
+        popover.move(self.composer.mapToGlobal(QPoint(0, -popover.height() - 6)))
+        for signal in (models.entered, models.table.picked):
+            signal.connect(popover.close)
+        models.table.acted.connect(self.acted)
+        popover.show()
+        models.search.setFocus()
+
+    def _store_changed(self) -> None:
+        self._reload()
+
+    async def _read(self) -> None:
+        context, session_id = self._live.context, self.session.id
+        if await in_background(context.store.sessions.get, session_id) is None:
+            stored = None
+        else:
+            stored = await in_background(load_session, context, session_id, self._settled)
+        if isValid(self):
+            self._show(stored) if stored else self.gone.emit()
+
+    def _show(self, stored: Stored) -> None:
+        before = self.plan
+        self.session, self.plan, messages = stored
+        session, plan = self.session, self.plan
+        if (before.model, before.thinking) != (plan.model, plan.thinking):
+            self.choice.update(model=plan.model, thinking=plan.thinking)
+        self._settled = messages[-2].id if len(messages) > 1 else self._settled
+        self._title.set_text(session.title)
+        about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
+        self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
+        self._facts.set_fields(_agent_fields(session, plan))
+        self.transcript.show_messages(messages, self.is_busy and (plan.agent == CHAT or plan.headless))
+        self.composer.set_button("Stop" if self.is_busy else "Send" if plan.agent == CHAT else "Resume")
+
+    def _grew(self, session_id: str, messages: list[Message]) -> None:
+        if session_id == self.session.id:
+            self.transcript.show_messages(messages, True)
+
+    def _press_button(self) -> None:
+        self.stop() if self.is_busy else self._send()
+
+    def _send(self) -> None:
+        text = self.composer.prompt.text()
+        if self.is_busy or (self.plan.agent == CHAT and not text.strip()):
+            return
+        request = Request(prompt=text if text.strip() else None)
+        choice = self.choice
+        is_moved = (choice.model_id or choice.request.model, choice.thinking) != (
+            self.plan.model,
+            self.plan.thinking,
+        )
+        if is_moved:
+            request = replace(request, model=choice.request.model, thinking=choice.thinking or "default")
+        self.transcript.scroll_to_end()
+        self.resumed.emit(request, choice.preview.plan if is_moved else None)
+
+    def _open_actions(self) -> None:
+        again = request_like(self.plan, self._first_prompt)
+        context = self._live.context
+        items = [
+            Item("Stop", self.stop if self.is_busy else None),
+            Item("Launch again", lambda: self.launched_again.emit(again)),
+            None,
+            Item(
+                "Delete…",
+                None
+                if self.is_busy
+                else lambda: confirm(
+                    self,
+                    "Delete this session?",
+                    "Its history in Picker goes for good. A worktree that holds work is kept.",
+                    "Delete",
+                    lambda: in_background(delete_session, context, self.session.id),
+                ),
+            ),
+        ]
+        open_menu(self.more, items)
+
+
+def _as_request(plan: Plan) -> Request:
+    return Request(
+        model=plan.model,
+        agent=plan.agent,
+        thinking=plan.thinking,
+        payer="key" if plan.payer == "key" else None,
+    )
+
+
+def _agent_fields(session: Session, plan: Plan) -> list[Field]:
+    fields = {
+        "Model": plan.model or "its own default",
+        "Thinking": plan.thinking or "default",
+        "Endpoint": plan.endpoint,
+        "Payer": plan.paid_by,
+        "Folder": plan.folder,
+        "Task id": session.id,
+        "Exit status": None if session.exit_code is None else str(session.exit_code),
+        "Cause": session.detail,
+    }
+    return [(name, value) for name, value in fields.items() if value]

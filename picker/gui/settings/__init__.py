@@ -1,0 +1,1 @@
+"""Editing the settings without opening the file."""

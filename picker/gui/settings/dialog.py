@@ -1,0 +1,36 @@
+"""The settings, page by page."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from picker.gui.kit.sheet import Sheet
+from picker.gui.kit.tabs import Tabs
+from picker.gui.kit.widgets import Action, button
+from picker.gui.live import Live
+from picker.gui.settings.doctor_page import DoctorPage
+from picker.gui.settings.general_page import GeneralPage
+from picker.gui.settings.models_page import ModelsPage
+from picker.gui.settings.projects_page import ProjectsPage
+from picker.gui.settings.providers_page import ProvidersPage
+
+
+class SettingsDialog(Sheet):
+    def __init__(self, parent: QWidget, live: Live, folder: Path, page: str, open_file: Action) -> None:
+        super().__init__(parent, "Settings", 680)
+        pages: dict[str, Callable[[], QWidget]] = {
+            "Providers": partial(ProvidersPage, self, live),
+            "Models": partial(ModelsPage, self, live),
+            "Projects": partial(ProjectsPage, self, live, folder),
+            "General": partial(GeneralPage, self, live),
+            "Doctor": partial(DoctorPage, self, live),
+        }
+        self.tabs = Tabs(pages)
+        self.head.addWidget(self.tabs.bar)
+        self.body.addWidget(self.tabs.pages)
+        self.buttons.insertWidget(0, button("Open config.toml", open_file, "quiet"))
+        self.add_button("Done", self.accept)
+        self.tabs.open(list(pages).index(page))
+        self.present(680)

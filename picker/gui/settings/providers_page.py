@@ -1,0 +1,62 @@
+"""Each provider and login, and how it is doing."""
+
+from PySide6.QtWidgets import QWidget
+
+from picker.gui.background import spawn
+from picker.gui.kit.layouts import Flow
+from picker.gui.kit.sheet import Sheet
+from picker.gui.kit.widgets import button
+from picker.gui.live import Live
+from picker.gui.settings.forms import Card, check_box, entry, icon_button, section
+from picker.gui.settings.page import Page
+from picker.gui.settings.provider_form import ProviderForm
+from picker.launch.health import Health, provider_health
+from picker.launch.provider_setup import enabling
+
+_STATE_COLOURS = {"live": "good", "failed": "danger", "no key": "warning", "denied": "warning"}
+
+
+class ProvidersPage(Page):
+    def __init__(self, sheet: Sheet, live: Live) -> None:
+        super().__init__(sheet, live)
+        self.card = Card("No provider is set up yet.")
+        self.add = button("Add a provider", lambda: ProviderForm(sheet, live), "primary")
+        reread = button("Refresh all", lambda: spawn(live.reread()))
+        hint = "A provider’s usual key variable is enough, and local servers are found by themselves."
+        self.lay_out(section("Providers", hint, self.card), Flow(self.add, reread))
+
+    def state(self) -> object:
+        return provider_health(self.live.snapshot), self.live.snapshot.inventory.logins
+
+    def fill(self) -> None:
+        snapshot = self.live.snapshot
+        logins = [
+            entry(
+                login.label,
+                f"{len(login.models)} models, for {snapshot.inventory.agents[login.agent].label} only",
+            )
+            for login in snapshot.inventory.logins
+        ]
+        self.card.set_rows([*map(self._row, provider_health(snapshot)), *logins])
+
+    def _row(self, health: Health) -> QWidget:
+        provider = health.provider
+        enabled = check_box("", provider.settings.enabled)
+        enabled.setAccessibleName(f"Enable {provider.id}")
+        enabled.setToolTip("Enabled")
+        enabled.toggled.connect(lambda is_on: self.save(enabling(provider.id, is_on)))
+        edit = icon_button(
+            f"Edit {provider.id}", "edit", lambda: ProviderForm(self.sheet, self.live, provider.id)
+        )
+        about = [
+            health.text,
+            *([provider.paid_by] if provider.key else []),
+            *(["address set by the policy"] if provider.is_forced else []),
+        ]
+        return entry(
+            provider.label,
+            " · ".join(about),
+            enabled,
+            edit,
+            note_colour=_STATE_COLOURS.get(health.state, "dim"),
+        )

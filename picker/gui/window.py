@@ -1,0 +1,349 @@
+"""The main window, which puts the panes together and passes word between them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QHideEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from shiboken6 import isValid
+
+from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.gui import cures
+from picker.gui.actions import open_in_editor, run_command
+from picker.gui.background import Latest, collect_everything, in_background, spawn
+from picker.gui.commands import Menu
+from picker.gui.kit.banner import Banner
+from picker.gui.kit.layouts import column, laid_out, row
+from picker.gui.kit.menus import Item
+from picker.gui.kit.theme import apply_theme
+from picker.gui.kit.widgets import Chip, Line, frame, rule
+from picker.gui.launcher import Attempt, Launcher
+from picker.gui.live import Live
+from picker.gui.memory import Memory, most_recent, save_memory
+from picker.gui.models.choice import Choice
+from picker.gui.models.home import Home
+from picker.gui.panel.side_panel import SidePanel
+from picker.gui.panes import Panes
+from picker.gui.sessions.answers import Answers
+from picker.gui.sessions.history import History
+from picker.gui.sessions.sidebar import Sidebar
+from picker.gui.status_bar import StatusBar
+from picker.launch.context import Context
+from picker.launch.plan import Plan
+from picker.launch.projects import project_at
+from picker.launch.request import Request
+
+if TYPE_CHECKING:
+    from picker.gui.desktop import Tray
+    from picker.gui.sessions.page import SessionPage
+    from picker.launch.starting import Start
+    from picker.store.proposals import StoredProposal
+
+_SAVE_MILLISECONDS = 400
+_MOST_IN_TRAY = 5
+
+
+class Window(QMainWindow):
+    quit_asked = Signal()
+
+    def __init__(self, context: Context, folder: str | None = None, *, demo: bool = False) -> None:
+        super().__init__()
+        self.setWindowTitle("Picker (demo)" if demo else "Picker")
+        self._memory_file = context.paths.data / "window.json"
+        self.memory = memory = Memory.load(self._memory_file)
+        self.live = live = Live(context, self)
+        self.follow_theme()
+        self.history, self.answers, self.launcher = (
+            History(live, self),
+            Answers(live, self),
+            Launcher(live, self),
+        )
+        self.home = Home(self._first_choice(folder), memory)
+        self.home.composer.prompt.setPlainText(memory.prompt)
+        self.page: SessionPage | None = None
+        self._wanted_session: str | None = None
+        self._save_memory = Latest(self.save_memory)
+        self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, memory)
+        self.file_problem, self.error = Banner(), Banner(closable=True)
+        self.status = StatusBar(live, partial(self.open_settings, "General"))
+        self._lay_out(demo)
+        self._connect()
+        self.setMinimumSize(390, 480)
+        if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1240, 760)))
+        self._show_file_problems()
+        self.home.composer.prompt.setFocus()
+
+    async def start(self, *, read_login_shell: bool = False) -> None:
+        """All that can wait until the window has been painted."""
+        self.panel.start()
+        self.history.reload()
+        await self.live.start(read_login_shell=read_login_shell)
+
+    @property
+    def choice(self) -> Choice:
+        return self.page.choice if self.page else self.home.choice
+
+    def summon(self, folder: str | None = None, session_id: str | None = None) -> None:
+        if folder:
+            self.show_home()
+            self.home.open_folder(folder)
+        if session_id:
+            self.open_session(session_id, answer_waiting=True)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        (self.page or self.home).composer.prompt.setFocus()
+
+    def show_home(self) -> None:
+        self._wanted_session = None
+        self._show_page(None)
+
+    def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
+        self.panes.show_middle()
+        if session_id != self._wanted_session or answer_waiting:
+            self._wanted_session = session_id
+            spawn(self._open_session(session_id, answer_waiting))
+
+    def open_settings(self, page: str) -> None:
+        from picker.gui.settings.dialog import SettingsDialog
+
+        SettingsDialog(
+            self, self.live, self.home.choice.project.folder, page, partial(self.run, "open_settings_file")
+        )
+
+    def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
+        cures.act(self, self.live, action, subject, then)
+
+    def run(self, command: str) -> None:
+        run_command(self, command)
+
+    def launch(self, *, review: bool = False) -> None:
+        choice, prompt = self.home.choice, self.home.composer.prompt
+        attempt = Attempt(
+            choice.launch_request(prompt.text()),
+            choice.project,
+            choice.preview.plan,
+            on_sent=self._clear_home,
+        )
+        self.launcher.review(attempt) if review else self.launcher.launch(attempt)
+
+    async def save_memory(self) -> None:
+        memory = self.memory
+        memory.prompt = self.home.composer.prompt.text()
+        memory.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self._keep_draft()
+        if problem := await in_background(save_memory, self._memory_file, memory.encoded()):
+            self.status.say(problem)
+
+    def follow_theme(self) -> None:
+        apply_theme(self.live.snapshot.settings.theme)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.live.snapshot.settings.tray_icon and self.tray.can_hold_the_window:
+            self._save_memory()
+        else:
+            self.quit_asked.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        QTimer.singleShot(100, self, collect_everything)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.live.focus_gained()
+
+    @cached_property
+    def tray(self) -> "Tray":
+        from picker.gui.desktop import Tray
+
+        return Tray(self, self.summon)
+
+    def _first_choice(self, folder: str | None) -> Choice:
+        memory, settings = self.memory, self.live.snapshot.settings
+        # A desktop icon starts Picker in the root folder, which is nobody's project.
+        candidates = (
+            folder,
+            memory.folder,
+            Path.cwd() if Path.cwd().parent != Path.cwd() else None,
+            Path.home(),
+        )
+        place = Path(next((path for path in candidates if path and Path(path).is_dir()), Path.cwd()))
+        memory.folder, memory.recent_folders = str(place), most_recent(str(place), memory.recent_folders)
+        rules = project_at(settings, place).rules
+        agent = rules.agent or (memory.agent if memory.agent in AGENT_NAMES and not rules.model else None)
+        return Choice(
+            self.live, self, place, Request(model=rules.model or settings.default_model, agent=agent)
+        )
+
+    def _lay_out(self, demo: bool) -> None:
+        banners: list[QWidget] = [self.file_problem, self.error]
+        if demo:
+            from picker.gui.tour import make_tour
+
+            banners.append(make_tour(self))
+        for banner in banners:
+            banner.setProperty("inset", True)
+        self._middle = column(*banners, (self.home, 1), spacing=0)
+        self.panes = Panes(self.sidebar, laid_out(QWidget(), self._middle), self.panel, self.memory)
+        menu = Menu(self, self.run)
+        self.menu_button = Chip("Menu", "menu", lambda: menu.open(self.menu_button))
+        toolbar = row(
+            Chip("Sidebar", "panel-left", self.panes.toggle_sidebar),
+            (Line(self.windowTitle(), "text", 13, 600), 1),
+            Chip("Settings", "settings", partial(self.run, "settings")),
+            Chip("Details and tool result", "panel-right", self.panes.toggle_panel),
+            self.menu_button,
+            margins=(8, 5, 8, 5),
+            spacing=4,
+        )
+        whole = column(
+            laid_out(frame("bar"), toolbar), rule(), (self.panes, 1), rule(), self.status, spacing=0
+        )
+        self.setCentralWidget(laid_out(QWidget(), whole))
+
+    def _connect(self) -> None:
+        home, sidebar = self.home, self.sidebar
+        home.launched.connect(self.launch)
+        home.preset_launched.connect(self._launch_preset)
+        home.asked.connect(self.run)
+        home.models.table.acted.connect(self.act)
+        sidebar.new_asked.connect(partial(self.run, "new"))
+        sidebar.session_opened.connect(self.open_session)
+        sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
+        self.launcher.started.connect(self._started)
+        self.launcher.busy_changed.connect(
+            lambda busy: home.composer.set_button("Checking…" if busy else "Launch", enabled=not busy)
+        )
+        self.launcher.cure_asked.connect(self.act)
+        self.live.changed.connect(self._show_file_problems)
+        self.live.settings_reloaded.connect(self._fill_tray)
+        self.live.settings_reloaded.connect(self.follow_theme)
+        QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme)
+        self.history.changed.connect(self._fill_tray)
+        self.history.proposed.connect(self._announce)
+        self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
+        self._saving.timeout.connect(self._save_memory)
+        home.composer.prompt.textChanged.connect(self._saving.start)
+
+    def _show_file_problems(self) -> None:
+        from_file = self.live.snapshot.problems
+        if not from_file:
+            self.file_problem.say("")
+            return
+        problem, is_blocked = from_file[0], self.live.snapshot.policy.state == "blocked"
+        effect = (
+            "Everything is denied until it can be read."
+            if is_blocked
+            else "Nothing changes until it is corrected."
+        )
+        self.file_problem.say(f"{problem}\n{effect}", "danger", "Open", partial(open_in_editor, problem.path))
+
+    def _launch_preset(self, name: str) -> None:
+        choice = self.home.choice
+        request = Request(
+            preset=name, prompt=self.home.composer.prompt.text(), worktree=choice.request.worktree
+        )
+        self.launcher.launch(Attempt(request, choice.project, on_sent=self._clear_home))
+
+    def _launch_again(self, request: Request) -> None:
+        project = project_at(self.live.snapshot.settings, Path(request.project or ""))
+        self.launcher.launch(Attempt(replace(request, project=None), project))
+
+    def _resume(self, request: Request, shown: Plan | None) -> None:
+        if page := self.page:
+            prompt = page.composer.prompt
+            self.launcher.launch(
+                Attempt(
+                    request,
+                    page.choice.project,
+                    shown,
+                    page.session.id,
+                    lambda: prompt.clear() if isValid(prompt) else None,
+                )
+            )
+
+    def _clear_home(self) -> None:
+        self.home.composer.prompt.clear()
+        self.home.models.search.clear()
+
+    def _started(self, start: "Start") -> None:
+        plan = start.plan
+        if plan.model:
+            self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
+            self.home.models.rebuild()
+        if plan.model and not self.page and not plan.preset:
+            self.home.choice.update(model=plan.model)
+        self._saving.start()
+        if plan.agent != CHAT:
+            self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
+            return
+        if start.prompt:
+            self.answers.start(start.session.id)
+        self.open_session(start.session.id)
+
+    async def _open_session(self, session_id: str, answer_waiting: bool) -> None:
+        pages = await in_background(import_module, "picker.gui.sessions.page")
+        stored = await in_background(pages.load_session, self.live.context, session_id)
+        session, _, messages = stored
+        if (
+            answer_waiting
+            and session.agent == CHAT
+            and not session.is_live
+            and messages
+            and messages[-1].role == "user"
+        ):
+            self.answers.start(session_id)
+        if self._wanted_session == session_id:
+            page = pages.SessionPage(self.live, self.memory, self.answers, stored)
+            page.resumed.connect(self._resume)
+            page.launched_again.connect(self._launch_again)
+            page.acted.connect(self.act)
+            page.gone.connect(self.show_home)
+            page.composer.prompt.textChanged.connect(self._saving.start)
+            self._show_page(page)
+
+    def _show_page(self, page: "SessionPage | None") -> None:
+        self._keep_draft()
+        before, self.page = self.page, page
+        self.panel.follow(self.choice)
+        if before:
+            before.hide()
+            before.deleteLater()
+        self.home.setVisible(page is None)
+        if page:
+            self._middle.addWidget(page, 1)
+        self.sidebar.mark(page.session.id if page else None)
+        self.panes.show_middle()
+        if page is None or not self.sidebar.sessions.hasFocus():
+            (page or self.home).composer.prompt.setFocus()
+
+    def _keep_draft(self) -> None:
+        if self.page:
+            drafts = self.memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
+            self.memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
+
+    async def _open_proposal(self, proposal: "StoredProposal") -> None:
+        from picker.gui.dialogs.approval import ApprovalDialog
+        from picker.launch.approvals import review
+
+        ApprovalDialog(self, self.live.context, await in_background(review, self.live.context, proposal))
+
+    def _announce(self, headline: str) -> None:
+        self.tray.notify("An agent asks for your approval", headline)
+        QApplication.alert(self)
+
+    def _fill_tray(self) -> None:
+        is_wanted = self.live.snapshot.settings.tray_icon
+        if is_wanted or "tray" in vars(self):
+            latest = [session for session, depth in self.history.rows[:50] if depth == 0][:_MOST_IN_TRAY]
+            recent = [Item(f"{s.title} · {s.agent}", partial(self.summon, None, s.id)) for s in latest]
+            self.tray.set_items(
+                [Item("Open Picker", self.summon), None, *recent, None, Item("Quit", self.quit_asked.emit)]
+            )
+            self.tray.icon.setVisible(is_wanted)

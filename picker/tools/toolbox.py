@@ -1,0 +1,207 @@
+"""The five tools, and calling them. MCP, the chat and the window's panel all come through here."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from picker.errors import PickerError
+from picker.launch.context import Context
+from picker.launch.projects import Project, project_at
+from picker.launch.proposals import propose_model
+from picker.launch.refusal import Refusal, cut
+from picker.launch.request import Caller, Request
+from picker.launch.resuming import find_session, plan_of
+from picker.launch.snapshot import Snapshot
+from picker.launch.starting import ChatRunner, logging_refusals
+from picker.launch.tasks import run_task
+from picker.shapes import validated
+from picker.store.database import StoreError
+from picker.tools import listing, shapes
+
+Progress = Callable[[str], None]
+_LONGEST_KEPT_RESULT = 200_000
+_log = logging.getLogger(__name__)
+
+
+class Tool(NamedTuple):
+    description: str
+    input: type
+    output: type
+    run: Callable[["Toolbox", Any, Progress], Awaitable[dict[str, Any]]]
+    is_read_only: bool = True
+
+
+@dataclass
+class Outcome:
+    result: dict[str, Any]
+
+    @property
+    def is_error(self) -> bool:
+        return "error" in self.result or self.result.get("status") in ("failed", "timed_out")
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.result, ensure_ascii=False)
+
+
+class Toolbox:
+    """The tools as one caller has them: in its folder, and in its session if Picker started it."""
+
+    def __init__(
+        self,
+        context: Context,
+        chat: ChatRunner,
+        folder: Path,
+        session_id: str | None = None,
+        project: str | None = None,
+    ) -> None:
+        self._context = context
+        self._chat = chat
+        self._folder = folder
+        self._session_id = session_id
+        self._project = project
+
+    def input_schema(self, name: str) -> dict[str, Any]:
+        schema = shapes.schema_of(TOOLS[name].input)
+        if self._session_id and "task_id" in schema["properties"]:
+            schema["properties"]["task_id"]["description"] += f" Yours is {self._session_id}."
+        return schema
+
+    async def call(self, name: str, arguments: object, on_progress: Progress = lambda text: None) -> Outcome:
+        """Never raises for a tool's failure, and never passes on an unexpected exception's text."""
+        try:
+            result = await self._run(name, arguments, on_progress)
+        except Refusal as refusal:
+            result = refusal.to_json()
+        except PickerError as error:
+            result = Refusal("invalid_request", str(error)).to_json()
+        except Exception as error:
+            _log.error("%s failed with %s", name, type(error).__name__)
+            result = {"error": "internal_error", "message": f"{name} failed unexpectedly"}
+        return Outcome(result)
+
+    def remember(self, name: str, arguments: object, outcome: Outcome, caller: str) -> None:
+        """For the window's list of agents' recent calls."""
+        asked = (
+            {key: v for key, v in arguments.items() if key != "prompt"} if isinstance(arguments, dict) else {}
+        )
+        too_long = {"note": f"The result, of {len(outcome.text):,} characters, was too long to keep."}
+        result = outcome.text if len(outcome.text) <= _LONGEST_KEPT_RESULT else json.dumps(too_long)
+        try:
+            self._context.store.tool_calls.add(cut(name), cut(caller), json.dumps(asked)[:2000], result)
+        except StoreError as error:
+            _log.warning("the call was not recorded: %s", error)
+
+    async def _run(self, name: str, arguments: object, on_progress: Progress) -> dict[str, Any]:
+        if name not in TOOLS:
+            raise PickerError(f'there is no tool "{cut(name)}"; use one of {", ".join(TOOLS)}')
+        try:
+            given: object = validated(TOOLS[name].input, arguments)
+        except PickerError as error:
+            if name != "task":
+                raise
+            with logging_refusals(self._context, Request(), Caller("task", self._folder)):
+                raise Refusal("invalid_request", str(error)) from None
+        return await TOOLS[name].run(self, given, on_progress)
+
+    def _caller(self, title: str | None = None) -> Caller:
+        if self._session_id is None:
+            return Caller("task", self._folder, project=self._project, title=title)
+        plan = plan_of(self._context, find_session(self._context, self._session_id).id)
+        return Caller("task", Path(plan.folder), None, plan.project, self._session_id, plan, title)
+
+    def _view(self, *, read_due_lists: bool) -> tuple[Snapshot, Project]:
+        snapshot = self._context.refresh() if read_due_lists else self._context.snapshot()
+        caller = self._caller()
+        return snapshot, project_at(snapshot.settings, caller.folder, caller.project)
+
+    async def models_list(self, given: shapes.NoInput, on_progress: Progress) -> dict[str, Any]:
+        try:
+            return await asyncio.to_thread(lambda: listing.models_list(*self._view(read_due_lists=False)))
+        except Refusal:
+            return listing.UNAVAILABLE
+        except Exception as error:
+            _log.warning(
+                "models_list failed: %s", error if isinstance(error, PickerError) else type(error).__name__
+            )
+            return listing.FAILED
+
+    async def list_models(self, given: shapes.ListModelsInput, on_progress: Progress) -> dict[str, Any]:
+        return await asyncio.to_thread(
+            lambda: listing.list_models(*self._view(read_due_lists=True), given.provider)
+        )
+
+    async def resolve_model(self, given: shapes.ResolveModelInput, on_progress: Progress) -> dict[str, Any]:
+        return await asyncio.to_thread(
+            lambda: listing.resolve_model(*self._view(read_due_lists=True), given.query, given.index)
+        )
+
+    async def task(self, given: shapes.TaskInput, on_progress: Progress) -> dict[str, Any]:
+        request = Request(
+            model=given.model,
+            agent=given.agent,
+            thinking=given.thinking,
+            preset=given.preset,
+            prompt=given.prompt,
+            headless=True,
+            worktree=given.kind == "workspace",
+        )
+        result = await run_task(self._context, request, self._caller(given.title), self._chat, on_progress)
+        return result | {"model": result["model"] or "default"}
+
+    async def propose_set_model(self, given: shapes.ProposalInput, on_progress: Progress) -> dict[str, Any]:
+        asked = (given.task_id, given.proposed_model, given.scope, given.justification)
+        return {
+            "status": "pending",
+            "task_id": given.task_id,
+            "proposal": await asyncio.to_thread(propose_model, self._context, self._caller(), *asked),
+            "instruction": "Nothing has changed. Tell the user to approve or reject this in Picker's window, "
+            f"or with `picker authorize {given.task_id}` in a terminal of their own.",
+        }
+
+
+TOOLS = {
+    "models_list": Tool(
+        "Lists the models that can run now, with their aliases and thinking levels. Call it before naming a model "
+        "anywhere: every value it returns is accepted by task.",
+        shapes.NoInput,
+        shapes.Catalog,
+        Toolbox.models_list,
+    ),
+    "list_models": Tool(
+        "Lists the available models with provider, display name and context window (0 if unknown), "
+        "optionally for one provider.",
+        shapes.ListModelsInput,
+        shapes.Models,
+        Toolbox.list_models,
+    ),
+    "resolve_model": Tool(
+        "Finds the model that a partial name means, ignoring case and punctuation. Answers exact, ambiguous "
+        "with candidates, or not_found. Pass the result's full_string to other tools.",
+        shapes.ResolveModelInput,
+        shapes.Resolution,
+        Toolbox.resolve_model,
+    ),
+    "task": Tool(
+        "Hands a job to another chat or coding agent in this project and returns its answer. With no model it "
+        "uses the project's; a model that you give holds for this run only. A refusal has error, message and "
+        "choices: retry with a choice, spelled exactly as given.",
+        shapes.TaskInput,
+        shapes.TaskResult,
+        Toolbox.task,
+        is_read_only=False,
+    ),
+    "propose_set_model": Tool(
+        "Asks the person to change the project's model, or a preset's, for good. Nothing changes until they "
+        "approve, which you cannot do for them. For one job on another model, use task instead.",
+        shapes.ProposalInput,
+        shapes.ProposalResult,
+        Toolbox.propose_set_model,
+        is_read_only=False,
+    ),
+}
