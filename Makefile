@@ -1,0 +1,44 @@
+# Each target does its own set-up. ARGS goes to the program that the target runs.
+PYTHON ?= python3
+BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
+PREPARE := $(PYTHON) packaging/prepare.py qt
+XVFB := xvfb-run --auto-servernum --server-args="-screen 0 1400x900x24"
+
+.PHONY: run test lint test-real bench bundle test-bundle lock
+.NOTPARALLEL:
+
+run:
+	@$(PREPARE) screen
+	$(BIN)/picker $(ARGS)
+
+test:
+	@$(PREPARE) test
+	$(BIN)/pytest $(ARGS)
+
+lint:
+	@$(PREPARE)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-real:
+	@$(PREPARE) screen xvfb real
+	$(XVFB) $(BIN)/pytest tests/real $(ARGS)
+
+bench: bundle
+	@$(PREPARE) screen xvfb
+	$(XVFB) $(BIN)/python -m tests.bench $(ARGS)
+
+bundle:
+	@$(PREPARE) screen bundle
+	$(BIN)/python packaging/build.py
+
+test-bundle: bundle
+	@$(PREPARE) screen xvfb test-bundle
+	$(BIN)/pytest tests/e2e $(ARGS)
+
+# Needs uv. Pins that still fit are kept; ARGS=--upgrade moves them.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --quiet --output-file requirements.lock $(ARGS)
