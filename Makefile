@@ -26,17 +26,24 @@ test-real:
 	@$(PREPARE) screen xvfb real
 	$(XVFB) $(BIN)/pytest tests/real $(ARGS)
 
-bench: bundle
+bench: dist/.folder
 	@$(PREPARE) screen xvfb
 	$(XVFB) $(BIN)/python -m tests.bench $(ARGS)
 
-bundle:
-	@$(PREPARE) screen bundle
-	$(BIN)/python packaging/build.py
+bundle: dist/.downloads
 
 test-bundle: bundle
 	@$(PREPARE) screen xvfb test-bundle
 	$(BIN)/pytest tests/e2e $(ARGS)
+
+dist/.folder: $(shell find picker packaging -name __pycache__ -prune -o -print) requirements.lock
+dist/.downloads: dist/.folder
+# A stamp has the time at which its step began, so that an edit made meanwhile counts as newer.
+dist/.folder dist/.downloads:
+	@$(PREPARE) screen bundle
+	@mkdir -p dist && touch $@.begun
+	$(BIN)/python packaging/build.py $(@:dist/.%=%)
+	@mv $@.begun $@
 
 # Needs uv. Pins that still fit are kept; ARGS=--upgrade moves them.
 lock:
