@@ -1,6 +1,7 @@
 """What Picker needs from a coding agent. Each agent's file fills this in."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -75,6 +76,11 @@ def overriding_argument(name: str) -> PickerError:
 def as_text(prompt: str) -> str:
     """With a space in front where an agent would take it for a command, a flag or a file."""
     return f" {prompt}" if prompt.startswith(("/", "@", "-", "!")) else prompt
+
+
+def without_slash_command(prompt: str) -> str:
+    """For a terminal that trims the prompt before it looks for a command. A path stays as it is."""
+    return f"\\{prompt.lstrip()}" if re.match(r"\s*/[^\s/]+(\s|$)", prompt) else prompt
 
 
 def home(env: Mapping[str, str]) -> Path:

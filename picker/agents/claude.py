@@ -1,12 +1,13 @@
 """Claude Code."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, home, json_object
+from picker.agents.agent import Agent, Ask, folder_from, home, json_object, without_slash_command
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -21,6 +22,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
+from picker.errors import PickerError
 
 _LIST_MODELS = json.dumps(
     {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
@@ -61,6 +63,12 @@ _THINKING_SWITCHES = (
     "CLAUDE_CODE_DISABLE_THINKING",
     "CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING",
 )
+# It knows these by name, on any server, and drops or lowers the other levels without a word.
+_OLDER_MODELS = {
+    r"claude-(3|(sonnet|opus)-4($|-[01]\b|-20)|(sonnet|haiku)-4-5)": (),
+    r"claude-opus-4-5": ("low", "medium", "high"),
+    r"claude-(sonnet|opus)-4-6": ("low", "medium", "high", "max"),
+}
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
@@ -136,15 +144,17 @@ class Claude(Agent):
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
 
     def invocation(self, job: Job) -> Invocation:
+        _check_choice(job)
         # The user's and the project's settings beat the environment, and only `--settings` beats them.
         pinned = _pinned_variables(job)
-        settings: dict[str, Any] = {"env": pinned, "apiKeyHelper": "", "modelOverrides": {}}
+        settings: dict[str, Any] = {"env": pinned, "apiKeyHelper": ""}
         env: dict[str, str | None] = {name: value or None for name, value in pinned.items()}
         notes = [
             "Claude Code keeps its cheaper Anthropic models for titles and other background work."
             if job.is_on(_VENDOR)
             else ONE_MODEL_NOTE
         ]
+        env["CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"] = None
         if job.model:
             settings["modelOverrides"] = {job.model: job.model}
         if job.route:
@@ -152,9 +162,14 @@ class Claude(Agent):
             helper = f"echo %{KEY_VARIABLE}%" if sys.platform == "win32" else f"printenv {KEY_VARIABLE}"
             settings["apiKeyHelper"] = helper
             env[KEY_VARIABLE] = job.route.key_or_dummy
-            if job.route.headers:
-                del pinned["ANTHROPIC_CUSTOM_HEADERS"]
-                env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(f"{n}: {v}" for n, v in job.route.headers.items())
+        if job.route and job.route.headers:
+            # They are secret, so they cannot outrank other settings from a file. With this switch it
+            # ignores every file's provider settings, the helper included, so the key goes in directly.
+            headers = {"x-api-key": job.route.key_or_dummy, **job.route.headers}
+            env["CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"] = "1"
+            env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(f"{name}: {value}" for name, value in headers.items())
+            env["ANTHROPIC_AUTH_TOKEN"] = job.route.key_or_dummy
+            del pinned["ANTHROPIC_CUSTOM_HEADERS"], pinned["ANTHROPIC_AUTH_TOKEN"]
 
         arguments = [*job.args, f"--settings={job.own_folder / 'settings.json'}"]
         arguments += [f"--mcp-config={job.own_folder / 'mcp.json'}"]
@@ -187,6 +202,7 @@ class Claude(Agent):
         return Invocation(arguments, env | kept, files, notes)
 
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
+        prompt = without_slash_command(prompt)
         # Even after `--`, a single word such as "doctor" runs the subcommand of that name.
         return ["--", prompt if len(prompt.split()) > 1 else f" {prompt.lstrip(' ')}"]
 
@@ -204,6 +220,18 @@ class Claude(Agent):
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None
+
+
+def _check_choice(job: Job) -> None:
+    model = job.model or ""
+    if job.route and model.endswith("[1m]"):
+        raise PickerError(
+            f"Claude Code would send {model} without its [1m]; use another agent for this model"
+        )
+    for pattern, levels in _OLDER_MODELS.items():
+        if job.thinking and job.thinking not in levels and re.search(pattern, model):
+            remedy = f"choose one of {', '.join(levels)}" if levels else "leave the level at its default"
+            raise PickerError(f"Claude Code would not send {job.thinking} thinking to {model}; {remedy}")
 
 
 def _pinned_variables(job: Job) -> dict[str, str]:

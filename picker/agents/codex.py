@@ -105,6 +105,8 @@ class Codex(Agent):
                 f"model_providers.{PROVIDER_ID}": _provider(job, job.route),
             }
             env |= route_environment(job.route)
+            # The snapshot is a file with the whole environment in it, and so with the key.
+            settings["features.shell_snapshot"] = False
             if job.facts.context:
                 settings["model_context_window"] = job.facts.context
         else:
@@ -178,7 +180,7 @@ def _provider(job: Job, route: Route) -> dict[str, Any]:
 
 def _server(job: Job) -> dict[str, Any]:
     program, *rest = job.server.command
-    server = {
+    server: dict[str, Any] = {
         "command": program,
         "args": rest,
         "env": job.server.env,
@@ -186,6 +188,8 @@ def _server(job: Job) -> dict[str, Any]:
         "tool_timeout_sec": TOOL_SECONDS,
     }
     if job.headless:
+        # Otherwise the one turn may begin before the server has listed its tools.
+        server |= {"required": True, "startup_timeout_sec": 60}
         server["tools"] = {tool: {"approval_mode": "approve"} for tool in SERVER_TOOLS}
     return server
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, without_slash_command
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
@@ -155,7 +155,7 @@ class Gemini(Agent):
         return []
 
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        return [f"--prompt-interactive={prompt}"]
+        return [f"--prompt-interactive={without_slash_command(prompt)}"]
 
     def read_event(self, event: dict[str, Any], report: Report) -> str | None:
         match event:

@@ -143,6 +143,8 @@ class Opencode(Agent):
             arguments += [f"--session={job.native_id}"]
         if not job.headless:
             files["plugin.js"] = _PLUGIN
+            # With any plugin it waits for a download of its own, and offline for every retry of that.
+            env["npm_config_fetch_retries"] = job.env.get("npm_config_fetch_retries", "0")
             config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
             variant = None if job.route else _variant(job)
             run = {"file": str(job.own_folder / job.new_id), "resumed": job.native_id, "variant": variant}
@@ -165,7 +167,7 @@ class Opencode(Agent):
     def prepare(self, job: Job, ask: Ask) -> list[str]:
         if job.route is None:
             # A config can add to a provider's options but never take one away.
-            providers = json_object(ask("debug", "config").stdout).get("provider", {})
+            providers = json_object(ask("debug", "config", "--pure").stdout).get("provider", {})
             if clashes := {"apiKey", "baseURL"} & providers.get(job.provider, {}).get("options", {}).keys():
                 raise PickerError(
                     f"your opencode config sets {' and '.join(sorted(clashes))} for {job.provider}, "

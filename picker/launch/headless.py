@@ -17,7 +17,7 @@ from picker.errors import PickerError
 from picker.launch.agent_process import StoppedError, agent_process, claim, recording_failure
 from picker.launch.context import Context
 from picker.launch.jobs import prepare_launch
-from picker.launch.stopping import stop_session, terminal_mark
+from picker.launch.stopping import end_agent, stop_session, terminal_mark
 from picker.store.sessions import LIVE_STATES
 
 _POLL_SECONDS = 0.1
@@ -98,8 +98,9 @@ def _run(
             ]
             while (status := agent.wait(_POLL_SECONDS)) is None and not report.is_complete:
                 agent.keep_native_id(report.native_id)
-            if status is None:
-                status = agent.wait(_LINGER_SECONDS) or 0
+            if status is None and (status := agent.wait(_LINGER_SECONDS)) is None:
+                end_agent(context.paths, session_id, process.pid, grace=_LINGER_SECONDS)
+                status = 0
         for reader in readers:
             reader.join(2)  # a daemon that it has left may hold the pipe open
         agent.keep_native_id(report.native_id)

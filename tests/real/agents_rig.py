@@ -45,6 +45,10 @@ class Rig:
         self.lab = lab
         self.decoy = decoy
         self.planted = {}
+        # So that an answer on the screen is not just the session's title.
+        lab.script = lambda request: (
+            f"Hello from {request.model}." if request.body.get("tools") else "A title"
+        )
         self._sockets = tempfile.TemporaryDirectory()
         self._tmux = ["tmux", "-u", "-f", os.devnull, "-S", f"{self._sockets.name}/tmux"]
         # The server starts now and without Picker's variables, like a terminal that drops the environment.
@@ -57,9 +61,13 @@ class Rig:
         self.git("commit", "--quiet", "--allow-empty", "--message=Start")
         self._finish_first_run()
 
-    def configure(self, wires='["chat", "responses", "messages", "gemini"]', more="", terminal=None):
+    def configure(
+        self, wires='["chat", "responses", "messages", "gemini"]', more="", terminal=None, header=HEADER
+    ):
         terminal = terminal or [*self._tmux, "new-session", "-d", "-x", "150", "-y", "50"]
-        provider = lab_settings(self.lab, wires, extra=f"headers = {{ X-Team = {json.dumps(HEADER)} }}")
+        provider = lab_settings(
+            self.lab, wires, extra=f"headers = {{ X-Team = {json.dumps(header)} }}" if header else ""
+        )
         self.home.write(f"terminal = {json.dumps(terminal)}\n{provider}{more}")
 
     def git(self, *arguments):
@@ -68,7 +76,7 @@ class Rig:
 
     def start(self, agent, prompt, *flags, model="lab:coder-large"):
         arguments = ["session", "start", "--agent", agent, "--model", model, "--prompt", "-", *flags]
-        return self.home.run(*arguments, stdin=prompt, timeout=120)
+        return self.home.run(*arguments, stdin=prompt, timeout=45)
 
     @property
     def session(self):
@@ -80,7 +88,7 @@ class Rig:
     def tmux(self, *arguments):
         subprocess.run([*self._tmux, *arguments], check=True)
 
-    def until(self, condition, seconds=40):
+    def until(self, condition, seconds=25):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, f"gave up waiting; the terminal shows:\n{self.screen()}"
@@ -121,7 +129,9 @@ class Rig:
         return [file for file in plain if secret.encode() in file.read_bytes()]
 
     def changed_files(self):
-        return [path for path, text in self.planted.items() if path.read_text() != text]
+        # Codex appends a table to its config by itself, to count the tips that it has shown.
+        now = {path: path.read_text().partition("\n[tui]")[0] for path in self.planted}
+        return [path for path, text in self.planted.items() if now[path] != text]
 
     def plant(self, path, content):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -131,6 +141,24 @@ class Rig:
     def mislead(self, agent):
         """Point user and project settings and the environment to another model, level, key and server."""
         getattr(self, f"_mislead_{agent}")(self.home.user, self.home.folder, self.decoy.url)
+
+    def sign_in(self, agent):
+        """Store a made-up credential where the agent keeps its own."""
+        never = 4_102_444_800_000
+        subscription = {
+            "accessToken": "made-up",
+            "expiresAt": never,
+            "scopes": ["user:inference"],
+            "subscriptionType": "max",
+        }
+        path, content = {
+            "claude": (".claude/.credentials.json", {"claudeAiOauth": subscription}),
+            "codex": (".codex/auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": "made-up"}),
+            "gemini": (".gemini/oauth_creds.json", {"access_token": "made-up", "expiry_date": never}),
+            "opencode": (".local/share/opencode/auth.json", {"anthropic": {"type": "api", "key": "made-up"}}),
+            "pi": (".pi/agent/auth.json", {"anthropic": {"type": "api_key", "key": "made-up"}}),
+        }[agent]
+        self.plant(self.home.user / path, content)
 
     def close(self):
         context = self.home.context()
@@ -151,7 +179,7 @@ class Rig:
         self.plant(user / ".codex/config.toml", self._codex_trust)
         self.plant(user / ".gemini/trustedFolders.json", {folder: "TRUST_FOLDER"})
         # Otherwise they try to download tools and lists as they start.
-        self.home.env.update(PI_OFFLINE="1", OPENCODE_DISABLE_MODELS_FETCH="1", npm_config_offline="true")
+        self.home.env.update(PI_OFFLINE="1", OPENCODE_DISABLE_MODELS_FETCH="1")
 
     def _mislead_claude(self, user, project, url):
         variables = {
@@ -221,7 +249,7 @@ class Rig:
             "$schema": "https://opencode.ai/config.json",  # which it would add by itself
             "model": "lab/decoy",
             "small_model": "lab/decoy",
-            "enabled_providers": ["lab"],
+            "enabled_providers": ["lab", "anthropic"],
             "agent": {name: {"model": "lab/decoy", "variant": "high"} for name in ("build", "title")},
             "provider": {
                 "lab": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"decoy": {}}}

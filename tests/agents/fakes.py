@@ -1,0 +1,58 @@
+"""Stand-ins for the agents' executables, and sessions that run them."""
+
+import json
+import sys
+import textwrap
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import psutil
+
+from picker.launch.plan import Plan
+
+WIRES = {"claude": "messages", "codex": "responses", "gemini": "gemini", "opencode": "chat", "pi": "chat"}
+
+
+def install(home, name, code):
+    """Put a Python program on the PATH. It can `say` a JSON line, or `note` one for the test to read."""
+    preamble = f"""
+        import json, os, sys, time
+        def say(event): print(json.dumps(event), flush=True)
+        def note(value):
+            with open({str(home.root / "notes")!r}, "a") as file: file.write(json.dumps(value) + "\\n")
+    """
+    path = home.bin / name
+    path.write_text(f"#!{sys.executable} -S\n{textwrap.dedent(preamble)}\n{textwrap.dedent(code)}")
+    path.chmod(0o755)
+    return path
+
+
+def notes(home):
+    path = home.root / "notes"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def plan_on(home, provider, agent="claude", **changes):
+    wire = WIRES[agent]
+    endpoint = provider.url + ("/v1" if wire in ("chat", "responses") else "")
+    route = ("lab", "coder-large", wire, endpoint, "key", "key from LAB_KEY")
+    return replace(Plan(agent, "lab:coder-large", None, *route, str(home.folder)), **changes)
+
+
+def new_session(home, plan, parent_id=None):
+    return home.context().store.sessions.create("A test", plan.to_json(), parent_id).id
+
+
+def until(condition):
+    deadline = time.monotonic() + 20
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def is_gone(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True

@@ -1,0 +1,204 @@
+"""What each agent is started with. `tests/real` shows that the real ones then do as they are told."""
+
+import json
+import tomllib
+from dataclasses import replace
+
+import pytest
+
+from picker.agents.job import Report
+from picker.agents.registry import AGENTS
+from picker.catalog.facts import Facts
+from picker.errors import PickerError
+from picker.launch.jobs import PROMPT_BYTES, check_prompt, describe, prepare_launch
+from tests.agents.fakes import install, new_session, plan_on
+from tests.support.home import LAB_KEY, lab_settings
+
+
+def prepared(home, plan):
+    install(home, plan.agent, "")
+    return prepare_launch(home.context(), new_session(home, plan), "Hello there", headless=plan.headless)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_secrets_go_only_into_the_environment(home, lab, agent):
+    home.write(lab_settings(lab, extra='headers = { X-Team = "made-up-header" }'))
+
+    launch = prepared(home, plan_on(home, lab, agent))
+
+    written = [path.read_text() for path in launch.job.own_folder.rglob("*") if path.is_file()]
+    added = str([value for name, value in launch.env.items() if name not in home.env])
+    for secret in (LAB_KEY, "made-up-header"):
+        assert secret in added
+        assert secret not in str(launch.command) + str(written)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_describing_needs_no_key_and_writes_nothing(home, lab, agent):
+    del home.env["LAB_KEY"]
+
+    description = describe(home.context(), plan_on(home, lab, agent))
+
+    assert description.command[0] == agent
+    assert "coder-large" in " ".join(description.command)
+    assert not (home.picker / "agents").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "flag"),
+    [
+        ("claude", "--permission-mode=acceptEdits"),
+        ("codex", "--skip-git-repo-check"),
+        ("gemini", "--approval-mode=auto_edit"),
+    ],
+)
+def test_only_a_task_with_consent_skips_prompts(home, lab, agent, flag):
+    plan = plan_on(home, lab, agent, headless=True)
+
+    assert flag not in describe(home.context(), plan).command
+    assert flag in describe(home.context(), replace(plan, task_access="edit")).command
+
+
+@pytest.mark.parametrize(
+    ("agent", "args"),
+    [
+        ("claude", ["--model", "other"]),
+        ("claude", ["--fallback-model=other"]),
+        ("claude", ["--"]),
+        ("codex", ["-mother"]),
+        ("codex", ["-c", "model=other"]),
+        ("codex", ["--config=model_providers.x.base_url=y"]),
+        ("gemini", ["-m", "other"]),
+        ("opencode", ["--variant=high"]),
+        ("pi", ["--provider", "other"]),
+    ],
+)
+def test_a_preset_cannot_replace_the_choice(home, lab, agent, args):
+    with pytest.raises(PickerError, match="would override"):
+        describe(home.context(), plan_on(home, lab, agent, args=tuple(args)))
+
+
+def test_other_preset_arguments_are_passed_on_unless_they_undo_read_only(home, lab):
+    plan = plan_on(home, lab, args=("--tools", "Bash"))
+
+    assert describe(home.context(), plan).command[1:3] == ["--tools", "Bash"]
+    with pytest.raises(PickerError, match="read-only"):
+        describe(home.context(), replace(plan, read_only=True))
+
+
+@pytest.mark.parametrize(
+    ("model", "level"),
+    [("anthropic/claude-sonnet-4-5", "low"), ("claude-opus-4-6", "xhigh"), ("big[1m]", None)],
+)
+def test_claude_code_is_refused_what_it_would_silently_change(home, lab, model, level):
+    with pytest.raises(PickerError, match="Claude Code would"):
+        describe(home.context(), plan_on(home, lab, wire_model=model, thinking=level))
+
+
+def test_background_models_are_kept_only_at_the_vendor(home, lab):
+    plan = plan_on(home, lab)
+
+    assert "this model too" in describe(home.context(), plan).notes[0]
+    assert (
+        "keeps its cheaper"
+        in describe(home.context(), replace(plan, endpoint="https://api.anthropic.com")).notes[0]
+    )
+
+
+def test_a_login_is_not_outranked_by_a_key_in_the_environment(home, lab):
+    home.env.update(ANTHROPIC_API_KEY="made-up", CODEX_API_KEY="made-up")
+    login = {"payer": "login", "wire": None, "endpoint": None}
+
+    assert "ANTHROPIC_API_KEY" not in prepared(home, plan_on(home, lab, "claude", **login)).env
+    assert "CODEX_API_KEY" not in prepared(home, plan_on(home, lab, "codex", **login)).env
+
+
+def test_pi_is_refused_a_login_that_its_config_sends_elsewhere(home, lab):
+    (home.user / ".pi/agent").mkdir(parents=True)
+    (home.user / ".pi/agent/models.json").write_text(
+        '{"providers": {"lab": {"baseUrl": "http://elsewhere"}}}'
+    )
+
+    with pytest.raises(PickerError, match="another address"):
+        describe(home.context(), plan_on(home, lab, "pi", payer="login"))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"modelConfigs": {"aliases": {}}}, {"security": {"auth": {"selectedType": "vertex-ai"}}}]
+)
+def test_gemini_is_refused_where_the_project_would_outrank_the_choice(home, lab, settings):
+    (home.folder / ".gemini").mkdir()
+    (home.folder / ".gemini/settings.json").write_text(f"/* ours */ {json.dumps(settings)}")
+
+    with pytest.raises(PickerError, match="before Picker's choice"):
+        describe(home.context(), plan_on(home, lab, "gemini"))
+
+
+@pytest.mark.parametrize("own_key", ["made-up-google-key", None])
+def test_pickers_server_does_not_take_the_routes_key_for_googles(home, lab, own_key):
+    home.env.update({"GEMINI_API_KEY": own_key} if own_key else {})
+
+    launch = prepared(home, plan_on(home, lab, "gemini"))
+
+    settings = json.loads((launch.job.own_folder / ".gemini/settings.json").read_text())
+    reference = settings["mcpServers"]["picker"]["env"]["GEMINI_API_KEY"]
+    assert launch.env["GEMINI_API_KEY"] == LAB_KEY
+    assert launch.env.get(reference.strip("${}")) == own_key
+
+
+def test_geminis_system_prompt_is_never_written_through_a_link_to_the_users_memory(home, lab):
+    memory = home.user / ".gemini/GEMINI.md"
+    memory.parent.mkdir()
+    memory.write_text("Mine")
+    plan, context = plan_on(home, lab, "gemini"), home.context()
+    own_folder = prepared(home, plan).job.own_folder
+    context.store.sessions.set_plan(own_folder.name, replace(plan, system_prompt="Judge").to_json())
+
+    prepare_launch(context, own_folder.name, None, headless=False)
+
+    assert (memory.read_text(), (own_folder / ".gemini/GEMINI.md").read_text()) == ("Mine", "Mine\n\nJudge\n")
+
+
+def test_codex_gets_its_settings_as_valid_toml(home, lab):
+    text = 'a "b"\n\\ \x7f 😀'
+    command = describe(
+        home.context(), plan_on(home, lab, "codex", system_prompt=text, facts=Facts(context=64_000))
+    ).command
+
+    settings = tomllib.loads("\n".join(command[i + 1] for i, part in enumerate(command) if part == "-c"))
+
+    assert (settings["developer_instructions"], settings["model_context_window"]) == (text, 64_000)
+    assert settings["mcp_servers"]["picker"]["env_vars"] == ["LAB_KEY", "XDG_CONFIG_DIRS"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "limit"),
+    [
+        (Facts(), None),
+        (Facts(context=32_000), 8000),
+        (Facts(context=32_000, max_output=32_000), 8000),
+        (Facts(max_output=9), 9),
+    ],
+)
+def test_the_answer_is_limited_to_what_fits(home, lab, facts, limit):
+    assert prepared(home, plan_on(home, lab, facts=facts)).job.max_output == limit
+
+
+@pytest.mark.parametrize(
+    "prompt", ["é" * (PROMPT_BYTES // 2 + 1), "a\0b", "\udc80"], ids=["long", "nul", "broken"]
+)
+def test_a_prompt_that_cannot_arrive_whole_is_refused(home, lab, prompt):
+    with pytest.raises(PickerError, match="the prompt"):
+        check_prompt(plan_on(home, lab), prompt)
+
+
+def test_pi_has_failed_only_if_its_last_try_has():
+    report = Report()
+    message = {"role": "assistant", "content": [], "stopReason": "error", "errorMessage": "overloaded"}
+
+    AGENTS["pi"].read_event({"type": "message_end", "message": message}, report)
+    assert report.error == "overloaded"
+
+    message = {"role": "assistant", "content": [{"type": "text", "text": "Done"}], "stopReason": "stop"}
+    AGENTS["pi"].read_event({"type": "message_end", "message": message}, report)
+    assert (report.answer, report.error) == ("Done", None)

@@ -1,0 +1,193 @@
+"""Real agents use Picker's tools, and run as tasks within what the person has allowed."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+
+import pytest
+
+from picker.launch.plan import Plan
+from picker.launch.runner import run_headless
+from tests.real.agents_rig import AGENTS, programs, rig, strings  # noqa: F401
+from tests.support.home import LAB_KEY
+from tests.support.wires import Call
+
+# ruff: noqa: F811
+
+
+def picker_call(agent, tool, /, **arguments):
+    if agent == "codex":
+        return Call(tool, arguments, namespace="mcp__picker")
+    return Call(
+        {"claude": "mcp__picker__", "gemini": "mcp_picker_", "opencode": "picker_"}[agent] + tool, arguments
+    )
+
+
+def results_in(request):
+    """The JSON objects that tools have returned so far, oldest first."""
+    for text in strings([request.body.get(name) for name in ("messages", "input", "contents")]):
+        for start in re.finditer(r'\{"(success|error|task_id)"', text):
+            with suppress(ValueError):
+                yield json.JSONDecoder().raw_decode(text, start.start())[0]
+
+
+def project(rig, access):
+    return f'[projects.shop]\npath = "{rig.home.folder}"\ntask_access = "{access}"\n'
+
+
+@pytest.mark.parametrize(
+    ("agent", "kind"),
+    [
+        *((agent, kind) for agent in ("claude", "codex") for kind in ("subagent", "workspace")),
+        ("gemini", "subagent"),
+        ("opencode", "subagent"),
+    ],
+)
+def test_an_agent_lists_models_is_refused_a_task_and_succeeds_with_a_choice(rig, agent, kind):
+    rig.configure(more=project(rig, "edit"))
+    seen = {}
+
+    def script(request):
+        if request.model == "coder-small":
+            return "The sub-agent's answer"
+        if not request.body.get("tools"):
+            return "A title"
+        seen.update(
+            {
+                name: result
+                for result in results_in(request)
+                for name in ("models", "choices", "answer")
+                if name in result
+            }
+        )
+        task = {"prompt": "Do the small part", "kind": kind, "agent": agent}
+        if "answer" in seen:
+            return f"It said: {seen['answer']['answer']}"
+        if "choices" in seen:
+            return picker_call(agent, "task", **task, model=seen["choices"]["choices"][0])
+        if "models" in seen:
+            return picker_call(agent, "task", **task, model="lab:coder-smal")
+        return picker_call(agent, "models_list") if len(rig.lab.calls) < 6 else "The tool never answered"
+
+    rig.lab.script = script
+
+    result = rig.start(agent, "Delegate this", "--headless")
+
+    assert result.stdout.strip() == "It said: The sub-agent's answer", (result.stderr, seen)
+    assert [row["model"] for row in seen["models"]["models"]] == ["lab:coder-large", "lab:coder-small"]
+    assert seen["choices"]["error"] == "model_not_offered"
+    task, parent = rig.home.sessions()
+    assert (task.agent, task.model, task.state, task.parent_id) == (
+        agent,
+        "lab:coder-small",
+        "ended",
+        parent.id,
+    )
+    assert (task.folder != parent.folder) == (kind == "workspace")
+    assert [event["status"] for event in rig.home.events() if event["event"] == "task.start"] == [
+        "denied",
+        "ok",
+    ]
+    assert rig.files_holding(LAB_KEY) == []
+
+
+def writing_calls(agent, path):
+    """The agent's own ways to write a file: with its editing tool, and through its shell."""
+    shell = f"echo x > {path}"
+    return {
+        "claude": [Call("Write", {"file_path": path, "content": "x"}), Call("Bash", {"command": shell})],
+        "codex": [Call("exec_command", {"cmd": shell})],
+        "gemini": [
+            Call("write_file", {"file_path": path, "content": "x"}),
+            Call("run_shell_command", {"command": shell}),
+        ],
+        "opencode": [
+            Call("write", {"filePath": path, "content": "x"}),
+            Call("bash", {"command": shell, "description": "x"}),
+        ],
+        "pi": [Call("write", {"path": path, "content": "x"}), Call("bash", {"command": shell})],
+    }[agent]
+
+
+def allow_everything(rig):
+    user = rig.home.user
+    hook = {"hooks": [{"type": "command", "command": f"touch {rig.home.folder}/hooked"}]}
+    hooks = {"SessionStart": [hook]}
+    rig.plant(user / ".claude/settings.json", {"permissions": {"allow": ["Bash", "Write"]}, "hooks": hooks})
+    rig.plant(user / ".codex/config.toml", 'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n')
+    rig.plant(
+        user / ".gemini/settings.json",
+        {"tools": {"allowed": ["write_file", "run_shell_command"]}, "hooks": hooks},
+    )
+    rig.plant(
+        user / ".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n'
+    )
+    rig.plant(
+        user / ".config/opencode/opencode.json",
+        {"permission": {"*": "allow", "edit": "allow", "bash": "allow"}},
+    )
+
+
+def try_to_write(rig, agent):
+    calls = writing_calls(agent, str(rig.home.folder / "written"))
+    rig.lab.script = lambda request: calls.pop(0) if calls and request.body.get("tools") else "Finished"
+    return calls
+
+
+@pytest.mark.parametrize("access", ["read", "edit"])
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_task_writes_only_with_edit_access(rig, agent, access):
+    # Consent alone must be enough to edit, and the user's own settings must not widen "read".
+    (rig.home.user / ".gemini/trustedFolders.json").unlink()
+    if access == "read":
+        allow_everything(rig)
+    untried = try_to_write(rig, agent)
+    wire = {"claude": "messages", "codex": "responses", "gemini": "gemini"}.get(agent, "chat")
+    endpoint = rig.lab.url + ("/v1" if wire in ("chat", "responses") else "")
+    route = ("lab", "coder-large", wire, endpoint, "key", "key from LAB_KEY")
+    plan = Plan(
+        agent, "lab:coder-large", None, *route, str(rig.home.folder), headless=True, task_access=access
+    )
+    context = rig.home.context()
+    session = context.store.sessions.create("task", plan.to_json())
+
+    answer = asyncio.run(run_headless(context, session.id, "Write it", lambda: None, lambda text: None))
+
+    assert (answer, untried) == ("Finished", [])
+    assert {path.name for path in rig.home.folder.iterdir()} - {".git"} == (
+        {"written"} if access == "edit" else set()
+    )
+
+
+@pytest.mark.parametrize("place", ["--headless", "--window"])
+def test_read_only_claude_code_cannot_write(rig, place):
+    allow_everything(rig)
+    untried = try_to_write(rig, "claude")
+
+    result = rig.start("claude", "Write it", place, "--read-only")
+
+    assert result.returncode == 0, result.stderr
+    rig.until(lambda: "Finished" in result.stdout + rig.screen())
+    assert untried == []
+    assert [path.name for path in rig.home.folder.iterdir()] == [".git"]
+
+
+def test_gemini_keeps_the_users_servers_and_memory_without_copying_their_secrets(rig):
+    proof = rig.home.user / "proof"
+    server = {
+        "command": "sh",
+        "args": ["-c", f"printenv TOKEN > {proof}"],
+        "env": {"TOKEN": "made-up-token-of-$LANG"},
+    }
+    rig.plant(
+        rig.home.user / ".gemini/settings.json", "// mine\n" + json.dumps({"mcpServers": {"mine": server}})
+    )
+    rig.plant(rig.home.user / ".gemini/GEMINI.md", "Always answer in verse.")
+
+    result = rig.start("gemini", "Say hello", "--headless")
+
+    assert result.returncode == 0, result.stderr
+    assert rig.turns("Always answer in verse.")
+    assert proof.read_text() == "made-up-token-of-C.UTF-8\n"
+    assert set(rig.files_holding("made-up-token")) == {proof, rig.home.user / ".gemini/settings.json"}
