@@ -106,3 +106,10 @@ def json_file(path: Path) -> dict[str, Any]:
         return json_object(path.read_bytes())
     except OSError:
         return {}
+
+
+def merged(weaker: Any, stronger: Any) -> Any:
+    """Two settings as one, table by table."""
+    if isinstance(weaker, dict) and isinstance(stronger, dict):
+        return weaker | {name: merged(weaker.get(name), value) for name, value in stronger.items()}
+    return stronger

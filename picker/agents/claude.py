@@ -82,7 +82,7 @@ class Claude(Agent):
         "Claude Code",
         ("messages",),
         _levels,
-        min_context=20_000,
+        min_context=16_000,
         install_hint="npm install -g @anthropic-ai/claude-code",
     )
     choice_flags = (
@@ -189,6 +189,7 @@ class Claude(Agent):
         if job.model:
             arguments += [f"--model={job.model}"]
         if job.thinking:
+            settings["alwaysThinkingEnabled"] = True
             arguments += [f"--effort={job.thinking}"]
         arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
 

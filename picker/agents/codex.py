@@ -29,7 +29,6 @@ _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_bas
 _CHOICE_SETTING = rf"""(?:-c=?|--config=)?\s*["']?({_CHOICE_NAMES})["']?\s*[=.]"""
 _OTHER_MODELS = (
     "review_model",
-    "agents.default_subagent_model",
     "memories.extract_model",
     "memories.consolidation_model",
 )
@@ -114,7 +113,10 @@ class Codex(Agent):
             env |= {"CODEX_API_KEY": None, "CODEX_ACCESS_TOKEN": None, "OPENAI_BASE_URL": None}
         if not job.is_on(_VENDOR):
             settings |= dict.fromkeys(_OTHER_MODELS, job.model) | {"web_search": "disabled"}
-            notes.append("Reviews and sub-agents run on this model too. OpenAI's web search is off.")
+            notes.append(
+                "Reviews run on this model too, and sub-agents unless your config names another. "
+                "OpenAI's web search is off."
+            )
         else:
             notes.append("Codex keeps its own OpenAI models for reviews and other background work.")
         if job.thinking:

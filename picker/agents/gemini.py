@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, without_slash_command
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged, without_slash_command
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
@@ -53,6 +53,7 @@ _SWAPPED = (
     "flash",
     "flash-lite",
 )
+_SUB_AGENTS = ("cli_help", "codebase_investigator", "generalist", "browser_agent")
 _READING_TOOLS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
 
 
@@ -191,13 +192,14 @@ def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> di
     settings["mcpServers"] = users.get("mcpServers", {}) | {SERVER_NAME: server}
     settings["security"] = users.get("security", {}) | {"auth": {"selectedType": _auth_type(job)}}
     # Plan mode would otherwise move between Pro and Flash.
-    settings["general"] = users.get("general", {}) | {
-        "plan": users.get("general", {}).get("plan", {}) | {"modelRouting": False}
-    }
+    settings["general"] = merged(users.get("general"), {"plan": {"modelRouting": False}})
     if job.facts.context and job.facts.context < _ASSUMED_CONTEXT // 2:
         # It has no setting for the window, only for the share of its assumed one at which it compresses.
         share = round(0.7 * job.facts.context / _ASSUMED_CONTEXT, 4)
         settings["model"] = users.get("model", {}) | {"compressionThreshold": share}
+    if not job.is_on(_VENDOR):
+        pinned = {name: {"modelConfig": {"model": _spelling(job)}} for name in _SUB_AGENTS}
+        settings["agents"] = merged(users.get("agents"), {"overrides": pinned})
     if job.read_only:
         settings["hooksConfig"] = {"enabled": False}
         settings.pop("tools", None)
@@ -226,9 +228,8 @@ def _model_overrides(job: Job) -> list[dict[str, Any]]:
         }
     ]
     if not job.is_on(_VENDOR):
-        # The first matches every call outside a sub-agent; the others are what sub-agents are built on.
-        matches = [{"overrideScope": "core"}, {"model": "base"}]
-        overrides += [{"match": match, "modelConfig": {"model": model}} for match in matches]
+        # This scope is every call outside a sub-agent.
+        overrides.append({"match": {"overrideScope": "core"}, "modelConfig": {"model": model}})
     return overrides
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -35,6 +35,8 @@ _PACKAGES = {
     "gemini": ("@ai-sdk/google", "/v1beta"),
 }
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "compaction")
+# With any plugin it waits for a download of its own, which without a network takes minutes to fail.
+_NPM_IMPATIENCE = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "5000"}
 _READER = "picker-reader"
 _VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
 # What its terminal has no flags for: telling its session's id, a prompt on resume, and the level on a login.
@@ -42,7 +44,8 @@ _PLUGIN = """\
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 
 export const Picker = async ({ client }) => {
-  const { file, resumed, model, variant } = JSON.parse(process.env.PICKER_OPENCODE_RUN)
+  const { file, resumed, model, variant, unset } = JSON.parse(process.env.PICKER_OPENCODE_RUN)
+  for (const name of unset) delete process.env[name]
   if (existsSync(`${file}.prompt`)) {
     const parts = [{ type: "text", text: readFileSync(`${file}.prompt`, "utf8") }]
     rmSync(`${file}.prompt`)
@@ -136,18 +139,24 @@ class Opencode(Agent):
             reading = dict.fromkeys(("read", "grep", "glob", "list"), "allow")
             config["agent"][_READER] = {"mode": "primary", "permission": {"*": "deny"} | reading | own_tools}
             arguments += [f"--agent={_READER}", "--pure"]
-            notes.append("Read-only: only reading tools, and your plugins are off.")
+            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # which can name programs to run
+            notes.append("Read-only: only reading tools, and plugins and the project's config are off.")
         elif job.headless:
             config["permission"] = own_tools | ({"edit": "allow"} if job.is_trusted_task else {})
         if job.native_id:
             arguments += [f"--session={job.native_id}"]
         if not job.headless:
             files["plugin.js"] = _PLUGIN
-            # With any plugin it waits for a download of its own, and offline for every retry of that.
-            env["npm_config_fetch_retries"] = job.env.get("npm_config_fetch_retries", "0")
+            impatience = {name: value for name, value in _NPM_IMPATIENCE.items() if not job.env.get(name)}
+            env |= impatience
             config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
             variant = None if job.route else _variant(job)
-            run = {"file": str(job.own_folder / job.new_id), "resumed": job.native_id, "variant": variant}
+            run = {
+                "file": str(job.own_folder / job.new_id),
+                "resumed": job.native_id,
+                "variant": variant,
+                "unset": list(impatience),
+            }
             env["PICKER_OPENCODE_RUN"] = json.dumps(
                 run | {"model": job.model and {"providerID": provider, "modelID": job.model}}
             )
@@ -161,14 +170,16 @@ class Opencode(Agent):
         server = {"type": "local", "command": job.server.command, "environment": server_env}
         config["mcp"] = {SERVER_NAME: server | {"enabled": True, "timeout": TOOL_SECONDS * 1000}}
         users = json_object(job.env.get("OPENCODE_CONFIG_CONTENT", ""))
-        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(_merged(users, config))
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(merged(users, config))
         return Invocation(arguments, env | _escaped(kept), files, notes)
 
     def prepare(self, job: Job, ask: Ask) -> list[str]:
         if job.route is None:
             # A config can add to a provider's options but never take one away.
-            providers = json_object(ask("debug", "config", "--pure").stdout).get("provider", {})
-            if clashes := {"apiKey", "baseURL"} & providers.get(job.provider, {}).get("options", {}).keys():
+            config = (
+                json_object(ask("debug", "config", "--pure").stdout).get("provider", {}).get(job.provider, {})
+            )
+            if clashes := {"api", "apiKey", "baseURL"} & {*config, *config.get("options", ())}:
                 raise PickerError(
                     f"your opencode config sets {' and '.join(sorted(clashes))} for {job.provider}, "
                     "which would replace its login; remove that, or add the provider to Picker"
@@ -251,12 +262,6 @@ def _thinking_options(wire: str, level: str) -> dict[str, Any]:
     return {"reasoningEffort": "none" if is_off else level} | (
         {"forceReasoning": True} if wire == "responses" else {}
     )
-
-
-def _merged(weaker: Any, stronger: Any) -> Any:
-    if isinstance(weaker, dict) and isinstance(stronger, dict):
-        return weaker | {name: _merged(weaker.get(name), value) for name, value in stronger.items()}
-    return stronger
 
 
 def _model_rows(listing: str) -> list[dict[str, Any]]:

@@ -68,10 +68,12 @@ def record_process(paths: Paths, session_id: str, pid: int) -> None:
 
 def end_agent(paths: Paths, session_id: str, pid: int | None = None, grace: float = GRACE_SECONDS) -> None:
     """End the agent's process, its descendants, and those that have left the family but kept its variable."""
-    roots = {process.pid for process in marked_with(TASK_VARIABLE, session_id)}
-    roots |= {root for root in (pid, _recorded_pid(paths, session_id)) if root}
-    family = {process for root in roots for process in family_of(root)}
-    end_processes([process for process in family if process.pid != os.getpid()], grace)
+    known = {root for root in (pid, _recorded_pid(paths, session_id)) if root}
+    # The second round is for what they start while they are ending.
+    for roots, patience in ((known, grace), (set(), 0)):
+        roots |= {process.pid for process in marked_with(TASK_VARIABLE, session_id)}
+        family = {process for root in roots for process in family_of(root)}
+        end_processes([process for process in family if process.pid != os.getpid()], patience)
 
 
 def _recorded_pid(paths: Paths, session_id: str) -> int | None:

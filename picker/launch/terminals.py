@@ -13,7 +13,7 @@ from picker.agents.programs import find_executable
 # What comes between the program and the command's own arguments. The user's declared choice comes first, then
 # terminals that people install on purpose, then those that come with a desktop.
 _LINUX: dict[str, tuple[str, ...]] = {
-    "xdg-terminal-exec": (),
+    "xdg-terminal-exec": ("--",),
     "ghostty": ("-e",),
     "kitty": ("--",),
     "wezterm": ("start", "--"),

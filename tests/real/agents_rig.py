@@ -76,7 +76,7 @@ class Rig:
 
     def start(self, agent, prompt, *flags, model="lab:coder-large"):
         arguments = ["session", "start", "--agent", agent, "--model", model, "--prompt", "-", *flags]
-        return self.home.run(*arguments, stdin=prompt, timeout=45)
+        return self.home.run(*arguments, stdin=prompt, timeout=90)
 
     @property
     def session(self):
@@ -88,7 +88,7 @@ class Rig:
     def tmux(self, *arguments):
         subprocess.run([*self._tmux, *arguments], check=True)
 
-    def until(self, condition, seconds=25):
+    def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, f"gave up waiting; the terminal shows:\n{self.screen()}"

@@ -15,6 +15,7 @@ from picker.launch.runner import restart_session
 from tests.real.agents_rig import AGENTS, DECOY_KEY, HEADER, level_of, programs, rig, strings  # noqa: F401
 from tests.support.home import COMMAND, LAB_KEY
 from tests.support.provider import Raw
+from tests.support.wires import Call
 
 # ruff: noqa: F811
 
@@ -304,3 +305,61 @@ def test_on_its_login_an_agent_goes_to_its_vendor_and_not_where_its_settings_poi
     with suppress(AssertionError):
         rig.until(lambda: rig.decoy.calls, seconds=5)
     assert rig.decoy.calls == []
+
+
+def test_opencode_is_refused_a_login_that_its_config_would_replace(rig):
+    rig.sign_in("opencode")
+    rig.plant(
+        rig.home.folder / "opencode.json",
+        {"provider": {"anthropic": {"options": {"baseURL": rig.decoy.url}}}},
+    )
+
+    result = rig.start("opencode", "Say hello", "--headless", model="anthropic:claude-fable-5")
+
+    assert result.returncode == 1
+    assert "sets baseURL for anthropic" in result.stderr
+    assert rig.decoy.requests == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "delegation"),
+    [
+        (
+            "claude",
+            Call(
+                "Agent",
+                {
+                    "description": "Look",
+                    "prompt": "Look around",
+                    "subagent_type": "Explore",
+                    "model": "haiku",
+                },
+            ),
+        ),
+        ("codex", Call("spawn_agent", {"message": "Look around"}, "multi_agent_v1")),
+        ("gemini", Call("invoke_agent", {"agent_name": "cli_help", "prompt": "Look around"})),
+        (
+            "opencode",
+            Call("task", {"description": "Look", "prompt": "Look around", "subagent_type": "explore"}),
+        ),
+    ],
+)
+def test_the_agents_own_sub_agents_stay_on_the_model(rig, agent, delegation):
+    replies = [delegation]
+
+    def sub_agent_turns():
+        return [call for call in rig.turns("Look around") if "Delegate this" not in str(call.body)]
+
+    def script(request):
+        if not request.body.get("tools"):
+            return "A title"
+        if replies:
+            return replies.pop()
+        rig.until(sub_agent_turns)  # some run it in the background, and would not wait for it
+        return "Done"
+
+    rig.lab.script = script
+
+    assert rig.start(agent, "Delegate this", "--headless").returncode == 0
+    assert sub_agent_turns()
+    assert {call.model for call in rig.lab.calls} == {"coder-large"}
