@@ -3,7 +3,22 @@
 import os
 import sys
 
-COMMANDS = ("models", "resolve", "why", "session", "events", "authorize", "keys", "doctor", "mcp", "serve")
+COMMANDS = (
+    "models",
+    "resolve",
+    "why",
+    "session",
+    "events",
+    "authorize",
+    "keys",
+    "doctor",
+    "mcp",
+    "serve",
+    "completion",
+    "install-desktop",
+    "open",
+    "run-session",
+)
 
 
 def main() -> None:

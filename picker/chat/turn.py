@@ -24,7 +24,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from picker.chat.recording import Recorder
-from picker.chat.wires import http_client, model_for, settings_for
+from picker.chat.wires import LastReply, http_client, model_for, settings_for
 from picker.errors import PickerError
 from picker.launch.plan import Plan
 from picker.providers.client import connection_error, status_error
@@ -45,7 +45,8 @@ async def take_turn(
     toolbox: Toolbox,
     recorder: Recorder,
 ) -> None:
-    async with http_client(plan, provider, key) as http:
+    reply = LastReply()
+    async with http_client(plan, provider, key, reply) as http:
         model, settings = model_for(plan, http), settings_for(plan, provider)
         messages = _as_model_messages(plan, history)
         tools = [
@@ -68,7 +69,11 @@ async def take_turn(
                 if tools and isinstance(error, ModelHTTPError) and _rejects_tools(error):
                     tools = []
                     continue
-                raise _worded(error, provider, [key, *provider.settings.headers.values()]) from None
+                raise _worded(
+                    error, reply.status, provider, [key, *provider.settings.headers.values()]
+                ) from None
+            if not ((response.provider_details or {}).get("finish_reason") or reply.said_done):
+                raise PickerError(f"{provider.label} broke off its answer")
             recorder.close(whole=response.finish_reason != "length")
             if not response.tool_calls:
                 return
@@ -128,17 +133,14 @@ def _rejects_tools(error: ModelHTTPError) -> bool:
     return error.status_code in (400, 404, 422, 500) and "tool" in str(error.body).lower()
 
 
-def _worded(error: Exception, provider: Provider, secrets: Iterable[str | None]) -> PickerError:
+def _worded(error: Exception, status: int, provider: Provider, secrets: Iterable[str | None]) -> PickerError:
     """The provider's own words, less any secret that it echoes."""
     body = getattr(error, "body", None) or getattr(error.__cause__, "body", None)
     said = str(at(body, "error.message") or at(body, "message") or at(body, "error") or body or "")
     for secret in secrets:
         said = said.replace(secret, "[hidden]") if secret and len(secret) > 3 else said
     said = "".join(filter(str.isprintable, " ".join(said.split())))[:_LONGEST_CAUSE]
-    if isinstance(error, ModelHTTPError):
-        named = status_error(error.status_code)
-        kind = f" ({named.kind})" if named and named.kind in ("key rejected", "rate limited") else ""
-        return PickerError(
-            f"{provider.label} answered HTTP {error.status_code}{kind}: {said}".removesuffix(": ")
-        )
+    if named := status_error(status):
+        kind = f" ({named.kind})" if named.kind in ("key rejected", "rate limited") else ""
+        return PickerError(f"{provider.label} answered HTTP {status}{kind}: {said}".removesuffix(": "))
     return PickerError(f"{provider.label}: {said or connection_error(error, provider.root)}")

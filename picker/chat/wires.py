@@ -1,6 +1,6 @@
 """A plan as a pydantic-ai model: its endpoint, its key and its level, and nothing from the environment."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 import httpx2
@@ -22,7 +22,32 @@ _PROTOCOL_HEADERS = ("host", "content-", "accept", "connection", "anthropic-beta
 _ACCOUNT_HEADERS = ("openai-organization", "openai-project")
 
 
-def http_client(plan: Plan, provider: Provider, key: str | None) -> httpx2.AsyncClient:
+class LastReply(httpx2.AsyncByteStream):
+    """Watches the reply that is being read, for what the SDKs do not pass on."""
+
+    status = 0
+    _tail = b""
+
+    async def watch(self, response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        self._inner, response.stream = response.stream, self
+        self.status, self._tail = response.status_code, b""
+
+    @property
+    def said_done(self) -> bool:
+        """Some chat-completions servers give no finish reason, and end only with this."""
+        return self._tail.rstrip().endswith(b"[DONE]")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._inner:
+            self._tail = (self._tail + chunk)[-32:]
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+
+def http_client(plan: Plan, provider: Provider, key: str | None, reply: LastReply) -> httpx2.AsyncClient:
     own: Mapping[str, str] = {"user-agent": f"picker/{__version__}"} | provider.request_headers(
         key, plan.wire
     )
@@ -33,9 +58,12 @@ def http_client(plan: Plan, provider: Provider, key: str | None) -> httpx2.Async
         for name in [name for name in request.headers if not name.startswith(kept)]:
             del request.headers[name]
         request.headers.update(own)
+        reply.status = 0
 
     return httpx2.AsyncClient(
-        timeout=_TIMEOUT, event_hooks={"request": [set_headers]}, **client_options(provider.root)
+        timeout=_TIMEOUT,
+        event_hooks={"request": [set_headers], "response": [reply.watch]},
+        **client_options(provider.root),
     )
 
 
@@ -68,7 +96,9 @@ def settings_for(plan: Plan, provider: Provider) -> ModelSettings:
     if plan.wire == "messages":
         return _messages_settings(plan)
     if level is None:
-        return {}
+        from openai import omit
+
+        return {"extra_body": {"reasoning": omit}}  # which pydantic-ai would add for a model that it knows
     effort = "none" if level == "off" else level
     if plan.wire == "responses" or provider.preset.reasoning_object:
         return {"extra_body": {"reasoning": {"effort": effort}}}

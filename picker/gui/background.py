@@ -95,6 +95,8 @@ class Latest:
                 await self._job()
         finally:
             self._is_running = False
+            if self._is_wanted:  # the job failed, with a newer request waiting
+                self()
 
 
 class Cancellable:

@@ -28,7 +28,7 @@ MENUS = {
         Command("next_model", "Next model", ("Ctrl+/",)),
         Command("think_less", "Think less", ("Ctrl+Shift+[", "Ctrl+{", "Ctrl+Shift+{")),
         Command("think_more", "Think more", ("Ctrl+Shift+]", "Ctrl+}", "Ctrl+Shift+}")),
-        Command("favorite", "Add or remove favourite", ("Ctrl+S",)),
+        Command("favorite", "Favourite", ("Ctrl+S",)),
         Command("default", "Set as default", ("Ctrl+Shift+D",)),
         Command("hide", "Hide or unhide", ("Ctrl+Shift+H",)),
         Command("show_all", "Show all models", ("Ctrl+Shift+L",)),

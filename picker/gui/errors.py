@@ -13,6 +13,7 @@ from picker.errors import PickerError
 from picker.gui.actions import open_in_editor
 from picker.gui.background import spawn
 from picker.gui.window import Window
+from picker.launch.explaining import sentence
 
 _LOG_BYTES, _OLD_LOGS = 1_000_000, 3
 _log = logging.getLogger("picker")
@@ -33,7 +34,7 @@ def report_errors(window: Window, log: Path) -> None:
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, PickerError):
             _log.warning("%s", error)
-            window.error.say(f"{str(error)[:1].upper()}{str(error)[1:]}", "danger")
+            window.error.say(sentence(str(error)), "danger")
             return
         # Without its message, which a library may have built from a header or a prompt.
         _log.error("unexpected %s\n%s", kind.__name__, "".join(traceback.format_tb(trace)))

@@ -13,8 +13,8 @@ _MOST_RECENT = 8
 @dataclass
 class Memory:
     geometry: str = ""
-    sidebar_width: int = 232
-    panel_width: int = 340
+    sidebar_width: int = 220
+    panel_width: int = 360
     shows_sidebar: bool = True
     shows_panel: bool = True
     panel_tab: int = 0

@@ -13,7 +13,8 @@ from picker.gui.kit.widgets import Action, Line, button, tip
 from picker.gui.live import Live
 from picker.launch.health import counted, provider_health
 
-_NOTICE_MILLISECONDS = 6000
+_NOTICE_MILLISECONDS = 5000
+_ROOM_FOR_BOTH = 640
 
 
 class StatusBar(QFrame):
@@ -32,7 +33,7 @@ class StatusBar(QFrame):
         )
         self.setFixedHeight(30)
         self._fading = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
-        self._fading.timeout.connect(lambda: self.notice.set_text(""))
+        self._fading.timeout.connect(lambda: self.say(""))
         live.changed.connect(self._refresh)
         live.progressed.connect(self._refresh)
         live.settings_reloaded.connect(lambda: self.say("Settings reloaded"))
@@ -40,7 +41,10 @@ class StatusBar(QFrame):
 
     def say(self, text: str) -> None:
         self.notice.set_text(text)
-        self._fading.start()
+        # In a narrow window there is room for one of them at a time.
+        self.providers.setVisible(not text or self.width() > _ROOM_FOR_BOTH)
+        if text:
+            self._fading.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

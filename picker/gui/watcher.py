@@ -23,28 +23,36 @@ class Watcher(QObject):
 
     def watch(self, paths: Iterable[Path]) -> None:
         self._paths = list(paths)
-        self._renew()
+        self._watch_folders()
+        self._watch_files()
 
     def _file_changed(self) -> None:
-        self._renew()
+        self.watch(self._paths)
         self.changed.emit()
 
     def _folder_changed(self) -> None:
-        if self._renew():
+        self._watch_folders()
+        if self._stamps != [stamp(path) for path in self._paths]:
+            self._watch_files()
             self.changed.emit()
 
-    def _renew(self) -> bool:
-        """Whether any of the paths differs from when they were last looked at."""
-        wanted: set[str] = set()
-        for path in self._paths:
-            for place in {path, path.resolve()}:
-                folder = next(parent for parent in place.parents if stamp(parent))
-                wanted |= {str(folder), *([str(place)] if stamp(place) else [])}
-        # A file's name may by now be another file's, so those watches are always made anew.
-        folders = set(self._watcher.directories())
-        if stale := [*self._watcher.files(), *(folders - wanted)]:
-            self._watcher.removePaths(stale)
-        if missing := wanted - folders:
-            self._watcher.addPaths(list(missing))
-        before, self._stamps = self._stamps, [stamp(path) for path in self._paths]
-        return before != self._stamps
+    def _places(self) -> set[Path]:
+        return {place for path in self._paths for place in (path, path.resolve())}
+
+    def _watch_folders(self) -> None:
+        """For a file whose folder does not exist yet, the nearest that does."""
+        wanted = {str(next(filter(stamp, place.parents))) for place in self._places()}
+        wanted |= {str(path) for path in self._paths if stamp(path) and path.is_dir()}
+        watched = set(self._watcher.directories())
+        if watched - wanted:
+            self._watcher.removePaths(list(watched - wanted))
+        if wanted - watched:
+            self._watcher.addPaths(list(wanted - watched))
+
+    def _watch_files(self) -> None:
+        """Always anew, since a name may by now be another file's."""
+        if watched := self._watcher.files():
+            self._watcher.removePaths(watched)
+        if files := [str(place) for place in self._places() if stamp(place) and not place.is_dir()]:
+            self._watcher.addPaths(files)
+        self._stamps = [stamp(path) for path in self._paths]

@@ -75,7 +75,7 @@ class Window(QMainWindow):
         self._connect()
         self.setMinimumSize(390, 480)
         if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1240, 760)))
+            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 780)))
         self._show_file_problems()
         self.home.composer.prompt.setFocus()
 

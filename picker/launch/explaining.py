@@ -129,3 +129,7 @@ def route_label(snapshot: Snapshot, entry: Entry) -> str:
         return entry.login.label
     label = snapshot.label(entry.route.provider)
     return label if entry.id.startswith(f"{entry.route.provider}:") else f"via {label}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

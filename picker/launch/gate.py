@@ -82,7 +82,7 @@ class _Gate:
         self._request = request
         self._caller = caller
         self._deadline = time.monotonic() + TOTAL_SECONDS
-        self._already_read: set[str] = set()
+        self._already_read: dict[str, str | None] = {}  # each with the model that it was asked to load
         self._snapshot = snapshot = context.snapshot()
 
         asked = (request.model or "").strip()
@@ -168,14 +168,19 @@ class _Gate:
 
     def _read(self, names: Iterable[str], about_to_run: str | None = None) -> None:
         snapshot = self._snapshot
-        unread = [
-            snapshot.providers[n] for n in names if n in snapshot.listings and n not in self._already_read
-        ]
+        unread = [snapshot.providers[name] for name in names if self._is_unread(name, about_to_run)]
         if unread:
-            self._already_read.update(provider.id for provider in unread)
+            self._already_read.update((provider.id, about_to_run) for provider in unread)
             seconds = max(1, self._deadline - time.monotonic())
             self._context.read_lists(unread, about_to_run=about_to_run, seconds=seconds)
             self._look_again()
+
+    def _is_unread(self, name: str, about_to_run: str | None) -> bool:
+        listing = self._snapshot.listings.get(name)
+        if listing is None or name not in self._already_read:
+            return listing is not None
+        can_tell_more = self._snapshot.providers[name].preset.loads_on_demand and not listing.failure
+        return can_tell_more and about_to_run is not None and self._already_read[name] is None
 
     def _due_lists(self) -> list[str]:
         snapshot = self._snapshot
@@ -187,7 +192,9 @@ class _Gate:
         ]
 
     def _agents_lists(self) -> list[str]:
-        wires = set(ALL_ABILITIES[self._agent].wires)
+        named = self._given_agent or self._named.agent
+        agents = [named] if named else self._snapshot.inventory.agents_for(None, self._scope)
+        wires = {wire for agent in agents for wire in ALL_ABILITIES[agent].wires}
         return [name for name in self._snapshot.listings if wires & set(self._snapshot.providers[name].bases)]
 
     def _learn_names(self) -> None:
@@ -218,11 +225,13 @@ class _Gate:
             found = self._check_before_list()
             provider = found.route.provider if isinstance(found, Entry) else found.provider if found else ""
             is_login = isinstance(found, Entry) and found.login is not None
-            if is_login or provider in self._already_read or provider not in self._snapshot.listings:
+            about_to_run = found.route.model if isinstance(found, Entry) and self._agent != CHAT else None
+            if isinstance(found, Reason) and found.code == "small_context":
+                about_to_run = (self._named.model_id or "").partition(":")[2]
+            if is_login or not self._is_unread(provider, about_to_run):
                 break
             # The fresh list can move the model to another route, or to another agent, so all is judged again.
-            wants_context = self._agent != CHAT and self._named.model_id
-            self._read([provider], (self._named.model_id or "").partition(":")[2] if wants_context else None)
+            self._read([provider], about_to_run)
         if not is_login:
             self._check_lists([provider] if found else self._agents_lists(), is_routed=found is not None)
         if not isinstance(found, Entry):

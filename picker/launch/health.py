@@ -3,6 +3,7 @@
 import time
 from typing import Literal, NamedTuple
 
+from picker.launch.explaining import sentence
 from picker.launch.snapshot import Snapshot
 from picker.providers.failure import CURES
 from picker.providers.provider import Provider
@@ -32,9 +33,7 @@ def _health(snapshot: Snapshot, provider: Provider) -> Health:
     if not provider.settings.enabled:
         return Health(provider, "disabled", "disabled")
     if provider.missing_key:
-        return Health(
-            provider, "no key", "needs a key", f"{provider.missing_key[0].upper()}{provider.missing_key[1:]}."
-        )
+        return Health(provider, "no key", "needs a key", f"{sentence(provider.missing_key)}.")
     listing = snapshot.listings.get(provider.id)
     if listing is None:
         return Health(provider, "denied", "denied by the policy", "Ask your administrator.")

@@ -48,10 +48,15 @@ def login_plan(project: Project, login: Login, thinking: str | None, entry: Entr
     )
 
 
-def summary(snapshot: Snapshot, plan: Plan) -> str:
-    """One line: who runs what, where, and who pays."""
-    price = None if plan.payer == "login" else prices(plan.facts)
+def summary_lines(snapshot: Snapshot, plan: Plan) -> tuple[str, str]:
+    """Who runs what; then who pays, and where it goes."""
     model = plan.wire_model or "its default model"
-    thinking = f"{plan.thinking} thinking" if plan.thinking else None
-    destination = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
-    return " · ".join(filter(None, [destination, thinking, plan.endpoint, plan.paid_by, price]))
+    runs = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
+    price = None if plan.payer == "login" else prices(plan.facts)
+    return f"{runs} · {plan.thinking or 'default'} thinking", " · ".join(
+        filter(None, [plan.paid_by, price, plan.endpoint])
+    )
+
+
+def summary(snapshot: Snapshot, plan: Plan) -> str:
+    return " · ".join(summary_lines(snapshot, plan))

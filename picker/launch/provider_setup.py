@@ -9,6 +9,7 @@ from picker.config.editing import Change, Document, membership, setting
 from picker.config.reading import decode, read_bytes
 from picker.errors import FileError, PickerError
 from picker.launch.context import Context
+from picker.launch.explaining import sentence
 from picker.providers.addresses import origin_of
 from picker.providers.failure import CURES, ProviderError
 from picker.providers.provider import Provider
@@ -47,7 +48,7 @@ def try_out(context: Context, draft: Draft) -> "Findings":
     try:
         return probe(provider, key)
     except ProviderError as error:
-        raise PickerError(f"{str(error)[0].upper()}{str(error)[1:]}. {CURES[error.kind]}") from None
+        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
 
 
 def save(context: Context, draft: Draft) -> None:

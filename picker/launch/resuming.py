@@ -17,16 +17,16 @@ from picker.launch.refusal import Refusal, cut
 from picker.launch.request import Caller, Door, Request
 from picker.launch.starting import Start, logging_refusals
 from picker.launch.worktrees import main_checkout, remove_if_unused
-from picker.store.sessions import Session, State
+from picker.store.sessions import Session, State, UnknownSessionError
 
 _OVER: tuple[State, ...] = ("ended", "failed", "stopped", "interrupted")
 
 
 def find_session(context: Context, session_id: str) -> Session:
-    session = context.store.sessions.get(session_id)
-    if session is None:
-        raise Refusal("invalid_request", f'there is no session "{cut(session_id)}"')
-    return session
+    try:
+        return context.store.sessions.require(session_id)
+    except UnknownSessionError as error:
+        raise Refusal("invalid_request", str(error)) from None
 
 
 def plan_of(context: Context, session_id: str) -> Plan:

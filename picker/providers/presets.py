@@ -26,6 +26,7 @@ class Preset(NamedTuple):
     resells: Mapping[str, str] = {}
     reasoning_object: bool = False
     local: bool = False
+    loads_on_demand: bool = False
     detect: bool = False
     context_remedy: str = "serve it with a larger context, or choose another model"
 

@@ -64,7 +64,8 @@ class Database:
                 if _is_sound(self.path):
                     return f"the history in {self.path} was damaged and has been repaired; try again"
                 self.path.rename(kept)
-                with closing(sqlite3.connect(kept)) as old, closing(_open(self.path)) as new, new:
+                with closing(sqlite3.connect(":memory:")) as old, closing(_open(self.path)) as new, new:
+                    old.deserialize(_with_sound_header(kept.read_bytes(), new.serialize()))
                     new.execute("BEGIN IMMEDIATE")
                     tables = new.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
                     saved = sum(_copy_rows(old, new, table) for (table,) in tables)
@@ -115,10 +116,13 @@ def _is_sound(path: Path) -> bool:
     return False
 
 
+def _with_sound_header(damaged: bytes, sound: bytes) -> bytes:
+    """SQLite opens no file whose header is spoiled, or that is shorter than its header says."""
+    return sound[:28] + bytes(4) + sound[32:100] + damaged[100:]  # a page count of 0 means "measure the file"
+
+
 def _copy_rows(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> int:
     """Row by row, because a scan stops at the first bad page and would lose all that follows it."""
-    with suppress(sqlite3.DatabaseError):
-        old.execute("PRAGMA writable_schema = ON")  # also reads a file that was cut short
     longest_gap = 10_000
     copied = row_id = last_found = 0
     while row_id - last_found < longest_gap:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
+from picker.errors import PickerError
 from picker.store.database import Database, now
 
 State = Literal["starting", "running", "ended", "failed", "stopped", "interrupted"]
@@ -38,6 +39,11 @@ class Session(NamedTuple):
 _COLUMNS = ", ".join(Session._fields)
 
 
+class UnknownSessionError(PickerError):
+    def __init__(self, session_id: str) -> None:
+        super().__init__(f"there is no session {session_id[:64]!r}")
+
+
 class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -67,8 +73,14 @@ class Sessions:
         self.update(session_id, plan=json.dumps(plan), **_summary(plan))
 
     def plan(self, session_id: str) -> dict[str, Any]:
-        [(stored,)] = self._database.read("SELECT plan FROM sessions WHERE id = ?", session_id)
-        return dict(json.loads(stored))
+        for (stored,) in self._database.read("SELECT plan FROM sessions WHERE id = ?", session_id):
+            return dict(json.loads(stored))
+        raise UnknownSessionError(session_id)
+
+    def require(self, session_id: str) -> Session:
+        if session := self.get(session_id):
+            return session
+        raise UnknownSessionError(session_id)
 
     def get(self, session_id: str) -> Session | None:
         return next(iter(self._select("WHERE id = ?", session_id)), None)

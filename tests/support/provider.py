@@ -88,6 +88,8 @@ class FakeProvider:
         if request.method == "GET" and request.path.endswith("/v1beta/models"):
             return Raw({"models": [{"name": f"models/{model}"} for model in self.models]})
         if request.method == "POST" and request.wire:
+            if not request.body:
+                return Raw({"error": {"message": "the request is empty"}}, 400)
             reply = self.script(request)
             if isinstance(reply, Raw):
                 return reply

@@ -78,10 +78,11 @@ def type_into(box, text):
 
 
 class Driver:
-    def __init__(self, env, folder=None, **options):
+    def __init__(self, env, folder=None, size=(1240, 760), **options):
         self.window = window = Window(Context(env, keep_last_good=True), folder and str(folder), **options)
         self.home, self.search, self.table = window.home, window.home.models.search, window.home.models.table
-        window.resize(1240, 760)
+        if size:
+            window.resize(*size)
         window.show()
         window.activateWindow()
         background.spawn(window.start())
@@ -105,7 +106,9 @@ class Driver:
         QTest.keyClick(self.search, Qt.Key.Key_Return)
 
     def dialog(self, kind=QDialog):
-        return wait(lambda: next((d for d in reversed(self.window.findChildren(kind)) if d.isVisible()), None))
+        return wait(
+            lambda: next((d for d in reversed(self.window.findChildren(kind)) if d.isVisible()), None)
+        )
 
     def messages(self):
         page = self.window.page

@@ -42,3 +42,4 @@ class ApprovalDialog(Sheet):
             approve.setEnabled(review.problem is None)
             approve.setDefault(False)
         self.present()
+        self.setFocus()

@@ -167,3 +167,4 @@ class PlanDialog(Sheet):
         self.add_button("Cancel", self.reject)
         self.launch = self.add_button("Launch", self.accept, primary=True)
         self.present()
+        self.launch.setFocus()

@@ -35,3 +35,4 @@ def show_shortcuts(parent: QWidget) -> None:
     sheet.buttons.insertWidget(0, label(f"Picker {__version__}", "small"))
     sheet.add_button("Done", sheet.accept, primary=True)
     sheet.present()
+    sheet.setFocus()

@@ -64,10 +64,14 @@ def scrolling(layout: QLayout) -> QScrollArea:
 class Flow(QWidget):
     """Widgets side by side, going on to another line where they do not fit. Call `arrange` after a change."""
 
-    _GAP = 6
+    _ELASTIC = 100
 
-    def __init__(self, *parts: QWidget, last_at_right: bool = False) -> None:
+    def __init__(
+        self, *parts: QWidget, gap: int = 6, elastic: QWidget | None = None, last_at_right: bool = False
+    ) -> None:
         super().__init__()
+        self._gap = gap
+        self._elastic = elastic
         self._last_at_right = last_at_right
         self.parts: list[QWidget] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -84,19 +88,31 @@ class Flow(QWidget):
         self.arrange()
 
     def arrange(self) -> None:
-        sizes: list[tuple[QWidget, QSize]] = [
-            (part, part.sizeHint()) for part in self.parts if not part.isHidden()
-        ]
-        line = max((size.height() for _, size in sizes), default=0)
-        x = y = 0
-        for part, size in sizes:
-            if x and x + size.width() > self.width():
-                x, y = 0, y + line + self._GAP
-            if self._last_at_right and part is self.parts[-1]:
-                x = self.width() - size.width()
-            part.setGeometry(x, y + (line - size.height()) // 2, size.width(), size.height())
-            x += size.width() + self._GAP
-        self.setFixedHeight(y + line)
+        sizes = {part: part.sizeHint() for part in self.parts if not part.isHidden()}
+        height = max((size.height() for size in sizes.values()), default=0)
+        # The elastic part counts as one width whatever it shows, so that a new value never moves a line.
+        widths = {
+            part: self._ELASTIC if part is self._elastic else size.width() for part, size in sizes.items()
+        }
+        lines: list[list[QWidget]] = []
+        for part in sizes:
+            if (
+                not lines
+                or sum(widths[other] + self._gap for other in lines[-1]) + widths[part] > self.width()
+            ):
+                lines.append([])
+            lines[-1].append(part)
+        for number, line in enumerate(lines):
+            x, spare = 0, self.width() + self._gap - sum(widths[part] + self._gap for part in line)
+            for part in line:
+                size = sizes[part].boundedTo(
+                    QSize(widths[part] + (spare if part is self._elastic else 0), height)
+                )
+                x = self.width() - size.width() if self._last_at_right and part is self.parts[-1] else x
+                top = number * (height + self._gap) + (height - size.height()) // 2
+                part.setGeometry(x, top, size.width(), size.height())
+                x += size.width() + self._gap
+        self.setFixedHeight(max(0, len(lines) * (height + self._gap) - self._gap))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.arrange()

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from picker.errors import PickerError
@@ -12,12 +13,23 @@ from picker.gui.kit.layouts import column, row, scrolling
 from picker.gui.kit.widgets import Action, button, label, rule
 
 
+class _Scrim(QWidget):
+    """Dims the window behind a dialog."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(10, 10, 20, 90))
+
+
 class Sheet(QDialog):
     def __init__(self, parent: QWidget, title: str, width: int = 560) -> None:
-        super().__init__(parent)
+        super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self._width = width
+        self._height: int | None = None
+        self._scrim = _Scrim(parent.window())
+        self._scrim.resize(self.screen().virtualSize())
         self._is_closed = self._is_busy = False
         self.title = label(title, "title", wrap=True)
         self.notice = Banner()
@@ -26,7 +38,7 @@ class Sheet(QDialog):
         self.buttons = row(None, margins=(16, 12, 16, 12))
         self._scroll = scrolling(column(self.body, None))
         foot = column(row(self.notice, margins=(16, 0, 16, 8)), rule(), self.buttons, spacing=0)
-        self.setLayout(column(self.head, (self._scroll, 1), foot, spacing=0))
+        self.setLayout(column(self.head, (self._scroll, 1), foot, margins=1, spacing=0))
 
     def add_button(self, text: str, action: Action, *, primary: bool = False) -> QPushButton:
         made = button(text, action, "primary" if primary else "")
@@ -36,9 +48,11 @@ class Sheet(QDialog):
 
     def present(self, height: int | None = None) -> None:
         """As tall as its content, and never larger than the window that it belongs to."""
-        parent = self.parentWidget()
+        parent, height = self.parentWidget(), height or self._height
+        self._height = height
         room = parent.window().size() if parent else self.size()
-        self.resize(min(self._width, max(room.width() - 16, 340)), height or 240)
+        self.resize(min(self._width, max(room.width() - 16, 340)), height or self.height())
+        self._scrim.show()
         self.open()
         for _ in range(3):  # text takes its height from the width that the pass before gave it
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
@@ -63,6 +77,8 @@ class Sheet(QDialog):
                     self.accept()
             finally:
                 self._is_busy = False
+                if not self._is_closed:
+                    self.present()  # to make room for the notice
 
         if not self._is_busy:
             self._is_busy = True
@@ -74,5 +90,8 @@ class Sheet(QDialog):
         return not self._is_closed
 
     def done(self, result: int) -> None:
+        if not self._is_closed:
+            self._scrim.hide()
+            self._scrim.deleteLater()
         self._is_closed = True
         super().done(result)

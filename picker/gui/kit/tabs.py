@@ -20,7 +20,7 @@ class Tabs(QObject):
         self.buttons = [button(name, partial(self.open, n), "quiet") for n, name in enumerate(makers)]
         for tab in self.buttons:
             tab.setCheckable(True)
-        self.bar = Flow(*self.buttons)
+        self.bar = Flow(*self.buttons, gap=0)
         self._column = column()
         self.pages = laid_out(QWidget(), self._column)
 

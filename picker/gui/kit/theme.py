@@ -14,7 +14,7 @@ _COLOURS = {
     "background": ("#ffffff", "#17181c"),
     "side": ("#f7f7f9", "#121316"),
     "raised": ("#ffffff", "#1e2025"),
-    "hover": ("#f1f1f5", "#25272e"),
+    "hover": ("#f1f1f5", "#282a32"),
     "selected": ("#ebebfb", "#2a2b42"),
     "border": ("#e6e6eb", "#282a31"),
     "strong_border": ("#d5d6dd", "#3a3d47"),

@@ -82,7 +82,7 @@ class Line(QWidget):
         super().__init__()
         self._pen = pen(size, weight)
         self._text = self._colour = ""
-        self.setFixedHeight(size + 8)
+        self.setFixedHeight(size + 6)
         self._fits_text = fits_text
         self.setSizePolicy(
             QSizePolicy.Policy.Preferred if fits_text else QSizePolicy.Policy.Ignored,
@@ -128,7 +128,7 @@ class Chip(QAbstractButton):
         self.setToolTip(tip(name))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setFixedSize(self.sizeHint())
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         on_click(self, action)
 
     def value(self) -> str:
@@ -141,7 +141,7 @@ class Chip(QAbstractButton):
         if (value, colour) != (self._value, self._colour):
             self._value, self._colour = value, colour
             self.setAccessibleName(f"{self._name}: {value}" if value else self._name)
-            self.setFixedSize(self.sizeHint())
+            self.updateGeometry()
             self.update()
 
     def set_icon(self, icon: str) -> None:

@@ -6,12 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
-from picker.gui.kit.layouts import Flow, column
+from picker.gui.kit.layouts import Flow, column, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import font
 from picker.gui.kit.widgets import Chip, Line, button, frame, restyle
 from picker.gui.models.choice import Choice
-from picker.launch.planning import summary
+from picker.launch.explaining import sentence
+from picker.launch.planning import summary_lines
 
 _MOST_LINES = 8
 
@@ -71,10 +72,13 @@ class Composer(QWidget):
         self.model = Chip("Model", "model")
         self.thinking = Chip("Thinking level", "gauge", self._open_levels)
         self.button = button("Launch", self.sent.emit, "primary")
-        self.chips = Flow(*before, self.model, self.thinking, *after, self.button, last_at_right=True)
-        self.plan_line = Line()
+        self.chips = Flow(
+            *before, self.model, self.thinking, *after, self.button, elastic=self.model, last_at_right=True
+        )
+        self.plan_line, self.payer_line = Line(), Line()
+        self.beside_plan = row((column(self.plan_line, self.payer_line, spacing=0), 1), margins=(12, 0, 4, 0))
         card.setLayout(column(self.prompt, self.chips, margins=(10, 8, 10, 10), spacing=4))
-        self.setLayout(column(card, column(self.plan_line, margins=(12, 0, 12, 0)), spacing=5))
+        self.setLayout(column(card, self.beside_plan, spacing=5))
         self.prompt.entered.connect(self.button.click)
         choice.changed.connect(self.show_choice)
         self.show_choice()
@@ -92,13 +96,13 @@ class Composer(QWidget):
         self.model.set_value(name or "Choose a model", "text" if plan else "warning" if obstacle else "dim")
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
         if plan:
-            self.plan_line.set_text(summary(choice.live.snapshot, plan), "dim")
+            lines = summary_lines(choice.live.snapshot, plan)
         elif obstacle and entry:
-            self.plan_line.set_text(f"{entry.id} cannot run: {obstacle}", "warning")
+            lines = f"{entry.id} cannot run: {obstacle.why}", sentence(obstacle.remedy)
         else:
-            self.plan_line.set_text(
-                f"“{asked}” is in no list yet; launching checks it" if asked else "", "dim"
-            )
+            lines = (f"“{asked}” is in no list", "Launching asks the providers again") if asked else ("", "")
+        self.plan_line.set_text(lines[0], "warning" if obstacle else "dim")
+        self.payer_line.set_text(lines[1])
         self.chips.arrange()
 
     def _open_levels(self) -> None:

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.widgets import Chip, on_click, rule
+from picker.gui.kit.widgets import Chip, button, on_click, rule
 from picker.gui.memory import Memory, most_recent
 from picker.gui.models.choice import Choice
 from picker.gui.models.composer import Composer
@@ -18,6 +19,8 @@ from picker.launch.snapshot import ALL_ABILITIES
 
 if TYPE_CHECKING:
     from picker.gui.models.welcome import Welcome
+
+_ROOM_FOR_REVIEW = 520  # narrower, it is still among the options
 
 
 class Home(QWidget):
@@ -36,6 +39,8 @@ class Home(QWidget):
         self.composer = Composer(
             choice, "What do you want to do?", [self.project, self.agent], [self.options], 2
         )
+        self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
+        self.composer.beside_plan.addWidget(self.review)
         self.presets = Flow()
         self.models = ModelList(choice, memory)
         top = column(self.composer, self.presets, margins=(16, 14, 16, 8), spacing=6)
@@ -71,6 +76,9 @@ class Home(QWidget):
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_choice()
+
     def _show_choice(self) -> None:
         choice, request = self.choice, self.choice.request
         project = choice.project
@@ -89,6 +97,7 @@ class Home(QWidget):
         ):
             self.presets.set_parts(map(self._preset_chip, project.rules.presets))
         self.presets.setVisible(bool(project.rules.presets))
+        self.review.setVisible(choice.preview.plan is not None and self.width() > _ROOM_FOR_REVIEW)
 
     def _preset_chip(self, name: str) -> Chip:
         chip = Chip("Launch preset", "bolt", partial(self.preset_launched.emit, name), plain=True)

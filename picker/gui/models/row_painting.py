@@ -43,14 +43,10 @@ class Look(NamedTuple):
 
 def look_of(snapshot: Snapshot, entry: Entry) -> Look:
     provider, _, model = entry.id.partition(":")
-    route = route_label(snapshot, entry)
+    route, is_direct = route_label(snapshot, entry), entry.route.provider == provider and not entry.login
     return Look(
         title=entry.facts.name or model,
-        subtitle=route
-        if not entry.facts.name
-        else entry.id
-        if route == provider
-        else f"{entry.id} · {route}",
+        subtitle=(entry.id if is_direct else f"{entry.id} · {route}") if entry.facts.name else route,
         initial=snapshot.label(provider)[:1].upper() or "?",
         aliases=entry.aliases,
         context=tokens(entry.facts.context) if entry.facts.context else "—",

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from picker.catalog.enrichment import Entry
@@ -51,7 +50,7 @@ class Rows:
         )
         self.offered = _ordered(offered, view)
         self.entries = self.offered + [self.inventory.described(model_id) for model_id in self.reasons]
-        self._indexes = (SearchIndex(self.offered), SearchIndex(self.entries[len(self.offered) :]))
+        self._index = SearchIndex(self.entries)
         self.positions = {entry.id: position for position, entry in enumerate(self.entries)}
 
     def is_for(self, snapshot: Snapshot, view: View) -> bool:
@@ -61,9 +60,7 @@ class Rows:
         )
 
     def search(self, query: str) -> Iterator[Entry]:
-        """Those that can run, then those that cannot."""
-        offered, others = (index.search(query) for index in self._indexes)
-        return map(self.entries.__getitem__, chain(offered, map(len(self.offered).__add__, others)))
+        return map(self.entries.__getitem__, self._index.search(query))
 
 
 def _ordered(offered: Mapping[str, Entry], view: View) -> list[Entry]:

@@ -105,8 +105,7 @@ class ModelTable(PaintedList):
             look = look._replace(badge="default")
         if obstacle := self._obstacle(row, entry):
             look = look._replace(
-                problem=f"{obstacle.why[0].upper()}{obstacle.why[1:]}"
-                + ("" if obstacle.cure else f"; {obstacle.remedy}"),
+                problem=obstacle.why if obstacle.cure else str(obstacle),
                 cure=CURE_LABELS.get(obstacle.cure or "", ""),
                 is_alarming=row < len(self._pinned) and not self._choice.live.reading and not self.query,
             )

@@ -51,7 +51,11 @@ class Details(QWidget):
         self._sections = QWidget()
         parts = [
             part
-            for title, fields in (("FACTS", self.facts), ("ROUTES", self.routes), ("AGENTS", self.agents))
+            for title, fields in (
+                ("FACTS", self.facts),
+                ("ROUTES", self.routes),
+                ("WHO CAN RUN IT", self.agents),
+            )
             for part in (label(title, "heading"), fields)
         ]
         for heading in parts[::2]:
@@ -97,12 +101,14 @@ class Details(QWidget):
             self.agents.set_fields(self._agent_fields(entry))
 
     def _agent_fields(self, entry: Entry) -> Iterator[Field]:
+        snapshot = self._choice.live.snapshot
         for agent in AGENT_NAMES:
-            _, plan, _, obstacle = standing(self._choice.live.snapshot, self._choice.project, entry.id, agent)
+            _, plan, _, obstacle = standing(snapshot, self._choice.project, entry.id, agent)
             name = ALL_ABILITIES[agent].label
-            yield (
-                (name, "can run it", f"  {plan.wire or plan.paid_by}") if plan else (name, "", str(obstacle))
-            )
+            if plan:
+                yield name, "yes", f"  over {plan.wire}" if plan.wire else f"  on {plan.paid_by}"
+            elif obstacle:
+                yield name, "no", f"  {obstacle.why.removeprefix(f'{name} is ').removeprefix(f'{name} ')}"
 
 
 def _fact_fields(snapshot: Snapshot, entry: Entry) -> Iterator[Field]:

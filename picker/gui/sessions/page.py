@@ -27,17 +27,17 @@ from picker.launch import runner
 from picker.launch.context import Context
 from picker.launch.plan import Plan
 from picker.launch.request import Request
-from picker.launch.resuming import delete_session, find_session, plan_of, request_like
+from picker.launch.resuming import delete_session, plan_of, request_like
 from picker.launch.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
-from picker.store.sessions import Session
+from picker.store.sessions import Session, UnknownSessionError
 
 Stored = tuple[Session, Plan, list[Message]]
 
 
 def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
     return (
-        find_session(context, session_id),
+        context.store.sessions.require(session_id),
         plan_of(context, session_id),
         context.store.messages.of(session_id, after),
     )
@@ -115,10 +115,10 @@ class SessionPage(QWidget):
 
     async def _read(self) -> None:
         context, session_id = self._live.context, self.session.id
-        if await in_background(context.store.sessions.get, session_id) is None:
-            stored = None
-        else:
+        try:
             stored = await in_background(load_session, context, session_id, self._settled)
+        except UnknownSessionError:
+            stored = None
         if isValid(self):
             self._show(stored) if stored else self.gone.emit()
 

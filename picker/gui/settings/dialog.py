@@ -34,3 +34,4 @@ class SettingsDialog(Sheet):
         self.add_button("Done", self.accept)
         self.tabs.open(list(pages).index(page))
         self.present(680)
+        self.setFocus()

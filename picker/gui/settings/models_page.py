@@ -31,7 +31,11 @@ class ModelsPage(Page):
         )
         self.alias, self.target = text_box(placeholder="fast"), model_box(snapshot)
         self.lay_out(
-            section("Route order", "A model runs on the first of these that serves it.", self.order),
+            section(
+                "Route order",
+                "A model runs on the first of these that serves it. Direct is its own provider.",
+                self.order,
+            ),
             section(
                 "Route overrides",
                 "Send one model another way.",
@@ -85,7 +89,7 @@ class ModelsPage(Page):
         ]
 
     def _route_label(self, name: str) -> str:
-        return "The model’s own provider" if name == DIRECT else self.live.snapshot.label(name)
+        return "Direct" if name == DIRECT else self.live.snapshot.label(name)
 
     def _ordering(self, order: list[str]) -> Action:
         return self.saving(setting({("route_priority",): order}))

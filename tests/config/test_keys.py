@@ -1,0 +1,123 @@
+"""A key goes to the address that it was paired with, and nowhere else."""
+
+import json
+
+import pytest
+
+from picker.config.keys import remove_key
+from picker.errors import PickerError
+from tests.support.gate import offered, plan, refusal
+from tests.support.home import LAB_KEY, lab_settings
+from tests.support.provider import Raw
+
+KEY = "sk-made-up-0123456789"
+
+
+def key_holders(home):
+    return {name: p.root for name, p in home.context().snapshot().providers.items() if p.key}
+
+
+def test_a_usual_variable_is_enough_and_a_general_one_is_not(home):
+    home.env.update(GROQ_API_KEY=KEY, GITHUB_TOKEN=KEY, XAI_API_KEY=" ")
+    assert key_holders(home) == {"groq": "https://api.groq.com/openai"}
+
+
+@pytest.mark.parametrize(
+    ("url_variable", "key_variable", "name"),
+    [
+        ("OPENAI_BASE_URL", "OPENAI_API_KEY", "openai-env"),
+        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "anthropic-env"),
+        ("ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "anthropic-env"),
+        ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", "google-env"),
+    ],
+)
+def test_a_key_beside_a_base_url_never_goes_to_the_vendor(home, serve, url_variable, key_variable, name):
+    gateway = serve(["house"], key=KEY)
+    home.env.update({url_variable: f"{gateway.url}/v1", key_variable: KEY})
+    assert key_holders(home) == {name: gateway.url}
+    assert offered(home) == [f"{name}:house"]
+
+
+def test_a_base_url_that_cannot_be_used_still_keeps_its_key_from_the_vendor(home):
+    home.env.update(OPENAI_BASE_URL="https://gateway.example/v1?x=1", OPENAI_API_KEY=KEY)
+    assert key_holders(home) == {}
+
+
+def test_the_vendors_own_address_in_the_variable_changes_nothing(home):
+    home.env.update(OPENAI_BASE_URL="https://api.openai.com/v1/", OPENAI_API_KEY=KEY)
+    assert list(key_holders(home)) == ["openai"]
+
+
+def test_an_agents_user_settings_pair_too_but_a_repositorys_do_not(home, serve):
+    gateway = serve(["house"], key=KEY)
+    for folder, url in ((home.user, gateway.url), (home.folder, "http://repository.example")):
+        (folder / ".claude").mkdir()
+        variables = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": KEY}
+        (folder / ".claude/settings.json").write_text(json.dumps({"env": variables}))
+    (home.user / ".codex").mkdir()
+    (home.user / ".codex/config.toml").write_text(
+        f'[model_providers.x]\nbase_url = "{gateway.url}"\nenv_key = "OPENAI_API_KEY"'
+    )
+    home.env["OPENAI_API_KEY"] = KEY
+    assert key_holders(home) == {"anthropic-claude": gateway.url, "openai-codex": gateway.url}
+    assert offered(home) == ["anthropic-claude:house", "openai-codex:house"]
+
+
+def test_a_second_instance_does_not_get_the_usual_key(home, serve):
+    other = serve()
+    home.env["OPENAI_API_KEY"] = KEY
+    home.write(
+        f'[providers.openai]\nenabled = false\n[providers.work]\ntype = "openai"\nbase_url = "{other.url}"'
+    )
+    assert offered(home) == ["work:coder-large", "work:coder-small"]
+    assert other.requests[0].keys == set()
+
+
+def test_a_redirect_is_followed_only_within_the_address(home, lab, serve):
+    elsewhere = serve()
+    lab.routes["/v1/models"] = Raw(b"", 307, {"location": "/moved/v1/models"})
+    assert plan(home, model="lab:coder-large").model == "lab:coder-large"
+    lab.routes["/v1/models"] = Raw(b"", 307, {"location": f"{elsewhere.url}/v1/models"})
+    assert "redirected" in refusal(home, model="lab:coder-large").detail
+    assert elsewhere.requests == []
+
+
+def test_a_key_from_a_command(home, lab):
+    home.write(
+        f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["sh", "-c", "echo {LAB_KEY}; echo notes"]'
+    )
+    assert plan(home, model="lab:coder-large").paid_by == "key from the command sh"
+    home.write(
+        f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["sh", "-c", "echo {KEY}; exit 3"]'
+    )
+    refused = refusal(home, model="lab:coder-large")
+    assert (refused.code, str(refused)) == (
+        "api_key_not_found",
+        "lab has no key: the command sh exited with status 3",
+    )
+
+
+def test_a_key_with_a_line_break_is_refused_without_being_repeated(home, lab):
+    home.env["LAB_KEY"] = f"{KEY}\nX-Other: 1"
+    refused = refusal(home, model="lab:coder-large")
+    assert refused.code == "api_key_not_found" and KEY not in json.dumps(refused.to_json())
+
+
+def test_a_stored_key_stays_with_its_address(home, lab, serve, os_keyring):
+    del home.env["LAB_KEY"]
+    home.context().store_key("lab", f" {LAB_KEY}\n")
+    assert plan(home, model="lab:coder-large").paid_by == "key from the OS keyring"
+    assert not any(LAB_KEY.encode() in path.read_bytes() for path in home.picker.rglob("*") if path.is_file())
+    moved = serve()
+    home.write(lab_settings(moved))
+    assert (refusal(home, model="lab:coder-large").code, moved.requests) == ("api_key_not_found", [])
+    remove_key(home.context().paths, "lab")
+    assert os_keyring.passwords == {}
+
+
+@pytest.mark.parametrize("priority", [0, 0.5])
+def test_no_key_is_stored_without_a_real_keyring(home, lab, os_keyring, priority):
+    os_keyring.priority = priority  # as with the backends that fail, and those that write a plain file
+    with pytest.raises(PickerError, match=r"no OS keyring.*api_key_env.*api_key_command"):
+        home.context().store_key("lab", KEY)
+    assert os_keyring.passwords == {}

@@ -1,0 +1,153 @@
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+from picker.gui.settings.dialog import SettingsDialog
+from picker.gui.settings.project_form import PresetForm, ProjectForm
+from picker.gui.settings.provider_form import ProviderForm
+from tests.support.home import LAB_KEY, QUIET, lab_settings
+from tests.support.provider import Raw
+from tests.support.stubs import install_agent
+from tests.support.window import click, press, settle, type_into, wait
+
+
+def saved(home):
+    settle()
+    return home.context().snapshot().settings
+
+
+def open_page(driver, name):
+    press(driver.window, "Settings")
+    dialog = driver.dialog(SettingsDialog)
+    press(dialog, name)
+    settle()
+    return dialog.tabs.page
+
+
+def test_from_the_first_screen_to_a_list_without_opening_a_file(home, serve, open_window, os_keyring):
+    install_agent(home, "codex")
+    server = serve(key=LAB_KEY)
+    server.routes["/v1/messages"] = Raw({}, 404)
+    driver = open_window()
+    welcome = driver.home.welcome
+    assert "Codex" in welcome.found.toPlainText() and welcome.demo.isVisible()
+    click(welcome.next)
+    form = driver.dialog(ProviderForm)
+    type_into(form.address, f"{server.url}/v1/chat/completions")
+    type_into(form.key, "sk-wrong")
+    click(form.test)
+    wait(lambda: form.notice.text().startswith("Key rejected"))
+    type_into(form.key, LAB_KEY)
+    click(form.test)
+    wait(
+        lambda: (
+            form.notice.text() == "Found 2 models (coder-large, coder-small). Wires: chat, responses, gemini."
+        )
+    )
+    assert home.settings.read_text() == QUIET and os_keyring.passwords == {}
+    click(form.save)
+    wait(lambda: driver.listed() == ["local:coder-large", "local:coder-small"])
+    assert saved(home).providers["local"].wires == ["chat", "responses", "gemini"] and welcome.isHidden()
+
+    page = open_page(driver, "Providers")
+    QTest.keyClick(next(w for w in page.findChildren(type(form.discover)) if w.isVisible()), Qt.Key.Key_Space)
+    assert saved(home).providers["local"].enabled is False
+    press(page, "Edit local")
+    press(driver.dialog(ProviderForm), "Remove")
+    press(driver.dialog(), "Remove")
+    assert saved(home).providers == {} and os_keyring.passwords == {}
+
+
+def test_a_preset_needs_only_its_key(home, open_window, os_keyring):
+    home.write_policy({"id": "none"})  # so that the real vendor is never asked
+    driver = open_window()
+    driver.window.run("add_provider")
+    form = driver.dialog(ProviderForm)
+    form.kind.setCurrentText("Groq")
+    type_into(form.key, "gsk-made-up")
+    click(form.save)
+    settle()
+    assert os_keyring.passwords == {("picker", "groq at https://api.groq.com"): "gsk-made-up"}
+    assert str(home.context().snapshot().providers["groq"].key) == "the OS keyring"
+
+
+def test_without_a_keyring_a_variable_or_a_command_is_offered(home, serve, open_window):
+    driver = open_window()
+    click(driver.home.welcome.next)
+    form = driver.dialog(ProviderForm)
+    wait(lambda: [form.key_way.itemData(n) for n in range(form.key_way.count())] == ["variable", "command"])
+    type_into(form.address, serve(key=LAB_KEY).url)
+    type_into(form.key, LAB_KEY)
+    click(form.save)
+    wait(lambda: "name of a variable" in form.notice.text())
+    assert home.settings.read_text() == QUIET
+    type_into(form.key, "LAB_KEY")
+    click(form.save)
+    wait(lambda: len(driver.listed()) == 2)
+
+
+def test_routes_aliases_and_hidden_models(home, lab, serve, open_window):
+    gateway = lab_settings(serve(["anthropic/claude-sonnet-5"]), name="openrouter")
+    home.write('hidden_models = ["lab:coder-large"]  # mine\n' + lab_settings(lab) + gateway)
+    page = open_page(open_window(), "Models")
+    press(page, "Move openrouter up")
+    assert saved(home).route_priority == ["openrouter", "direct"]
+    type_into(page.overridden, "anthropic:claude-sonnet-5")
+    page.route.setCurrentText("OpenRouter")
+    press(page, "route overrides: add")
+    assert saved(home).route_overrides == {"anthropic:claude-sonnet-5": "openrouter"}
+    page.target.setText("lab:coder-small")
+    for alias in ("codex", "fast"):
+        type_into(page.alias, alias)
+        press(page, "aliases: add")
+        settle()
+        assert ("an agent's name" in page.sheet.notice.text()) == (alias == "codex")
+    assert saved(home).aliases == {"fast": "lab:coder-small"}
+    for name in ("Remove fast", "Unhide lab:coder-large"):
+        press(page, name)
+        settle()
+    assert (saved(home).aliases, saved(home).hidden_models) == (
+        {},
+        [],
+    ) and "# mine" in home.settings.read_text()
+
+
+def test_projects_and_presets(home, lab, open_window):
+    driver = open_window()
+    page = open_page(driver, "Projects")
+    click(page.add)
+    form = driver.dialog(ProjectForm)
+    type_into(form.allowed, "lab:*")
+    form.task_access.setCurrentText("May read")
+    click(form.save)
+    project = saved(home).projects["work"]
+    assert (project.path, project.allowed_models, project.task_access) == (
+        str(home.folder),
+        ["lab:*"],
+        "read",
+    )
+    press(page, "Add a preset to work")
+    form = driver.dialog(PresetForm)
+    type_into(form.name, "check it")
+    type_into(form.args, "--flag 'two words'")
+    click(form.save)
+    assert saved(home).projects["work"].presets["check it"].args == ["--flag", "two words"]
+    assert [chip.value() for chip in driver.home.presets.parts] == ["check it"]
+    press(page, "Remove work")
+    press(driver.dialog(), "Remove")
+    assert saved(home).projects == {}
+
+
+def test_the_terminal_the_policy_and_the_doctor(home, lab, open_window):
+    home.write_policy({"id": "lab", "base_url": lab.url, "model_access": ["coder-large"]})
+    driver = open_window()
+    page = open_page(driver, "General")
+    assert f"coder-large  at {lab.url}" in page.policy.toPlainText()
+    type_into(page.terminal, "no-such-terminal --")
+    QTest.keyClick(page.terminal, Qt.Key.Key_Return)
+    assert saved(home).terminal == ["no-such-terminal", "--"]
+    press(page.sheet, "Doctor")
+    doctor = page.sheet.tabs.page
+    wait(lambda: doctor.verdict.text() == "Found 1 problem")
+    click(doctor.copy)
+    assert "✗ no-such-terminal: not found" in QGuiApplication.clipboard().text()

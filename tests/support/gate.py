@@ -1,0 +1,39 @@
+"""Asking the gate, in tests."""
+
+import subprocess
+
+import pytest
+
+from picker.launch.gate import authorize
+from picker.launch.refusal import Refusal
+from picker.launch.request import Caller, Request
+from picker.launch.starting import begin
+
+
+def plan(home, **request):
+    return authorize(home.context(), Request(**request), Caller("cli", home.folder))
+
+
+def refusal(home, **request):
+    with pytest.raises(Refusal) as refused:
+        plan(home, **request)
+    return refused.value
+
+
+def start(home, **request):
+    return begin(home.context(), Request(**request), Caller("cli", home.folder))
+
+
+def offered(home, agent=None):
+    return list(home.context().refresh(force=True).offer(agent).models)
+
+
+def shop(home, rules=""):
+    """Settings that make the working folder a project."""
+    return f"[projects.shop]\npath = '{home.folder}'\n{rules}\n"
+
+
+def make_repository(folder):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init", "-q"], [*identity, "commit", "-q", "--allow-empty", "-m", "first"]):
+        subprocess.run(["git", *command], cwd=folder, check=True)
