@@ -80,10 +80,8 @@ def needed(files: Iterable[Entry]) -> list[Entry]:
 
 def distributions_of(entries: Iterable[Entry]) -> list[metadata.Distribution]:
     """Those that the entries come from."""
-    sources = {Path(source) for _, source, _ in entries}
-    found = (
-        d for d in metadata.distributions() if any(Path(str(f.locate())) in sources for f in d.files or ())
-    )
+    names = {PurePath(name).as_posix().replace(".pyc", ".py") for name, _, _ in entries}
+    found = (d for d in metadata.distributions() if any(str(file) in names for file in d.files or ()))
     return sorted(found, key=lambda distribution: distribution.name.lower())
 
 

@@ -26,10 +26,12 @@ analysis = Analysis(
     ],
     datas=collect_data_files("picker.resources"),
     excludes=contents.UNUSED_MODULES,
+    # Loose files: every start would first read an archive's index of thousands of modules.
+    noarchive=True,
 )
 scripts = [entry for entry in analysis.scripts if entry[0] not in contents.UNUSED_HOOKS]
 files = contents.needed([*analysis.binaries, *analysis.datas])
-distributions = contents.distributions_of([*analysis.pure, *files])
+distributions = contents.distributions_of(files)
 files += contents.metadata_files(distributions)
 notices_file = Path(workpath, notices.FILE_NAME)
 notices_file.write_text(notices.text(distributions, files), "utf-8")
