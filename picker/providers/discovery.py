@@ -88,6 +88,10 @@ async def read_list(reading: Reading) -> Mapping[str, Facts] | None:
         models: dict[str, Facts] = await lister.read(reading)
         if problem := await key_test:
             raise problem
+    except ProviderError as error:
+        if error.status == provider.preset.wrong_key_status:
+            raise ProviderError("key rejected", error.cause, error.status) from None
+        raise
     finally:
         key_test.cancel()
     if provider.preset.local:

@@ -21,6 +21,7 @@ class Preset(NamedTuple):
     lister: str = "compatible"
     list_path: str | None = None
     key_test_path: str | None = None
+    wrong_key_status: int = 401
     spelling: str | None = None
     facts: str | None = None
     resells: Mapping[str, str] = {}

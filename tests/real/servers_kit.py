@@ -12,8 +12,8 @@ import httpx
 import psutil
 
 FOLDER = Path(__file__).parents[2] / ".real"
-SERVERS = ["ollama=0.24.0=cpu*", "llama.cpp=9222=cpu*"]
-LITELLM = "litellm[proxy]==1.115.1"
+SERVERS = {"ollama": "ollama=0.24.0=cpu*", "llama-server": "llama.cpp=9222=cpu*"}
+LITELLM = "litellm[proxy]==1.108.22"
 WEIGHTS = "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main"
 WEIGHT_FILES = (
     "config.json",
@@ -33,21 +33,29 @@ def _once(name, wanted, install):
     return folder
 
 
-def install_servers():
+def install_server(program):
+    """Each apart, because both bring libraries of the same names."""
+
     def install(folder):
         subprocess.run(
-            ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *SERVERS], check=True
+            ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", SERVERS[program]], check=True
         )
 
-    return _once("servers", SERVERS, install) / "bin"
+    return _once(program, SERVERS[program], install) / "bin" / program
 
 
 def install_litellm():
+    return install_from_pypi("litellm", LITELLM)
+
+
+def install_from_pypi(name, requirement):
+    """Into an environment of its own. Returns the folder of its commands."""
+
     def install(folder):
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", LITELLM], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", requirement], check=True)
 
-    return _once("litellm", LITELLM, install) / "bin"
+    return _once(name, requirement, install) / "bin"
 
 
 def download_weights():
@@ -96,4 +104,4 @@ def _answers(url):
 
 
 if __name__ == "__main__":
-    print(install_servers(), install_litellm(), download_weights(), sep="\n")
+    print(*map(install_server, SERVERS), install_litellm(), download_weights(), sep="\n")

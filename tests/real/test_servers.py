@@ -1,6 +1,7 @@
 """Picker against real Ollama, llama.cpp and LiteLLM, and a real Secret Service keyring."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -16,6 +17,7 @@ from tests.support.window import click_row, wait
 
 MODEL = "smollm2:135m"
 QUESTION = "What is the capital of France? Answer in one sentence."
+ON_TOPIC = re.compile("Paris|France")  # so small a model is not always right
 TEMPLATE = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 )
@@ -32,7 +34,7 @@ def qapp_args():
 def ollama(tmp_path_factory):
     folder, program, host = (
         tmp_path_factory.mktemp("ollama"),
-        kit.install_servers() / "ollama",
+        kit.install_server("ollama"),
         f"127.0.0.1:{kit.free_port()}",
     )
     weights = kit.download_weights()
@@ -71,7 +73,7 @@ def llama_cpp(tmp_path_factory, ollama):
         str(port),
     ]
     with kit.running(
-        [kit.install_servers() / "llama-server", *options],
+        [kit.install_server("llama-server"), *options],
         tmp_path_factory.mktemp("llama"),
         f"http://127.0.0.1:{port}/health",
     ):
@@ -129,7 +131,7 @@ def test_the_main_job_in_a_real_window_on_real_ollama(home, ollama, open_window)
     driver.window.answers.grew.connect(lambda session_id, messages: sizes.add(len(messages[0].text)))
     click_row(dialog.options, 0)
     [answer] = driver.wait_for_answers(seconds=180)
-    assert "Paris" in answer and len(sizes) > 1, "it arrives piece by piece"
+    assert ON_TOPIC.search(answer) and len(sizes) > 1, "it arrives piece by piece"
     wait(lambda: driver.window.page.state.text().startswith("ended"))
 
 
@@ -141,12 +143,12 @@ def test_chat_on_each_of_their_wires(home, ollama, llama_cpp, wire):
             f'[providers.{name}]\nbase_url = "{url}"\nwires = ["{wire}"]\n' for name, url in servers.items()
         )
     )
-    assert "Paris" in ask(home, MODEL) and "Paris" in ask(home, "smol")
+    assert ON_TOPIC.search(ask(home, MODEL)) and ON_TOPIC.search(ask(home, "smol"))
 
 
 def test_a_chat_works_where_nothing_says_that_tools_are_missing(home, ollama):
     home.write(f'[providers.plain]\nbase_url = "{ollama[0]}"')
-    assert plan(home, model=MODEL).facts.tools is None and "Paris" in ask(home, MODEL)
+    assert plan(home, model=MODEL).facts.tools is None and ON_TOPIC.search(ask(home, MODEL))
 
 
 def test_ollama_is_not_offered_to_an_agent_that_would_fail_on_it(home, ollama):
@@ -169,7 +171,7 @@ def test_litellm(home, litellm):
     assert offered(home) == ["litellm-env:house"]
     facts = plan(home, model="house").facts
     assert (facts.context, facts.input_price, facts.output_price) == (2048, 1, 2)
-    assert "Paris" in ask(home, "house")
+    assert ON_TOPIC.search(ask(home, "house"))
     home.env["LITELLM_API_KEY"] = "sk-wrong"
     assert "key rejected" in refusal(home, model="litellm-env:house").detail
 

@@ -118,7 +118,12 @@ class Driver:
         return [widget.message.text for widget in self.messages() if getattr(widget, "message", None)]
 
     def wait_for_answers(self, count=1, seconds=30):
-        wait(lambda: len(self.answers()) >= count and not self.window.page.is_busy, seconds)
+        def is_over():
+            page = self.window.page
+            assert not (page and page.session.state == "failed"), page.session.detail
+            return len(self.answers()) >= count and not page.is_busy
+
+        wait(is_over, seconds)
         return self.answers()
 
     def close(self):

@@ -16,6 +16,7 @@ from picker.gui.kit.widgets import Chip, Line, rule
 from picker.gui.models.choice import Choice
 from picker.gui.panel.json_lines import JsonLines
 from picker.gui.panel.json_view import JsonView, result_summary
+from picker.tools import listing
 
 # Tool -> the argument that the box fills, and its hint.
 _READ_ONLY_TOOLS = {
@@ -76,6 +77,8 @@ class ToolResults(QWidget):
         arguments = {name: text} if text or tool == "resolve_model" else {}
 
         def call() -> JsonLines:
+            if tool == "models_list":  # it takes no input, and so needs none of what checks input
+                return JsonLines(listing.models_list(context.snapshot(), project), folded)
             import asyncio
 
             from picker.chat.session import answer

@@ -4,7 +4,6 @@ from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.providers import rows
-from picker.providers.failure import ProviderError
 from picker.providers.listers import Reading
 from picker.providers.listers.paging import all_rows
 from picker.providers.rows import at
@@ -12,12 +11,7 @@ from picker.providers.rows import at
 
 async def read(reading: Reading) -> dict[str, Facts]:
     url = f"{reading.provider.root}/v1beta/models?pageSize=1000"
-    try:
-        listed = await all_rows(reading.client, url, "models", _next_page)
-    except ProviderError as error:
-        if error.status == 400:  # Google's answer to a wrong key
-            raise ProviderError("key rejected", error.cause, error.status) from None
-        raise
+    listed = await all_rows(reading.client, url, "models", _next_page)
     named = ((rows.model_id(at(row, "name")), row) for row in listed)
     return {name.removeprefix("models/"): _facts(name, row) for name, row in named if name}
 

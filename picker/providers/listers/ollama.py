@@ -8,6 +8,7 @@ from typing import Any
 from picker.catalog.facts import Facts
 from picker.catalog.levels import DEFAULT_LEVELS
 from picker.providers import rows
+from picker.providers.client import Client
 from picker.providers.listers import Reading
 from picker.providers.rows import at
 
@@ -37,24 +38,33 @@ async def read(reading: Reading) -> dict[str, Facts]:
             await asyncio.gather(
                 *(show(n) for n in models if wanted in (None, n) or n not in reading.previous)
             )
-            loaded = await _note_served_contexts(reading, models)
+            loaded = await _loaded(client)
+            _note_contexts(models, loaded)
             facts = models.get(wanted or "")
             if wanted and facts and facts.tools and facts.local and wanted not in loaded:
-                # Only a loaded model tells its context, and this one is about to be loaded anyway.
-                await client.optional_json(f"{client.root}/api/generate", {"model": wanted})
-                await _note_served_contexts(reading, models)
+                _note_contexts(models, await _load(client, wanted, loaded))
     return models
 
 
-async def _note_served_contexts(reading: Reading, models: dict[str, Facts]) -> list[str]:
-    running = await reading.client.optional_json(f"{reading.client.root}/api/ps")
-    loaded = []
-    for row in rows.items(running.get("models")):
-        name, context = rows.model_id(at(row, "name")), rows.count(at(row, "context_length"))
-        if name and name in models and context:
+async def _loaded(client: Client) -> dict[str, Any]:
+    running = await client.optional_json(f"{client.root}/api/ps")
+    return {str(at(row, "name")): row for row in rows.items(running.get("models"))}
+
+
+async def _load(client: Client, model: str, before: dict[str, Any]) -> dict[str, Any]:
+    """Only a loaded model tells its context, and this one is about to be loaded anyway."""
+    if not await client.optional_json(f"{client.root}/api/generate", {"model": model}):
+        return {}
+    after = await _loaded(client)
+    # Models with the same weights share a runner, under the first one's name. Its expiry has just moved.
+    touched = [row for name, row in after.items() if row != before.get(name)]
+    return after | ({model: touched[0]} if model not in after and len(touched) == 1 else {})
+
+
+def _note_contexts(models: dict[str, Facts], loaded: dict[str, Any]) -> None:
+    for name, row in loaded.items():
+        if name in models and (context := rows.count(at(row, "context_length"))):
             models[name] = models[name]._replace(context=context)
-            loaded.append(name)
-    return loaded
 
 
 def _facts(name: str, row: dict[str, Any]) -> Facts:
