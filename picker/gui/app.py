@@ -1,6 +1,7 @@
 """Starting and ending the window's process. The first paint comes before everything that can wait."""
 
 import os
+import sys
 import time
 from contextlib import ExitStack, suppress
 
@@ -31,7 +32,9 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
             is_first = held.enter_context(only_instance(folder, session_id, context.paths.data))
         if is_first is False:
             return 0
-        app = QApplication(["picker"])
+        # Outside GNOME, Qt asks the desktop for its light or dark scheme only through this theme.
+        has_portal = sys.platform == "linux" and "DBUS_SESSION_BUS_ADDRESS" in os.environ
+        app = QApplication(["picker", *(["-platformtheme", "xdgdesktopportal"] if has_portal else [])])
         app.setApplicationName("Picker")
         app.setDesktopFileName(APP_ID)
         app.setQuitOnLastWindowClosed(False)
