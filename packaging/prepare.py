@@ -35,9 +35,10 @@ def main(groups: list[str]) -> None:
     if not has_venv:
         run(sys.executable, "-m", "venv", "--clear", VENV)
     if not STAMP.exists() or STAMP.read_text() != inputs_digest():
-        pip_install = (PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-deps")
+        print(f"Installing {LOCK.name} into {VENV.name}", flush=True)
+        pip_install = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps")
         run(*pip_install, "--requirement", LOCK)
-        run(*pip_install, "--quiet", "--no-build-isolation", "--editable", ROOT)
+        run(*pip_install, "--no-build-isolation", "--editable", ROOT)
         STAMP.write_text(inputs_digest())
     # Python may have been told to write no byte code, and would then compile Picker at every start.
     run(PYTHON, "-m", "compileall", "-q", ROOT / "picker")

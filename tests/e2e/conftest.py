@@ -83,9 +83,10 @@ def picker(request, home):
 def screen(home, picker):
     """With a window manager, without which no window is raised or given the keyboard."""
     env = {"HOME": str(home.user), "PATH": CALLERS_ENVIRONMENT["PATH"]}
-    server = (tool("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1400x900x24")
-    with running(*server, env=env, stdout=subprocess.PIPE, text=True) as xvfb:
-        screen = Screen(f":{xvfb.stdout.readline().strip()}")
+    server = (tool("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", home.root)
+    size = ("-screen", "0", f"{Screen.WIDTH}x{Screen.HEIGHT}x24")
+    with running(*server, *size, env=env, stdout=subprocess.PIPE, text=True) as xvfb:
+        screen = Screen(f":{xvfb.stdout.readline().strip()}", home.root / "Xvfb_screen0")
         with running(tool("openbox"), env=env | {"DISPLAY": screen.display}, stderr=subprocess.DEVNULL):
             wait(lambda: screen.xdotool("get_num_desktops"))
             del home.env["QT_QPA_PLATFORM"]

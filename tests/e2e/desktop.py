@@ -84,8 +84,15 @@ class Installed:
 
 
 class Screen:
-    def __init__(self, display):
-        self.display = display
+    WIDTH, HEIGHT = 1400, 900
+
+    def __init__(self, display, pixels):
+        self.display, self._pixels = display, pixels
+
+    def brightness(self, x, y):
+        """From 0 to 255. Xvfb's file ends with the pixels, four bytes each."""
+        start = 4 * (x - (self.HEIGHT - y) * self.WIDTH)
+        return sum(self._pixels.read_bytes()[start : start + 3]) // 3
 
     def xdotool(self, *arguments):
         command = [tool("xdotool"), *map(str, arguments)]

@@ -160,11 +160,11 @@ def test_a_chat_calls_a_tool_and_answers_on_each_wire(picker, lab, home, wire):
 
 
 def test_a_lister_that_is_imported_by_name_reads_its_provider(picker, serve, home):
-    server = serve(["made-up"])
+    server = serve()
+    server.routes["/api/v1/models"] = {"models": [{"key": "made-up"}]}
     home.write(f'[providers.local]\ntype = "lmstudio"\nbase_url = "{server.url}"\n')
 
     assert picker.models() == ["local:made-up"]
-    assert any(request.path.startswith("/api/") for request in server.requests)
 
 
 def test_mcp_serves_the_same_list_as_the_command(picker, lab, home):

@@ -33,7 +33,8 @@ def test_a_mistyped_model_is_refused_and_its_first_choice_chats(picker, screen, 
     assert picker.launches() == [("denied", "coder-smallq"), ("ok", "lab:coder-small")]
 
     wait(lambda: [session["state"] for session in picker.json("session", "list")] == ["ended"])
-    screen.type("And again\n")
+    screen.type("And again")
+    screen.press("Return")
     second = wait(lambda: lab.calls[1:])[0]
     assert "Hello from coder-small." in json.dumps(second.body)
 
