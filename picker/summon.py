@@ -29,7 +29,7 @@ def summon(folder: str | None, session_id: str | None) -> bool:
     """False if no window answers."""
     # Wayland lets a window take the focus only with the token that the desktop gave this process.
     fields = (folder, session_id, os.environ.get("XDG_ACTIVATION_TOKEN"))
-    message = b"".join(os.fsencode(field or "") + b"\0" for field in fields)
+    message = b"\0".join(os.fsencode(field or "") for field in fields)
     address = window_address()
     try:
         if sys.platform == "win32":
@@ -42,7 +42,7 @@ def summon(folder: str | None, session_id: str | None) -> bool:
         try:
             connection.settimeout(_ANSWER_SECONDS)
             connection.connect(address if is_private(address) else "")
-            connection.sendall(message)
+            connection.sendall(len(message).to_bytes(4) + message)  # as multiprocessing frames it
             return bool(connection.recv(1))
         finally:
             connection.close()

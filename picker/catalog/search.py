@@ -12,10 +12,12 @@ Results are lazy, because the window asks for one page and the last tier is the 
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, islice
+from functools import lru_cache
+from itertools import islice
 
 from picker.catalog.enrichment import Entry
 
+Words = tuple[str, ...]
 FILTERS: dict[str, Callable[[Entry], object]] = {
     "tools": lambda entry: entry.facts.tools,
     "vision": lambda entry: entry.facts.vision,
@@ -25,7 +27,8 @@ FILTERS: dict[str, Callable[[Entry], object]] = {
 }
 LONGEST_QUERY = 200
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
-_LOOSE_BATCH = 200
+_LOOSE_BATCH = 100
+_RESULTS_KEPT = 16
 _SEPARATORS = str.maketrans("-_./:", "     ")
 
 
@@ -33,14 +36,20 @@ def _plain(text: str) -> str:
     return text.lower().translate(_SEPARATORS)
 
 
-def _words(query: str) -> list[str]:
-    return [word for typed in query[:LONGEST_QUERY].split() if (word := _plain(typed).strip())]
+@lru_cache(8)
+def _words(query: str) -> Words:
+    return tuple(word for typed in query[:LONGEST_QUERY].split() if (word := _plain(typed).strip()))
 
 
+@lru_cache(32)
 def _letters_in_order(word: str) -> re.Pattern[str]:
     """Within one field. Each gap stops at the next wanted letter, so the match never backtracks."""
     first, *rest = map(re.escape, word.replace(" ", ""))
     return re.compile(f"{first}" + "".join(f"[^{letter}\t]*+{letter}" for letter in rest))
+
+
+def _routed_by(provider: str) -> Callable[[Entry], object]:
+    return lambda entry: entry.route.provider == provider
 
 
 class SearchIndex:
@@ -50,24 +59,18 @@ class SearchIndex:
             _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, "")))
             for entry in entries
         ]
+        self._found: dict[tuple[Words, Words], Sequence[int]] = {}
         self._providers = {_plain(name): name for name in {entry.route.provider for entry in entries}}
 
     def search(self, query: str) -> Iterator[int]:
         """Positions in the list, best first."""
-        texts = self._texts
-        rows: Sequence[int] = range(len(texts))
-        words = []
-        for word in _words(query):
-            if has_it := self._filter(word):
-                rows = [row for row in rows if word in texts[row] or has_it(self._entries[row])]
-            else:
-                words.append(word)
+        filters = tuple(word for word in _words(query) if word in FILTERS or word in self._providers)
+        words = tuple(word for word in _words(query) if word not in filters)
+        rows = self._rows_with(filters, ())
         if not words:
             yield from rows
             return
-        whole = rows
-        for word in sorted(words, key=len, reverse=True):
-            whole = [row for row in whole if word in texts[row]]
+        whole = self._rows_with(filters, words)
         ending, starts = f" {' '.join(words)}\t", [f" {word}" for word in words]
         given = set()
         for tier in (self._holding([ending], whole), self._holding(starts, whole), whole):
@@ -77,10 +80,26 @@ class SearchIndex:
                     yield row
         yield from self._loose(words, rows, given)
 
-    def _filter(self, word: str) -> Callable[[Entry], object] | None:
-        if provider := self._providers.get(word):
-            return lambda entry: entry.route.provider == provider
-        return FILTERS.get(word)
+    def _rows_with(self, filters: Words, words: Words) -> Sequence[int]:
+        """Each key that is typed narrows what the last one found, and each that is erased finds it again."""
+        texts = self._texts
+        rows: Sequence[int] = range(len(texts))
+        done: tuple[Words, Words] = ((), ())
+        for earlier, found in self._found.items():
+            is_wider = set(earlier[0]) <= set(filters) and all(
+                any(e in word for word in words) for e in earlier[1]
+            )
+            if is_wider and len(found) <= len(rows):
+                done, rows = earlier, found
+        for word in set(words) - set(done[1]):
+            rows = [row for row in rows if word in texts[row]]
+        for word in set(filters) - set(done[0]):
+            entries, has_it = self._entries, FILTERS.get(word) or _routed_by(self._providers[word])
+            rows = [row for row in rows if has_it(entries[row]) or word in texts[row]]
+        self._found[filters, words] = rows
+        if len(self._found) > _RESULTS_KEPT:
+            del self._found[next(iter(self._found))]
+        return rows
 
     def _holding(self, parts: list[str], rows: Iterable[int]) -> Iterable[int]:
         if not parts:
@@ -88,39 +107,37 @@ class SearchIndex:
         texts, part = self._texts, parts[0]
         return self._holding(parts[1:], (row for row in rows if part in texts[row]))
 
-    def _loose(self, words: list[str], rows: Sequence[int], given: set[int]) -> Iterator[int]:
+    def _loose(self, words: Words, rows: Sequence[int], given: set[int]) -> Iterator[int]:
         texts = self._texts
         patterns = [_letters_in_order(word) for word in words]
         # A plain scan for a letter is many times cheaper than the pattern, so the rarest go first.
         sample = texts[:: len(texts) // 64 + 1]
         letters = set("".join(words)) - {" "}
         counts = sorted((sum(letter in text for text in sample), letter) for letter in letters)
-        for count, letter in counts[:3]:
-            if count < len(sample) * 0.7:
-                rows = [row for row in rows if letter in texts[row]]
-        found: Iterator[int] = compress(rows, map(patterns[0].search, map(texts.__getitem__, rows)))
-        for pattern in patterns[1:]:
+        found = self._holding([letter for count, letter in counts[:3] if count < len(sample) * 0.7], rows)
+        for pattern in patterns:
             found = self._matching(pattern, found)
         fresh = (row for row in found if row not in given)
         while batch := list(islice(fresh, _LOOSE_BATCH)):
             yield from sorted(batch, key=lambda row: sum(len(p.findall(texts[row])[0]) for p in patterns))
 
     def _matching(self, pattern: re.Pattern[str], rows: Iterable[int]) -> Iterator[int]:
-        return (row for row in rows if pattern.search(self._texts[row]))
+        texts, search = self._texts, pattern.search
+        return (row for row in rows if search(texts[row]))
 
 
-def matched_positions(query: str, text: str) -> set[int]:
-    """The letters of a shown text to mark."""
+def matched_spans(query: str, text: str) -> list[tuple[int, int]]:
+    """The stretches of a shown text to mark, from left to right."""
     plain = _plain(text)
-    marked: set[int] = set()
+    marked = bytearray(len(plain))
     for word in _words(query):
         start = f" {plain}".find(f" {word}")
         start = plain.find(word) if start < 0 else start
         if start >= 0:
-            marked.update(range(start, start + len(word)))
+            marked[start : start + len(word)] = b"x" * len(word)
         elif word not in FILTERS and (found := _letters_in_order(word).search(plain)):
             position = found.start() - 1
             for letter in word.replace(" ", ""):
                 position = plain.index(letter, position + 1)
-                marked.add(position)
-    return marked
+                marked[position] = ord("x")
+    return [run.span() for run in re.finditer(b"x+", marked)]

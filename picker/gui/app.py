@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from picker.config.desktop import APP_ID
 from picker.gui.background import in_background, share_the_interpreter, spawn
-from picker.gui.instance import listen, only_instance
+from picker.gui.instance import Doorbell, only_instance
 from picker.gui.kit.icons import app_icon
 from picker.gui.window import Window
 from picker.launch.context import Context
@@ -42,7 +42,7 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
         _show_and_paint(app, window)
         app.setWindowIcon(app_icon())
         if is_first:
-            held.callback(listen(window).close)
+            Doorbell(window)
         _run_loop(app, window, session_id, read_login_shell=not demo and "TERM" not in os.environ)
     # Workers may be inside a library or a name lookup, and tearing Qt down around them can crash.
     os._exit(0)

@@ -2,21 +2,23 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject, Qt, Signal
+
 from picker.locks import locked
 from picker.summon import is_private, summon, window_address
 
 if TYPE_CHECKING:
-    from PySide6.QtNetwork import QLocalServer, QLocalSocket
-
     from picker.gui.window import Window
 
 _PATIENCE_SECONDS = 10
+_LONGEST_MESSAGE = 65536
 
 
 @contextmanager
@@ -40,30 +42,32 @@ def only_instance(folder: str | None, session_id: str | None, data: Path) -> Ite
         yield is_first
 
 
-def listen(window: "Window") -> "QLocalServer":
-    from PySide6.QtNetwork import QLocalServer
+class Doorbell(QObject):
+    """Hears other starts, and answers each once the window has been raised."""
 
-    server = QLocalServer(window)
-    QLocalServer.removeServer(window_address())  # left by a crash: the lock shows that nobody is there
-    if sys.platform == "win32":
-        server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-    server.listen(window_address())
-    server.newConnection.connect(lambda: _accept(window, server.nextPendingConnection()))
-    return server
+    _rung = Signal(object)
 
+    def __init__(self, window: "Window") -> None:
+        from multiprocessing.connection import Listener
 
-def _accept(window: "Window", caller: "QLocalSocket") -> None:
-    message = bytearray()
+        super().__init__(window)
+        self._window = window
+        self._rung.connect(self._raise, Qt.ConnectionType.BlockingQueuedConnection)
+        if sys.platform != "win32":
+            Path(window_address()).unlink(
+                missing_ok=True
+            )  # left by a crash: the lock shows that nobody is there
+        self._listener = Listener(window_address(), backlog=16)
+        threading.Thread(target=self._listen, daemon=True).start()
 
-    def read() -> None:
-        message.extend(caller.readAll().data())
-        if message.count(0) == 3:
-            folder, session_id, token, _ = map(os.fsdecode, bytes(message).split(b"\0"))
-            if token:
-                os.environ["XDG_ACTIVATION_TOKEN"] = token  # where Qt looks for it
-            window.summon(folder or None, session_id or None)
-            caller.write(b"!")
-            caller.disconnectFromServer()
+    def _listen(self) -> None:
+        while True:
+            with self._listener.accept() as caller, suppress(OSError, EOFError):
+                self._rung.emit(caller.recv_bytes(_LONGEST_MESSAGE))
+                caller.send_bytes(b"!")
 
-    caller.readyRead.connect(read)
-    caller.disconnected.connect(caller.deleteLater)
+    def _raise(self, message: bytes) -> None:
+        folder, session_id, token = map(os.fsdecode, message.split(b"\0"))
+        if token:
+            os.environ["XDG_ACTIVATION_TOKEN"] = token  # where Qt looks for it
+        self._window.summon(folder or None, session_id or None)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from shiboken6 import isValid
 
 from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.config.settings import Settings
 from picker.gui import cures
 from picker.gui.actions import open_in_editor, run_command
 from picker.gui.background import Latest, collect_everything, in_background, spawn
@@ -37,6 +38,7 @@ from picker.launch.context import Context
 from picker.launch.plan import Plan
 from picker.launch.projects import project_at
 from picker.launch.request import Request
+from picker.shapes import validated
 
 if TYPE_CHECKING:
     from picker.gui.desktop import Tray
@@ -84,6 +86,9 @@ class Window(QMainWindow):
         self.panel.start()
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
+        await in_background(
+            validated, Settings, {}
+        )  # so that the first save does not wait for pydantic to load
 
     @property
     def choice(self) -> Choice:

@@ -1,19 +1,24 @@
 """HTTP to a provider, within limits, with every failure named."""
 
+import hashlib
 import json
 import socket
 import ssl
+import sys
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import httpx
 import truststore
 
 from picker import __version__
 from picker.providers.addresses import is_loopback, origin_of
 from picker.providers.failure import CONNECT_SECONDS, ProviderError
+
+# Where rich is installed, httpx also loads a command line of its own, which doubles its cost.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+import httpx  # noqa: E402
 
 MOST_MEGABYTES = 32
 MOST_PAGES = 200
@@ -35,6 +40,8 @@ class Client:
 
     def __init__(self, root: str, headers: Mapping[str, str]) -> None:
         self.root = root
+        self._replies: dict[str, tuple[int, bytes]] = {}
+        self._has_posted = False
         self._bytes_left = MOST_MEGABYTES * 1024 * 1024
         try:
             self._http = httpx.AsyncClient(
@@ -71,7 +78,26 @@ class Client:
             return {}
         return reply if isinstance(reply, dict) else {}
 
+    def digests(self) -> dict[str, str]:
+        """Of every answer so far, in order. None, once a POST has had a part in the reading."""
+        return {} if self._has_posted else {url: _digest(reply) for url, reply in self._replies.items()}
+
+    async def answers_as_before(self, digests: Mapping[str, str]) -> bool:
+        for url, digest in digests.items():
+            if not url.startswith(f"{self.root}/") or _digest(await self.request(url)) != digest:
+                return False
+        return bool(digests)
+
     async def request(self, url: str, body: object = None) -> tuple[int, bytes]:
+        """Nothing is fetched twice, unless a POST may have changed it."""
+        if body is not None:
+            self._has_posted = True
+            return await self._send(url, body)
+        if self._has_posted or url not in self._replies:
+            self._replies[url] = await self._send(url, None)
+        return self._replies[url]
+
+    async def _send(self, url: str, body: object) -> tuple[int, bytes]:
         try:
             for _ in range(_MOST_REDIRECTS):
                 async with self._http.stream("GET" if body is None else "POST", url, json=body) as response:
@@ -94,6 +120,11 @@ class Client:
                 raise ProviderError("too large", f"its answer is over the limit of {MOST_MEGABYTES} MB")
             chunks.append(chunk)
         return b"".join(chunks)
+
+
+def _digest(reply: tuple[int, bytes]) -> str:
+    """With the version, since another Picker may read the same answer differently."""
+    return f"{__version__} {reply[0]} {hashlib.sha256(reply[1]).hexdigest()[:32]}"
 
 
 def status_error(status: int) -> ProviderError | None:

@@ -15,8 +15,6 @@ from picker.providers.listers.compatible import list_url
 from picker.providers.lists import Listing, Lists
 from picker.providers.provider import Provider
 
-Outcome = Mapping[str, Facts] | ProviderError | None
-
 
 def refresh(
     providers: Collection[Provider],
@@ -28,7 +26,7 @@ def refresh(
     on_read: Callable[[str], None] = lambda provider_id: None,
 ) -> dict[str, Listing]:
     """Blocks until each provider has answered, failed or run out of time."""
-    finished: SimpleQueue[tuple[Provider, Outcome | BaseException]] = SimpleQueue()
+    finished: SimpleQueue[tuple[Provider, Listing | BaseException]] = SimpleQueue()
 
     async def read_one(provider: Provider) -> None:
         # Reported from inside the loop, because closing it waits for a stuck name lookup or key command.
@@ -44,7 +42,7 @@ def refresh(
     listings = {}
     for _ in providers:
         provider, outcome = finished.get()
-        if isinstance(outcome, BaseException) and not isinstance(outcome, ProviderError):
+        if isinstance(outcome, BaseException):
             raise outcome
         listings[provider.id] = lists.record(provider, outcome)
         on_read(provider.id)
@@ -53,20 +51,25 @@ def refresh(
 
 async def _outcome(
     provider: Provider, env: Mapping[str, str], last: Listing, about_to_run: str | None, seconds: float
-) -> Outcome:
+) -> Listing:
     try:
         async with asyncio.timeout(seconds):
             key = await asyncio.to_thread(read_key, provider.key, env) if provider.key else None
             async with Client(provider.root, provider.request_headers(key)) as client:
-                return await read_list(Reading(client, provider, last.models or {}, about_to_run))
+                # Parsing is most of the cost of a long list, and most readings find nothing new.
+                is_comparable = last.models is not None and not provider.preset.loads_on_demand
+                if is_comparable and await client.answers_as_before(last.digests):
+                    return Listing(last.models, digests=last.digests)
+                models = await read_list(Reading(client, provider, last.models or {}, about_to_run))
+                return Listing(models, digests=client.digests())
     except TimeoutError:
-        return too_slow(seconds)
+        failure = too_slow(seconds)
     except KeyNotFoundError as error:
-        return ProviderError("no key", str(error))
+        failure = ProviderError("no key", str(error))
     except ProviderError as error:
-        if error.kind == "key rejected" and provider.key is None:
-            return ProviderError("key rejected", f"{error.cause}, and no key is set")
-        return error
+        has_no_key = error.kind == "key rejected" and provider.key is None
+        failure = ProviderError(error.kind, error.cause + (", and no key is set" if has_no_key else ""))
+    return Listing(failure=failure)
 
 
 def too_slow(seconds: float) -> ProviderError:

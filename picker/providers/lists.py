@@ -22,6 +22,7 @@ class Listing(NamedTuple):
     read_at: float = 0
     checked_at: float = 0
     failure: ProviderError | None = None  # of the last check
+    digests: Mapping[str, str] = {}  # of the answers that the list was read from
 
     @property
     def is_fresh(self) -> bool:
@@ -41,22 +42,22 @@ class Lists:
             current = stamp(path)
             if path not in self._held or self._held[path][0] != current:
                 self._held[path] = (current, read(path))
-        status: Listing = self._held[status_file][1]
-        return status._replace(models=self._held[models_file][1] if provider.discovers else None)
+        (models_stamp, models), (status, noted_stamp) = self._held[models_file], self._held[status_file][1]
+        listing: Listing = status._replace(models=models if provider.discovers else None)
+        # Two processes may each have written one of the files.
+        return listing if noted_stamp == models_stamp is not None else listing._replace(digests={})
 
-    def record(self, provider: Provider, outcome: Mapping[str, Facts] | ProviderError | None) -> Listing:
-        """A list, a failure (which leaves the last list as it is), or None for a server that merely answered."""
+    def record(self, provider: Provider, read: Listing) -> Listing:
+        """A failure leaves the last list as it is."""
         models_file, status_file = self._files(provider)
         before, now = self.load(provider), time.time()
-        if isinstance(outcome, ProviderError):
-            status = Listing(None, before.read_at, now, outcome)
-        else:
-            status = Listing(None, now, now)
-            # An unchanged list stays the same object, so nothing that was derived from it is redone.
-            if outcome is not None and not _is_same(outcome, before.models):
-                self._keep(models_file, outcome, encode_tables({"": outcome}))
-        failure = status.failure and (status.failure.kind, status.failure.cause)
-        self._keep(status_file, status, json.dumps([status.read_at, now, failure]).encode())
+        # An unchanged list stays the same object, so nothing that was derived from it is redone.
+        if read.models is not None and not _is_same(read.models, before.models):
+            self._keep(models_file, read.models, encode_tables({"": read.models}))
+        status = Listing(None, before.read_at if read.failure else now, now, read.failure, read.digests)
+        failure = read.failure and (read.failure.kind, read.failure.cause)
+        noted = [status.read_at, now, failure, read.digests, stamp(models_file)]
+        self._keep(status_file, (status, noted[-1]), json.dumps(noted).encode())
         return self.load(provider)
 
     def _files(self, provider: Provider) -> tuple[Path, Path]:
@@ -72,11 +73,9 @@ class Lists:
 
 
 def _is_same(new: Mapping[str, Facts], old: Mapping[str, Facts] | None) -> bool:
-    return (
-        old is not None
-        and list(new) == list(old)
-        and all(old[model] == facts for model, facts in new.items())
-    )
+    if old is None or new is old:
+        return new is old
+    return list(new) == list(old) and all(old[model] == facts for model, facts in new.items())
 
 
 def _read_models(path: Path) -> dict[str, Facts] | None:
@@ -84,8 +83,12 @@ def _read_models(path: Path) -> dict[str, Facts] | None:
     return None if lines is None else decode_table(lines)
 
 
-def _read_status(path: Path) -> Listing:
+def _read_status(path: Path) -> tuple[Listing, object]:
+    """With the stamp of the list's file that it speaks of."""
     with suppress(OSError, ValueError, TypeError):
-        read_at, checked_at, failure = json.loads(path.read_bytes())
-        return Listing(None, float(read_at), float(checked_at), ProviderError(*failure) if failure else None)
-    return Listing()
+        read_at, checked_at, failure, digests, noted = json.loads(path.read_bytes())
+        failure = failure and ProviderError(*failure)
+        return Listing(None, float(read_at), float(checked_at), failure, dict(digests)), noted and tuple(
+            noted
+        )
+    return Listing(), None

@@ -9,7 +9,7 @@ from picker.catalog.levels import read_level
 from picker.catalog.nearest import nearest_first
 from picker.catalog.resolve import matching
 from picker.catalog.routes import Route
-from picker.catalog.search import SearchIndex, matched_positions
+from picker.catalog.search import SearchIndex, matched_spans
 from picker.providers.builtins import FAMILIES
 
 
@@ -68,12 +68,25 @@ def test_aliases_and_filters(query, expected):
 def test_any_text_is_searched_as_text(query):
     results = found(query)
     assert len(results) == len(set(results))
-    assert all(0 <= position < len(name) for name in results for position in matched_positions(query, name))
+    assert all(0 <= start < end <= len(name) for name in results for start, end in matched_spans(query, name))
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["g", "gp", "gpt", "gpt m", "mini", "tool", "tools", "tools m", "lab", "la", "c l", ""]
+        )
+    )
+)
+def test_earlier_searches_never_change_a_later_one(queries):
+    index = SearchIndex(ENTRIES)
+    for query in queries:
+        assert [ENTRIES[row].id for row in index.search(query)] == found(query)
 
 
 def test_marks_prefer_the_start_of_a_word():
-    assert matched_positions("mini", "gemini-mini") == {7, 8, 9, 10}
-    assert matched_positions("cdl", "coder-large") == {0, 2, 6}
+    assert matched_spans("mini", "gemini-mini") == [(7, 11)]
+    assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
 
 
 def test_the_nearest_is_found_in_a_long_list():

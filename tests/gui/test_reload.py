@@ -57,7 +57,8 @@ def test_a_reload_keeps_the_prompt_search_selection_and_scroll(home, lab, open_w
     driver = open_window()
     type_into(driver.home.composer.prompt, "half a thought")
     type_into(driver.search, "model")
-    driver.table.scrollToBottom()
+    for _ in range(3):
+        driver.table.scrollToBottom()
     click_row(driver.table, 150)
     place = driver.table.row_rect(driver.table.current()).top()
     home.write('hidden_models = ["lab:model-0", "lab:model-1"]\n' + lab_settings(lab))

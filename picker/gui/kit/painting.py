@@ -1,15 +1,16 @@
 """Drawing the text of rows and chips."""
 
-from collections.abc import Callable, Container
-from functools import cache
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QStaticText, QTransform
 
 from picker.gui.kit.theme import colours, font
 
 _ELIDE_MIDDLE, _ELIDE_END = Qt.TextElideMode.ElideMiddle, Qt.TextElideMode.ElideRight
+_PLAIN, _IDENTITY = Qt.TextFormat.PlainText, QTransform()
+_TEXTS_KEPT = 200
 
 
 class Pen:
@@ -17,9 +18,19 @@ class Pen:
 
     def __init__(self, face: QFont) -> None:
         self.face = face
-        self._metrics = QFontMetrics(face)
-        self.width = self._metrics.horizontalAdvance
-        self._drop = round(self._metrics.capHeight() / 2)
+        self._metrics = metrics = QFontMetrics(face)
+        self._rise = metrics.ascent() - round(metrics.capHeight() / 2)
+        # Shaping is most of the cost of drawing text, and rows repeat theirs from frame to frame.
+        self._shaped = lru_cache(_TEXTS_KEPT)(self._shape)
+
+    def _shape(self, text: str) -> tuple[QStaticText, int]:
+        shaped = QStaticText(text)
+        shaped.setTextFormat(_PLAIN)
+        shaped.prepare(_IDENTITY, self.face)
+        return shaped, round(shaped.size().width())
+
+    def width(self, text: str) -> int:
+        return self._shaped(text)[1]
 
     def draw(
         self,
@@ -31,26 +42,26 @@ class Pen:
         colour: str = "text",
         *,
         is_id: bool = False,
-        marks: Callable[[str], Container[int]] | None = None,
+        marks: Callable[[str], Iterable[tuple[int, int]]] | None = None,
     ) -> int:
         """With its middle at y, cut to the room (an id in its middle). Returns where it ends."""
-        width = self.width(text)
-        if width > room:
+        if self.width(text) > room:
             text = self._metrics.elidedText(text, _ELIDE_MIDDLE if is_id else _ELIDE_END, max(room, 0))
-            width = self.width(text)
-        marked = marks(text) if marks else ()
+        start = 0
+        for first, end in marks(text) if marks else ():
+            x = self._draw_run(painter, text[start:first], x, y, colour)
+            x = pen(self.face.pixelSize(), 600)._draw_run(painter, text[first:end], x, y, "accent")
+            start = end
+        return self._draw_run(painter, text[start:], x, y, colour)
+
+    def _draw_run(self, painter: QPainter, text: str, x: int, y: int, colour: str) -> int:
+        if not text:
+            return x
+        shaped, width = self._shaped(text)
         painter.setFont(self.face)
-        if not marked:
-            painter.setPen(colours[colour])
-            painter.drawText(x, y + self._drop, text)
-            return x + width
-        bold = pen(self.face.pixelSize(), 600)
-        for is_marked, letters in groupby(enumerate(text), lambda letter: letter[0] in marked):
-            run = "".join(letter for _, letter in letters)
-            x = (bold if is_marked else self).draw(
-                painter, run, x, y, 1 << 16, "accent" if is_marked else colour
-            )
-        return x
+        painter.setPen(colours[colour])
+        painter.drawStaticText(x, y - self._rise, shaped)
+        return x + width
 
     def draw_right(self, painter: QPainter, text: str, right: int, y: int, colour: str = "dim") -> int:
         """Returns where it begins."""

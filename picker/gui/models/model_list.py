@@ -45,6 +45,7 @@ class ModelList(QWidget):
         self._choice = choice
         self._memory = memory
         self._sort = SUGGESTED
+        self._before_search: str | None = None
         self.rebuild = Latest(self._rebuild)
         self.search = SearchBox(maxLength=LONGEST_QUERY + 100)
         self.search.setObjectName("bare")
@@ -64,10 +65,10 @@ class ModelList(QWidget):
 
         self.search.textChanged.connect(self._search)
         self.search.stepped.connect(self.table.step)
-        self.search.returnPressed.connect(self._enter)
-        self.table.moved.connect(self._choose)
-        self.table.picked.connect(self._choose)
-        self.table.entered.connect(self._enter)
+        self.search.returnPressed.connect(self.entered)
+        self.table.moved.connect(self._pick)
+        self.table.picked.connect(self._pick)
+        self.table.entered.connect(self.entered)
         choice.changed.connect(self.table.follow_choice)
         choice.scope_changed.connect(self._rescope)
         self._show_rows()
@@ -120,19 +121,23 @@ class ModelList(QWidget):
         self.rows_changed.emit()
 
     def _search(self, query: str) -> None:
+        """The best match is the choice while the text stands. Clearing the text takes that back."""
+        if not self.table.query:
+            self._before_search = self._choice.request.model
         self.table.search(query)
-        self._choose(self.table.current())
+        if self.table.query:
+            self._choose(self.table.model_at(0))
+        else:
+            self._choose(self._before_search or self.table.model_at(0))
 
-    def _choose(self, row: int) -> None:
-        model = self.table.model_at(row)
-        if model and model != self._choice.model_id:
+    def _pick(self, row: int) -> None:
+        if entry := self.table.entry_at(row):
+            self._before_search = entry.id
+        self._choose(self.table.model_at(row))
+
+    def _choose(self, model: str | None) -> None:
+        if model is None or model != self._choice.model_id:
             self._choice.update(model=model)
-        elif model is None and not self.table.query and self._choice.model_id is None:
-            # Text that named nothing has been cleared, and so is no longer a choice.
-            self._choice.update(model=self.table.model_at(0))
-
-    def _enter(self) -> None:
-        self.entered.emit()
 
     def _open_sorts(self) -> None:
         open_menu(self.sort, [Item(name, partial(self._sort_by, name), name == self._sort) for name in SORTS])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.search import matched_positions
+from picker.catalog.search import matched_spans
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.painting import Pen, fill, outline, pen
 from picker.gui.kit.theme import figures_font
@@ -117,7 +117,7 @@ def paint_look(
             )
     right -= 10
 
-    marks = partial(matched_positions, query) if query and look.initial else None
+    marks = partial(matched_spans, query) if query and look.initial else None
     colour = "dim" if look.problem and not look.is_alarming else "text"
     x = (
         pen(13, 500).draw(

@@ -19,7 +19,7 @@ from picker.gui.models.rows import Rows
 from picker.launch.explaining import Explanation, explain
 from picker.launch.standing import reason_left_out
 
-PAGE = 100
+PAGE = 40
 CURE_LABELS = {
     "add_key": "Add key",
     "enable": "Enable",

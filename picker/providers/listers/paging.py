@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
-
-import httpx
+from urllib.parse import urlencode
 
 from picker.providers.client import MOST_PAGES, Client
 from picker.providers.failure import ProviderError
@@ -17,7 +16,7 @@ async def all_rows(
     rows: list[Any] = []
     asked: list[dict[str, str]] = [{}]
     while len(asked) <= MOST_PAGES:
-        reply = await client.json(str(httpx.URL(url).copy_merge_params(asked[-1])))
+        reply = await client.json(f"{url}{'&' if '?' in url else '?'}{urlencode(asked[-1])}".rstrip("?&"))
         rows += rows_in(reply, key)
         query = next_page(reply)
         if query is None:

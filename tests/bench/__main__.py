@@ -1,0 +1,28 @@
+"""`make bench`: every timing, beside its peer or floor from the same run, as Markdown."""
+
+import argparse
+import gc
+
+from tests.bench import core, doors, window
+from tests.bench.worlds import BUILDS, SIZES
+
+PARTS = ("peers", "core", "window", "history", "doors")
+parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
+parser.add_argument("--builds", nargs="+", choices=list(BUILDS), default=list(BUILDS))
+options = parser.parse_args()
+builds = {name: BUILDS[name] for name in options.builds}
+
+if "peers" in options.parts:
+    doors.measure_against_peers(builds)
+if "core" in options.parts:
+    core.measure(options.sizes)
+gc.disable()  # a collection here would be counted against the window
+for size in options.sizes if "window" in options.parts else ():
+    window.measure(size, builds)
+if "history" in options.parts:
+    window.measure_history(builds)
+gc.enable()
+for size in options.sizes if "doors" in options.parts else ():
+    doors.measure(size, builds)
