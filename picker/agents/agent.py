@@ -1,7 +1,6 @@
 """What Picker needs from a coding agent. Each agent's file fills this in."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -21,7 +20,7 @@ class Output(NamedTuple):
 class Ask(Protocol):
     """Runs the agent's executable for a short while, without a terminal."""
 
-    def __call__(self, *arguments: str, stdin: str = "") -> Output: ...
+    def __call__(self, *arguments: str, stdin: str = "", **variables: str) -> Output: ...
 
 
 class Agent(ABC):
@@ -79,8 +78,8 @@ def as_text(prompt: str) -> str:
 
 
 def without_slash_command(prompt: str) -> str:
-    """For a terminal that trims the prompt before it looks for a command. A path stays as it is."""
-    return f"\\{prompt.lstrip()}" if re.match(r"\s*/[^\s/]+(\s|$)", prompt) else prompt
+    """For a terminal that trims the prompt before it looks for a command."""
+    return f"\\{prompt.lstrip()}" if prompt.lstrip().startswith("/") else prompt
 
 
 def home(env: Mapping[str, str]) -> Path:

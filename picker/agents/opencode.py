@@ -100,7 +100,7 @@ class Opencode(Agent):
         stored = json_file(self.login_files(env)[0])
         if not stored:
             return []
-        rows = _model_rows(ask("models", "--verbose").stdout)
+        rows = _model_rows(_answer(ask, "models", "--verbose"))
         logins = [
             Login(
                 "opencode",
@@ -177,7 +177,9 @@ class Opencode(Agent):
         if job.route is None:
             # A config can add to a provider's options but never take one away.
             config = (
-                json_object(ask("debug", "config", "--pure").stdout).get("provider", {}).get(job.provider, {})
+                json_object(_answer(ask, "debug", "config", "--pure"))
+                .get("provider", {})
+                .get(job.provider, {})
             )
             if clashes := {"api", "apiKey", "baseURL"} & {*config, *config.get("options", ())}:
                 raise PickerError(
@@ -207,6 +209,14 @@ class Opencode(Agent):
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return json_file(job.own_folder / job.new_id).get("id")
+
+
+def _answer(ask: Ask, *arguments: str) -> str:
+    """Each run starts a download. A short one exits with its lock held, which stalls the next."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="picker-", ignore_cleanup_errors=True) as locks:
+        return ask(*arguments, XDG_STATE_HOME=locks, npm_config_offline="true").stdout
 
 
 def _provider(job: Job, route: Route) -> dict[str, Any]:

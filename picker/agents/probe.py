@@ -43,12 +43,9 @@ def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, 
 
 
 def asker(label: str, path: str, env: Mapping[str, str], folder: str) -> Ask:
-    # opencode starts a download on every run. Cut short, that leaves a lock for which its next run waits.
-    env = {**env, "npm_config_offline": "true"}
-
-    def ask(*arguments: str, stdin: str = "") -> Output:
+    def ask(*arguments: str, stdin: str = "", **variables: str) -> Output:
         try:
-            return _run([*command_for(path, env), *arguments], env, folder, stdin)
+            return _run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)
         except subprocess.TimeoutExpired as error:
             raise ProbeError(f"{label} did not answer within {ANSWER_SECONDS} s") from error
         except OSError as error:
