@@ -99,6 +99,8 @@ def settings_for(plan: Plan, provider: Provider) -> ModelSettings:
         from openai import omit
 
         return {"extra_body": {"reasoning": omit}}  # which pydantic-ai would add for a model that it knows
+    if level == "off" and plan.wire == "chat" and provider.preset.thinking_off:
+        return {"extra_body": dict(provider.preset.thinking_off)}
     effort = "none" if level == "off" else level
     if plan.wire == "responses" or provider.preset.reasoning_object:
         return {"extra_body": {"reasoning": {"effort": effort}}}

@@ -14,20 +14,25 @@ DEFAULT_PORT = 7425
 @click.option("--session", "session_id", envvar="PICKER_TASK_ID", hidden=True)
 def mcp(session_id: str | None) -> None:
     """Serve Picker's five tools to an agent, over standard input and output."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from picker.config.shell import login_environment
     from picker.server.upkeep import Upkeep
 
-    # Many agents start their servers with few variables, and so without the user's keys.
-    os.environ.update(login_environment(os.environ))
-    context = common.open_context()
-    upkeep = Upkeep(context)
-    upkeep.catch_up(wait=False)  # while the SDK loads
+    def get_ready() -> Upkeep:
+        # Many agents start their servers with few variables, and so without the user's keys.
+        os.environ.update(login_environment(os.environ))
+        upkeep = Upkeep(common.open_context())
+        upkeep.catch_up(wait=False)
+        return upkeep
 
-    from picker.cli.running import until_interrupted
-    from picker.server.mcp import serve_mcp
+    with ThreadPoolExecutor() as while_the_sdk_loads:
+        ready = while_the_sdk_loads.submit(get_ready)
+        from picker.cli.running import until_interrupted
+        from picker.server.mcp import serve_mcp
 
     with suppress(KeyboardInterrupt):
-        until_interrupted(serve_mcp(context, upkeep, session_id))
+        until_interrupted(serve_mcp(ready.result(), session_id))
 
 
 @click.command()

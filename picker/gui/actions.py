@@ -1,8 +1,13 @@
 """What each of the window's commands does."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from picker.errors import PickerError
 from picker.gui.background import spawn
 
 if TYPE_CHECKING:
@@ -10,13 +15,13 @@ if TYPE_CHECKING:
 
 
 def run_command(window: "Window", command: str) -> None:
-    home, page, choice = window.home, window.page, window.choice
+    home, page, choice = window.home, window.stage.page, window.choice
     model = choice.model_id
     match command:
         case "new":
-            window.show_home()
+            window.stage.show_home()
         case "open_folder":
-            window.show_home()
+            window.stage.show_home()
             home.browse()
         case "review" if not page:
             window.launch(review=True)
@@ -37,7 +42,7 @@ def run_command(window: "Window", command: str) -> None:
         case "hide" if model:
             window.act("unhide" if model in window.live.snapshot.inventory.tables.hidden else "hide", model)
         case "show_all":
-            window.show_home()
+            window.stage.show_home()
             home.models.show_all.click()
         case "refresh":
             spawn(window.live.reread())
@@ -66,6 +71,8 @@ def run_command(window: "Window", command: str) -> None:
 
 
 def open_in_editor(path: Path) -> None:
-    from picker.gui.desktop import open_file
-
-    open_file(path)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.touch(mode=0o600, exist_ok=False)
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+        raise PickerError(f"no program is set to open {path}")

@@ -43,7 +43,7 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
         app.setWindowIcon(app_icon())
         if is_first:
             Doorbell(window)
-        _run_loop(app, window, session_id, read_login_shell=not demo and "TERM" not in os.environ)
+        _run_loop(app, window, session_id, read_login_shell=not demo and not os.isatty(0))
     # Workers may be inside a library or a name lookup, and tearing Qt down around them can crash.
     os._exit(0)
 
@@ -73,7 +73,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
         spawn(window.start(read_login_shell=read_login_shell))
         spawn(in_background(_apply_leftover_approvals, window.live.context))
         if session_id:
-            window.open_session(session_id, answer_waiting=True)
+            window.stage.open_session(session_id, answer_waiting=True)
         await quitting.wait()
         await window.save_memory()
         window.hide()

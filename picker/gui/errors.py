@@ -9,6 +9,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtCore import QObject, Signal
+
 from picker.errors import PickerError
 from picker.gui.actions import open_in_editor
 from picker.gui.background import spawn
@@ -30,7 +32,23 @@ def start_log(data: Path) -> Path:
     return path
 
 
+class _Warnings(QObject):
+    """Passes what any thread logs as a warning on to the status bar."""
+
+    logged = Signal(str)
+
+    def write(self, text: str) -> None:
+        self.logged.emit(sentence(text.strip()))
+
+
 def report_errors(window: Window, log: Path) -> None:
+    warnings = _Warnings(window)
+    warnings.logged.connect(window.status.say)
+    handler = logging.StreamHandler(warnings)
+    handler.addFilter(lambda record: record.levelno == logging.WARNING and record.name != _log.name)
+    _log.addHandler(handler)
+    window.destroyed.connect(lambda: _log.removeHandler(handler))
+
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, PickerError):
             _log.warning("%s", error)

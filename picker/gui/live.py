@@ -66,8 +66,7 @@ class Live(QObject):
         self._has_environment = True
         await self.take_snapshot()
         spawn(self._fetch_facts())
-        spawn(self._read(_is_due_or_local))
-        await self._detect_agents()
+        await asyncio.gather(self._read(_is_due_or_local), self._detect_agents())
         self.is_starting = False
         self.progressed.emit()
 
@@ -96,7 +95,7 @@ class Live(QObject):
 
     def focus_gained(self) -> None:
         """The person may have pulled a model, or signed in to an agent, while they were away."""
-        if not self.is_starting and time.monotonic() - self._focused_at > _FOCUS_SECONDS:
+        if self._has_environment and time.monotonic() - self._focused_at > _FOCUS_SECONDS:
             self._focused_at = time.monotonic()
             spawn(self._read(_is_due_or_local))
             spawn(self._fetch_facts())

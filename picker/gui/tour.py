@@ -18,7 +18,7 @@ def make_tour(window: "Window") -> "QWidget":
     home = window.home
 
     def type_search(text: str) -> None:
-        window.show_home()
+        window.stage.show_home()
         home.models.search.setFocus()
         home.models.search.setText(text)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,6 @@ from picker.gui.background import Latest, collect_everything, in_background, spa
 from picker.gui.commands import Menu
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.layouts import column, laid_out, row
-from picker.gui.kit.menus import Item
 from picker.gui.kit.theme import apply_theme
 from picker.gui.kit.widgets import Chip, Line, frame, rule
 from picker.gui.launcher import Attempt, Launcher
@@ -33,6 +31,7 @@ from picker.gui.panes import Panes
 from picker.gui.sessions.answers import Answers
 from picker.gui.sessions.history import History
 from picker.gui.sessions.sidebar import Sidebar
+from picker.gui.stage import Stage
 from picker.gui.status_bar import StatusBar
 from picker.launch.context import Context
 from picker.launch.plan import Plan
@@ -41,13 +40,11 @@ from picker.launch.request import Request
 from picker.shapes import validated
 
 if TYPE_CHECKING:
-    from picker.gui.desktop import Tray
-    from picker.gui.sessions.page import SessionPage
+    from picker.gui.tray import Tray
     from picker.launch.starting import Start
     from picker.store.proposals import StoredProposal
 
 _SAVE_MILLISECONDS = 400
-_MOST_IN_TRAY = 5
 
 
 class Window(QMainWindow):
@@ -67,11 +64,11 @@ class Window(QMainWindow):
         )
         self.home = Home(self._first_choice(folder), memory)
         self.home.composer.prompt.setPlainText(memory.prompt)
-        self.page: SessionPage | None = None
-        self._wanted_session: str | None = None
+        self.tray: Tray | None = None
+        self._is_first_run = not demo and not self._memory_file.exists()
         self._save_memory = Latest(self.save_memory)
         self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, memory)
-        self.file_problem, self.error = Banner(), Banner(closable=True)
+        self.file_problem, self.error, self.greeting = Banner(), Banner(closable=True), Banner(closable=True)
         self.status = StatusBar(live, partial(self.open_settings, "General"))
         self._lay_out(demo)
         self._connect()
@@ -83,38 +80,35 @@ class Window(QMainWindow):
 
     async def start(self, *, read_login_shell: bool = False) -> None:
         """All that can wait until the window has been painted."""
+        from picker.gui.tray import Tray
+
+        self.tray = Tray(self)
         self.panel.start()
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
+        if self._is_first_run and self.home.models.table.rows.offered and not self.history.rows:
+            from picker.gui.models.welcome import greeting
+
+            self.greeting.say(greeting(self.live.snapshot))
         await in_background(
             validated, Settings, {}
         )  # so that the first save does not wait for pydantic to load
 
     @property
     def choice(self) -> Choice:
-        return self.page.choice if self.page else self.home.choice
+        return self.stage.page.choice if self.stage.page else self.home.choice
 
     def summon(self, folder: str | None = None, session_id: str | None = None) -> None:
         if folder:
-            self.show_home()
+            self.stage.show_home()
             self.home.open_folder(folder)
         if session_id:
-            self.open_session(session_id, answer_waiting=True)
+            self.stage.open_session(session_id, answer_waiting=True)
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
-        (self.page or self.home).composer.prompt.setFocus()
-
-    def show_home(self) -> None:
-        self._wanted_session = None
-        self._show_page(None)
-
-    def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
-        self.panes.show_middle()
-        if session_id != self._wanted_session or answer_waiting:
-            self._wanted_session = session_id
-            spawn(self._open_session(session_id, answer_waiting))
+        (self.stage.page or self.home).composer.prompt.setFocus()
 
     def open_settings(self, page: str) -> None:
         from picker.gui.settings.dialog import SettingsDialog
@@ -141,9 +135,8 @@ class Window(QMainWindow):
 
     async def save_memory(self) -> None:
         memory = self.memory
-        memory.prompt = self.home.composer.prompt.text()
         memory.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-        self._keep_draft()
+        self.stage.note_unsent()
         if problem := await in_background(save_memory, self._memory_file, memory.encoded()):
             self.status.say(problem)
 
@@ -151,7 +144,7 @@ class Window(QMainWindow):
         apply_theme(self.live.snapshot.settings.theme)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.live.snapshot.settings.tray_icon and self.tray.can_hold_the_window:
+        if self.tray and self.tray.can_hold_the_window:
             self._save_memory()
         else:
             self.quit_asked.emit()
@@ -162,12 +155,6 @@ class Window(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.live.focus_gained()
-
-    @cached_property
-    def tray(self) -> "Tray":
-        from picker.gui.desktop import Tray
-
-        return Tray(self, self.summon)
 
     def _first_choice(self, folder: str | None) -> Choice:
         memory, settings = self.memory, self.live.snapshot.settings
@@ -187,15 +174,13 @@ class Window(QMainWindow):
         )
 
     def _lay_out(self, demo: bool) -> None:
-        banners: list[QWidget] = [self.file_problem, self.error]
+        banners: list[QWidget] = [self.file_problem, self.error, self.greeting]
         if demo:
             from picker.gui.tour import make_tour
 
             banners.append(make_tour(self))
-        for banner in banners:
-            banner.setProperty("inset", True)
-        self._middle = column(*banners, (self.home, 1), spacing=0)
-        self.panes = Panes(self.sidebar, laid_out(QWidget(), self._middle), self.panel, self.memory)
+        self.stage = Stage(self.live, self.memory, self.answers, self.home, banners)
+        self.panes = Panes(self.sidebar, self.stage, self.panel, self.memory)
         menu = Menu(self, self.run)
         self.menu_button = Chip("Menu", "menu", lambda: menu.open(self.menu_button))
         toolbar = row(
@@ -219,7 +204,9 @@ class Window(QMainWindow):
         home.asked.connect(self.run)
         home.models.table.acted.connect(self.act)
         sidebar.new_asked.connect(partial(self.run, "new"))
-        sidebar.session_opened.connect(self.open_session)
+        sidebar.session_opened.connect(self.stage.open_session)
+        sidebar.sessions.picked.connect(self.panes.show_middle)
+        self.stage.page_changed.connect(self._page_changed)
         sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
         self.launcher.started.connect(self._started)
         self.launcher.busy_changed.connect(
@@ -227,11 +214,8 @@ class Window(QMainWindow):
         )
         self.launcher.cure_asked.connect(self.act)
         self.live.changed.connect(self._show_file_problems)
-        self.live.settings_reloaded.connect(self._fill_tray)
         self.live.settings_reloaded.connect(self.follow_theme)
         QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme)
-        self.history.changed.connect(self._fill_tray)
-        self.history.proposed.connect(self._announce)
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._saving.timeout.connect(self._save_memory)
         home.composer.prompt.textChanged.connect(self._saving.start)
@@ -261,7 +245,7 @@ class Window(QMainWindow):
         self.launcher.launch(Attempt(replace(request, project=None), project))
 
     def _resume(self, request: Request, shown: Plan | None) -> None:
-        if page := self.page:
+        if page := self.stage.page:
             prompt = page.composer.prompt
             self.launcher.launch(
                 Attempt(
@@ -279,10 +263,11 @@ class Window(QMainWindow):
 
     def _started(self, start: "Start") -> None:
         plan = start.plan
+        self.greeting.hide()
         if plan.model:
             self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
             self.home.models.rebuild()
-        if plan.model and not self.page and not plan.preset:
+        if plan.model and not self.stage.page and not plan.preset:
             self.home.choice.update(model=plan.model)
         self._saving.start()
         if plan.agent != CHAT:
@@ -290,65 +275,23 @@ class Window(QMainWindow):
             return
         if start.prompt:
             self.answers.start(start.session.id)
-        self.open_session(start.session.id)
+        self.stage.open_session(start.session.id)
 
-    async def _open_session(self, session_id: str, answer_waiting: bool) -> None:
-        pages = await in_background(import_module, "picker.gui.sessions.page")
-        stored = await in_background(pages.load_session, self.live.context, session_id)
-        session, _, messages = stored
-        if (
-            answer_waiting
-            and session.agent == CHAT
-            and not session.is_live
-            and messages
-            and messages[-1].role == "user"
-        ):
-            self.answers.start(session_id)
-        if self._wanted_session == session_id:
-            page = pages.SessionPage(self.live, self.memory, self.answers, stored)
+    def _page_changed(self) -> None:
+        page = self.stage.page
+        if page:
             page.resumed.connect(self._resume)
             page.launched_again.connect(self._launch_again)
             page.acted.connect(self.act)
-            page.gone.connect(self.show_home)
             page.composer.prompt.textChanged.connect(self._saving.start)
-            self._show_page(page)
-
-    def _show_page(self, page: "SessionPage | None") -> None:
-        self._keep_draft()
-        before, self.page = self.page, page
         self.panel.follow(self.choice)
-        if before:
-            before.hide()
-            before.deleteLater()
-        self.home.setVisible(page is None)
-        if page:
-            self._middle.addWidget(page, 1)
         self.sidebar.mark(page.session.id if page else None)
         self.panes.show_middle()
         if page is None or not self.sidebar.sessions.hasFocus():
             (page or self.home).composer.prompt.setFocus()
-
-    def _keep_draft(self) -> None:
-        if self.page:
-            drafts = self.memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
-            self.memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
 
     async def _open_proposal(self, proposal: "StoredProposal") -> None:
         from picker.gui.dialogs.approval import ApprovalDialog
         from picker.launch.approvals import review
 
         ApprovalDialog(self, self.live.context, await in_background(review, self.live.context, proposal))
-
-    def _announce(self, headline: str) -> None:
-        self.tray.notify("An agent asks for your approval", headline)
-        QApplication.alert(self)
-
-    def _fill_tray(self) -> None:
-        is_wanted = self.live.snapshot.settings.tray_icon
-        if is_wanted or "tray" in vars(self):
-            latest = [session for session, depth in self.history.rows[:50] if depth == 0][:_MOST_IN_TRAY]
-            recent = [Item(f"{s.title} · {s.agent}", partial(self.summon, None, s.id)) for s in latest]
-            self.tray.set_items(
-                [Item("Open Picker", self.summon), None, *recent, None, Item("Quit", self.quit_asked.emit)]
-            )
-            self.tray.icon.setVisible(is_wanted)

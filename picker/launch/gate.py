@@ -1,11 +1,8 @@
 """The one gate. Its checks run in the order of docs/refusals.md, and the first failure answers."""
 
-import time
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NoReturn
 
-from picker.agents.detection import detect_agents
 from picker.catalog.abilities import AGENT_NAMES, CHAT
 from picker.catalog.enrichment import Entry
 from picker.catalog.levels import read_level
@@ -23,10 +20,9 @@ from picker.launch.planning import login_plan, plan_for
 from picker.launch.projects import find_project
 from picker.launch.refusal import Refusal, cut
 from picker.launch.request import Caller, Request
+from picker.launch.rereading import Rereader
 from picker.launch.snapshot import ALL_ABILITIES, Snapshot
 from picker.launch.worktrees import check_repository
-from picker.providers.failure import TOTAL_SECONDS
-from picker.providers.staleness import is_due
 
 LONGEST_PROMPT = 1_000_000
 _ROUTE_CODES = {
@@ -34,8 +30,6 @@ _ROUTE_CODES = {
     "provider_disabled": "provider_disabled",
     "no_key": "api_key_not_found",
 }
-# A provider that has just failed is not asked again merely to fill out the choices.
-_RECENT_SECONDS = 60
 
 
 def authorize(context: Context, request: Request, caller: Caller) -> Plan:
@@ -81,9 +75,8 @@ class _Gate:
         self._context = context
         self._request = request
         self._caller = caller
-        self._deadline = time.monotonic() + TOTAL_SECONDS
-        self._already_read: dict[str, str | None] = {}  # each with the model that it was asked to load
-        self._snapshot = snapshot = context.snapshot()
+        self._lists = Rereader(context)
+        snapshot = self._snapshot
 
         asked = (request.model or "").strip()
         prefix = read_model_string(asked, snapshot.inventory).agent
@@ -161,64 +154,33 @@ class _Gate:
         able = model_id and inventory.default_agent(model_id, self._scope, self._thinking, payer)
         return able or inventory.agents_for(model_id, self._scope, payer)[0]
 
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self._lists.snapshot
+
     def _look_again(self) -> None:
-        self._snapshot = self._context.snapshot()
         self._named = read_model_string(self._model, self._snapshot.inventory)
         self._agent = self._choose_agent()
 
-    def _read(self, names: Iterable[str], about_to_run: str | None = None) -> None:
-        snapshot = self._snapshot
-        unread = [snapshot.providers[name] for name in names if self._is_unread(name, about_to_run)]
-        if unread:
-            self._already_read.update((provider.id, about_to_run) for provider in unread)
-            seconds = max(1, self._deadline - time.monotonic())
-            self._context.read_lists(unread, about_to_run=about_to_run, seconds=seconds)
-            self._look_again()
-
-    def _is_unread(self, name: str, about_to_run: str | None) -> bool:
-        listing = self._snapshot.listings.get(name)
-        if listing is None or name not in self._already_read:
-            return listing is not None
-        can_tell_more = self._snapshot.providers[name].preset.loads_on_demand and not listing.failure
-        return can_tell_more and about_to_run is not None and self._already_read[name] is None
-
-    def _due_lists(self) -> list[str]:
-        snapshot = self._snapshot
-        return [
-            name
-            for name, listing in snapshot.listings.items()
-            if time.time() - listing.checked_at > _RECENT_SECONDS
-            and is_due(snapshot.providers[name], listing)
-        ]
-
     def _agents_lists(self) -> list[str]:
         named = self._given_agent or self._named.agent
-        agents = [named] if named else self._snapshot.inventory.agents_for(None, self._scope)
-        wires = {wire for agent in agents for wire in ALL_ABILITIES[agent].wires}
-        return [name for name in self._snapshot.listings if wires & set(self._snapshot.providers[name].bases)]
+        return self._lists.usable_by(
+            [named] if named else self._snapshot.inventory.agents_for(None, self._scope)
+        )
 
     def _learn_names(self) -> None:
         """A name means what today's lists say, so whatever could change its meaning is read first."""
-        named = self._named
-        provider = self._snapshot.providers.get((named.model_id or "").partition(":")[0])
+        provider = self._snapshot.providers.get((self._named.model_id or "").partition(":")[0])
         could_be_login = provider is None or (provider.preset.needs_key and not provider.has_own_address)
-        agent = self._given_agent or named.agent
-        stale = [
-            name for name, s in self._snapshot.agents.items() if not s.is_fresh and agent in (None, name)
-        ]
-        if stale and could_be_login and self._request.payer != "key":
-            detect_agents(self._context.paths, self._context.env, stale)
-            self._deadline = time.monotonic() + TOTAL_SECONDS
+        if could_be_login and self._request.payer != "key":
+            self._lists.detect_logins(self._given_agent or self._named.agent)
             self._look_again()
-        named = self._named
-        if self._model and named.model_id is None:
-            self._read(self._agents_lists())
-        elif (
-            self._model
-            and named.name != named.model_id
-            and named.name not in self._snapshot.inventory.tables.aliases
-        ):
-            self._read(self._due_lists())  # a bare id, which an unread list may share
+        inventory, (_, name, model_id, _) = self._snapshot.inventory, self._named
+        if name and name != model_id and name not in inventory.tables.aliases:
+            # A bare id: a list that is due may share it, and any list may have gained one that has no route.
+            has_route = model_id and (inventory.routed(model_id) or inventory.login_agents(model_id))
+            self._lists.read(self._lists.due() if has_route else self._agents_lists())
+            self._look_again()
 
     def _model_plan(self) -> Plan:
         while True:
@@ -228,10 +190,10 @@ class _Gate:
             about_to_run = found.route.model if isinstance(found, Entry) and self._agent != CHAT else None
             if isinstance(found, Reason) and found.code == "small_context":
                 about_to_run = (self._named.model_id or "").partition(":")[2]
-            if is_login or not self._is_unread(provider, about_to_run):
+            if is_login or not self._lists.read([provider], about_to_run):
                 break
             # The fresh list can move the model to another route, or to another agent, so all is judged again.
-            self._read([provider], about_to_run)
+            self._look_again()
         if not is_login:
             self._check_lists([provider] if found else self._agents_lists(), is_routed=found is not None)
         if not isinstance(found, Entry):
@@ -281,6 +243,11 @@ class _Gate:
             if failure is None and (states[name].models or states[name].catalog is None):
                 return
             causes.append((name, f"{label}: {failure or 'it lists no models'}"))
+        if not is_routed:
+            keyless = (
+                p for p in snapshot.providers.values() if p.is_wanted and p.missing_key and p.settings.enabled
+            )
+            causes += [(p.id, f"{p.label}: needs a key; {p.missing_key}") for p in keyless]
         if is_routed and not causes:
             return  # the route is a login's
         if not is_routed and any(login.agent == self._agent for login in snapshot.inventory.logins):
@@ -336,11 +303,10 @@ class _Gate:
         return level
 
     def _choices(self) -> list[str]:
-        agent, named = self._agent, self._named
-        if self._deadline - time.monotonic() > TOTAL_SECONDS / 2:
-            self._read(self._due_lists())
-            self._agent, self._named = agent, named  # the refusal stands as it was judged
-        return choices_for(self._snapshot, agent, self._scope, named.name, self._request.payer, named.matches)
+        if self._lists.has_time_to_spare:
+            self._lists.read(self._lists.due())
+        _, name, _, matches = self._named
+        return choices_for(self._snapshot, self._agent, self._scope, name, self._request.payer, matches)
 
     def _refuse(
         self, code: str, message: str, detail: str | None = None, provider: str | None = None

@@ -41,7 +41,7 @@ class Client:
     def __init__(self, root: str, headers: Mapping[str, str]) -> None:
         self.root = root
         self._replies: dict[str, tuple[int, bytes]] = {}
-        self._has_posted = False
+        self._is_repeatable = True  # until a POST, or a request that gets no answer
         self._bytes_left = MOST_MEGABYTES * 1024 * 1024
         try:
             self._http = httpx.AsyncClient(
@@ -79,8 +79,8 @@ class Client:
         return reply if isinstance(reply, dict) else {}
 
     def digests(self) -> dict[str, str]:
-        """Of every answer so far, in order. None, once a POST has had a part in the reading."""
-        return {} if self._has_posted else {url: _digest(reply) for url, reply in self._replies.items()}
+        """Of every answer so far, in order. None for a reading that they would not describe."""
+        return {url: _digest(reply) for url, reply in self._replies.items()} if self._is_repeatable else {}
 
     async def answers_as_before(self, digests: Mapping[str, str]) -> bool:
         for url, digest in digests.items():
@@ -91,9 +91,9 @@ class Client:
     async def request(self, url: str, body: object = None) -> tuple[int, bytes]:
         """Nothing is fetched twice, unless a POST may have changed it."""
         if body is not None:
-            self._has_posted = True
+            self._is_repeatable = False
             return await self._send(url, body)
-        if self._has_posted or url not in self._replies:
+        if not self._is_repeatable or url not in self._replies:
             self._replies[url] = await self._send(url, None)
         return self._replies[url]
 
@@ -109,6 +109,7 @@ class Client:
                         "redirected", f"it points to another address, {urlsplit(url).hostname}"
                     )
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            self._is_repeatable = False
             raise connection_error(error, self.root) from None
         raise ProviderError("redirected", "it redirects in a circle")
 

@@ -38,8 +38,15 @@ def read_lines(path: Path) -> dict[str, list[bytes]]:
         checksum, _, body = path.read_bytes().partition(b"\n")
     except OSError:
         return {}
+    if checksum != _checksum(body):
+        import logging
+
+        logging.getLogger(__name__).warning(
+            "the cached list %s cannot be read, and will be fetched again", path
+        )
+        return {}
     tables: dict[str, list[bytes]] = {}
-    for line in body.split(b"\n") if body and checksum == _checksum(body) else ():
+    for line in body.splitlines():
         name, _, rows = line.partition(b"\t")
         tables.setdefault(name.decode(), []).append(rows)
     return tables

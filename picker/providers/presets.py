@@ -26,6 +26,7 @@ class Preset(NamedTuple):
     facts: str | None = None
     resells: Mapping[str, str] = {}
     reasoning_object: bool = False
+    thinking_off: Mapping[str, object] = {}
     local: bool = False
     loads_on_demand: bool = False
     detect: bool = False

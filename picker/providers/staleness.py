@@ -9,14 +9,17 @@ from picker.providers.provider import Provider
 
 # How long another program on a local server's port is left in peace.
 _STRANGER_SECONDS = 600
+# How long a provider that hangs is spared, since each try costs whoever asks the whole time limit.
+_HANGING_SECONDS = 60
 
 
 def is_due(provider: Provider, listing: Listing) -> bool:
     if listing.is_fresh or not provider.discovers:
         return False
-    if not provider.is_detected:
-        return True
     failure = listing.failure
+    if not provider.is_detected:
+        is_hanging = failure is not None and failure.kind == "timed out"
+        return not is_hanging or time.time() - listing.checked_at > _HANGING_SECONDS
     is_stranger = failure is not None and failure.kind in ("not a model list", "key rejected", "timed out")
     if is_stranger and time.time() - listing.checked_at < _STRANGER_SECONDS:
         return False

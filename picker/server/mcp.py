@@ -14,7 +14,6 @@ from mcp.server.stdio import stdio_server
 
 from picker import __version__
 from picker.chat.session import answer
-from picker.launch.context import Context
 from picker.server.upkeep import Upkeep
 from picker.tools.shapes import schema_of
 from picker.tools.toolbox import TOOLS, Toolbox
@@ -84,8 +83,8 @@ async def _report_progress(request: ServerRequestContext[Any], latest: list[str]
             await request.session.report_progress(beat + 1, message=reported)
 
 
-async def serve_mcp(context: Context, upkeep: Upkeep, session_id: str | None) -> None:
-    tools = _Tools(Toolbox(context, answer, Path.cwd(), session_id), upkeep)
+async def serve_mcp(upkeep: Upkeep, session_id: str | None) -> None:
+    tools = _Tools(Toolbox(upkeep.context, answer, Path.cwd(), session_id), upkeep)
     instructions = "Use models_list to discover models instead of guessing their names."
     instructions += f" Your task id is {session_id}." if session_id else ""
     server: Server[Any] = Server(

@@ -14,7 +14,7 @@ _RETRY_SECONDS = 30
 
 class Upkeep:
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self.context = context
         self._lock = threading.Lock()
         self._seen: set[str] = set()
         self._round: threading.Thread | None = None
@@ -23,13 +23,16 @@ class Upkeep:
     def catch_up(self, *, wait: bool = True) -> None:
         """Starts reading whatever is due. Only a provider that is new to this server is waited for, briefly."""
         try:
-            snapshot = self._context.snapshot()
+            snapshot = self.context.snapshot()
         except PickerError:
             return  # the call itself reports broken settings
         unread = {
             snapshot.providers[n].cache_name
             for n, listing in snapshot.listings.items()
             if listing.models is None
+        }
+        unread |= {
+            name for name, status in snapshot.agents.items() if not status.is_fresh and not status.version
         }
         with self._lock:
             now = time.monotonic()
@@ -38,7 +41,7 @@ class Upkeep:
                 self._seen |= unread
                 self._round, self._round_started = threading.Thread(target=self._refresh, daemon=True), now
                 self._round.start()
-                threading.Thread(target=self._context.refresh_facts, daemon=True).start()
+                threading.Thread(target=self.context.refresh_facts, daemon=True).start()
                 self._wait_until = now + _GRACE_SECONDS if is_news else self._wait_until
             current = self._round
         if wait:
@@ -46,6 +49,6 @@ class Upkeep:
 
     def _refresh(self) -> None:
         try:
-            self._context.refresh()
+            self.context.refresh()
         except PickerError as error:
             logging.getLogger(__name__).warning("the lists were not refreshed: %s", error)

@@ -41,13 +41,13 @@ app.exec()
 
 def on_screen(home):
     home.env |= {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY") if name in os.environ}
-    home.env |= {"QT_QPA_PLATFORM": "xcb", "TERM": "xterm", "XDG_RUNTIME_DIR": str(home.root)}
+    home.env |= {"QT_QPA_PLATFORM": "xcb", "XDG_RUNTIME_DIR": str(home.root)}
 
 
 @contextmanager
 def opened(command, home):
     """The process, and how long it took to paint."""
-    (home.picker / "window.json").unlink(missing_ok=True)
+    (home.picker / "window.json").write_text("{}")
     screen.until(lambda: screen.row_with(SELECTED, ROWS_X) is None)
     began = time.perf_counter()
     with subprocess.Popen(command, env=home.env, cwd=home.folder) as process:
@@ -202,6 +202,8 @@ def _measure_open_window(home, process, build, command, size, floors):
     ):
         rest(process)
         report(f"Longest stall in {name}", build, size, longest_stall(home, process, action), None, 32)
+    first, second = (_memory_after_rapid_saves(home, process) for _ in range(2))
+    report("Memory after 2,000 rapid saves", build, size, second, ("after 1,000", first), None, "MB")
     # With the focus away from any text box, whose cursor would blink.
     screen.click(100, 600)
     time.sleep(6)
@@ -211,6 +213,14 @@ def _measure_open_window(home, process, build, command, size, floors):
     for session in home.sessions():
         home.context().store.sessions.delete(session.id)
     home.write(lab_settings(home.provider))
+
+
+def _memory_after_rapid_saves(home, process, count=1000):
+    for number in range(count):
+        home.write(f'hidden_models = ["{home.models[number % 50 + 1]}"]\n' + lab_settings(home.provider))
+        time.sleep(0.003)
+    rest(process)
+    return process.memory_info().rss / 1e6
 
 
 def _has_json():

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from picker.demo.home import demo_environment
-from picker.gui import desktop
+from picker.gui import tray
 from picker.gui.dialogs.approval import ApprovalDialog
 from picker.gui.dialogs.launch import PlanDialog, RefusalDialog
 from picker.gui.errors import report_errors, start_log
@@ -24,7 +24,7 @@ from tests.support.wires import Call
 
 
 def reply(driver, text):
-    prompt = driver.window.page.composer.prompt
+    prompt = driver.window.stage.page.composer.prompt
     type_into(prompt, text)
     QTest.keyClick(prompt, Qt.Key.Key_Return)
 
@@ -126,7 +126,7 @@ def test_an_answer_streams_stops_and_carries_on_with_another_model(home, lab, op
     assert driver.messages()[1].findChild(Prose).toPlainText() == "First part"
     more.set()
     wait(lambda: driver.answers() == ["First **part** and more"])
-    page = driver.window.page
+    page = driver.window.stage.page
     press(page, "Stop")
     wait(
         lambda: page.state.text().startswith("stopped") and "cut short" in driver.messages()[1].caption.text()
@@ -170,13 +170,13 @@ def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == ["So far"]
     lab.script = lambda request: "Anew."
-    click(driver.window.page.more)
+    click(driver.window.stage.page.more)
     choose("Launch again")
-    wait(lambda: driver.answers() == ["Anew."] and not driver.window.page.is_busy, 30)
-    click(driver.window.page.more)
+    wait(lambda: driver.answers() == ["Anew."] and not driver.window.stage.page.is_busy, 30)
+    click(driver.window.stage.page.more)
     choose("Delete")
     press(driver.dialog(), "Delete")
-    wait(lambda: driver.window.page is None and len(home.sessions()) == 1)
+    wait(lambda: driver.window.stage.page is None and len(home.sessions()) == 1)
 
 
 def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
@@ -188,7 +188,7 @@ def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == [str(number) for number in range(15, 25)]
     for _ in range(2):
-        click(driver.window.page.transcript.earlier)
+        click(driver.window.stage.page.transcript.earlier)
     assert driver.answers() == [str(number) for number in range(25)]
 
 
@@ -214,7 +214,7 @@ def test_markup_can_neither_load_nor_run_anything(home, lab, open_window, monkey
 def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_window, monkeypatch):
     home.write(lab_settings(lab) + shop(home, 'model = "lab:coder-large"'))
     notified = []
-    monkeypatch.setattr(desktop.Tray, "notify", lambda tray, title, text: notified.append(text))
+    monkeypatch.setattr(tray, "_notify_over_dbus", notified.append)
 
     def script(request):
         if request.model == "coder-small":
@@ -247,7 +247,8 @@ def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_wi
     click(dialog.approving["read"])
     wait(
         lambda: (
-            driver.window.page.composer.model.value() == "coder-small" and not driver.window.history.pending
+            driver.window.stage.page.composer.model.value() == "coder-small"
+            and not driver.window.history.pending
         )
     )
     reply(driver, "go on")
@@ -281,7 +282,7 @@ def test_the_tray_lists_recent_launches(home, lab, open_window):
     next(
         action for action in driver.window.tray.menu.actions() if action.text() == "earlier · chat"
     ).trigger()
-    wait(lambda: driver.window.page and driver.window.page.session.title == "earlier")
+    wait(lambda: driver.window.stage.page and driver.window.stage.page.session.title == "earlier")
     assert lab.calls == []
 
 

@@ -30,6 +30,7 @@ def test_rows_show_route_context_and_price_and_the_plan_is_under_the_composer(ho
     composer = driver.home.composer
     assert composer.plan_line.text() == "Chat → coder-large on lab · default thinking"
     assert composer.payer_line.text() == f"key from LAB_KEY · $3 / $3 · {lab.url}/v1"
+    assert driver.window.greeting.text().startswith("Found lab (LAB_KEY).")
     details = driver.window.panel.details
     wait(lambda: "128,000 tokens  its list" in details.facts.toPlainText())
     assert "not installed" in details.agents.toPlainText()
@@ -46,6 +47,7 @@ def test_search_offers_the_text_as_typed_unless_it_names_a_model(home, lab, open
     ):
         type_into(driver.search, query)
         assert (driver.listed(), driver.home.choice.request.model) == (rows, rows[0])
+    type_into(driver.search, "small")
     QTest.keyClick(driver.search, Qt.Key.Key_Escape)
     assert (driver.listed(), driver.home.choice.model_id) == (BOTH, BOTH[0])
     QTest.keyClick(driver.search, Qt.Key.Key_Down)

@@ -100,6 +100,12 @@ def test_the_list_is_read_afresh(home, lab, serve):
     )
 
 
+def test_a_new_model_is_found_even_under_a_built_in_ones_name(home, lab):
+    offered(home)
+    lab.models.append("gpt-5.5")
+    assert plan(home, model="gpt-5.5").model == "lab:gpt-5.5"
+
+
 def test_an_unknown_name_with_no_readable_list(home, lab):
     lab.stop()
     assert refusal(home, model="anything").code == "models_unavailable"

@@ -166,11 +166,12 @@ def test_a_list_is_cached_for_a_day_by_address_and_key(home, lab, monkeypatch):
         lambda content: b"\xff\0",
     ],
 )
-def test_a_damaged_cache_is_read_again(home, lab, damage):
+def test_a_damaged_cache_is_read_again(home, lab, damage, caplog):
     home.context().refresh()
     for path in (home.picker / "cache/lists").iterdir():
         path.write_bytes(damage(path.read_bytes()))
     assert list(home.context().refresh().offer().models) == BOTH
+    assert "will be fetched again" in caplog.text
 
 
 def test_a_cache_that_cannot_be_written_costs_nothing(home, lab):

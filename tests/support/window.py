@@ -111,7 +111,7 @@ class Driver:
         )
 
     def messages(self):
-        page = self.window.page
+        page = self.window.stage.page
         return [page.transcript.widgets[key] for key in sorted(page.transcript.widgets)] if page else []
 
     def answers(self):
@@ -119,7 +119,7 @@ class Driver:
 
     def wait_for_answers(self, count=1, seconds=30):
         def is_over():
-            page = self.window.page
+            page = self.window.stage.page
             assert not (page and page.session.state == "failed"), page.session.detail
             return len(self.answers()) >= count and not page.is_busy
 

@@ -144,7 +144,9 @@ def _cures(snapshot: Snapshot, refusal: Refusal) -> list[str]:
             return ["add_key"]
         case "provider_disabled" if provider:
             return ["enable"]
-        case "models_unavailable" if kind == "key rejected":
+        case "models_unavailable" if kind in ("key rejected", "no key") or (
+            provider and provider.missing_key
+        ):
             return ["add_key", "retry"]
         case "models_unavailable" if provider and kind in (None, "not a model list", "too large"):
             return ["declare", "retry"]

@@ -23,6 +23,12 @@ def findings(snapshot: Snapshot) -> dict[str, list[str]]:
     }
 
 
+def greeting(snapshot: Snapshot) -> str:
+    """For a first run that has models already."""
+    found = ", ".join(name for names in findings(snapshot).values() for name in names)
+    return f"Found {found}.\nSay what you want to do, pick a model, and press Enter."
+
+
 class Step(NamedTuple):
     title: str
     advice: str

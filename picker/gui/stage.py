@@ -1,0 +1,76 @@
+"""The middle of the window: the home page, or one session's."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from picker.catalog.abilities import CHAT
+from picker.gui.background import in_background, spawn
+from picker.gui.kit.layouts import column
+from picker.gui.live import Live
+from picker.gui.memory import Memory
+from picker.gui.models.home import Home
+from picker.gui.sessions.answers import Answers
+
+if TYPE_CHECKING:
+    from picker.gui.sessions.page import SessionPage
+
+
+class Stage(QWidget):
+    page_changed = Signal()
+
+    def __init__(
+        self, live: Live, memory: Memory, answers: Answers, home: Home, banners: list[QWidget]
+    ) -> None:
+        super().__init__()
+        self._live, self._memory, self._answers, self._home = live, memory, answers, home
+        self._wanted: str | None = None
+        self.page: SessionPage | None = None
+        for banner in banners:
+            banner.setProperty("inset", True)
+        self._column = column(*banners, (home, 1), spacing=0)
+        self.setLayout(self._column)
+
+    def show_home(self) -> None:
+        self._wanted = None
+        self._show(None)
+
+    def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
+        """`answer_waiting` is for a chat that another process has started and left to the window."""
+        if session_id != self._wanted or answer_waiting:
+            self._wanted = session_id
+            spawn(self._open(session_id, answer_waiting))
+
+    def note_unsent(self) -> None:
+        memory = self._memory
+        memory.prompt = self._home.composer.prompt.text()
+        if self.page:
+            drafts = memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
+            memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
+
+    async def _open(self, session_id: str, answer_waiting: bool) -> None:
+        pages = await in_background(import_module, "picker.gui.sessions.page")
+        stored = await in_background(pages.load_session, self._live.context, session_id)
+        session, _, messages = stored
+        is_unanswered = (
+            session.agent == CHAT and not session.is_live and messages and messages[-1].role == "user"
+        )
+        if answer_waiting and is_unanswered:
+            self._answers.start(session_id)
+        if self._wanted == session_id:
+            page = pages.SessionPage(self._live, self._memory, self._answers, stored)
+            page.gone.connect(self.show_home)
+            self._show(page)
+
+    def _show(self, page: "SessionPage | None") -> None:
+        self.note_unsent()
+        before, self.page = self.page, page
+        if before:
+            before.hide()
+            before.deleteLater()
+        self._home.setVisible(page is None)
+        if page:
+            self._column.addWidget(page, 1)
+        self.page_changed.emit()
