@@ -23,11 +23,11 @@ lint:
 	$(BIN)/lint-imports
 
 test-real:
-	@$(PREPARE) screen xvfb real
+	@$(PREPARE) screen xvfb npm micromamba
 	$(XVFB) $(BIN)/pytest tests/real $(ARGS)
 
 bench: dist/.folder
-	@$(PREPARE) screen xvfb
+	@$(PREPARE) screen xvfb npm
 	$(XVFB) $(BIN)/python -m tests.bench $(ARGS)
 
 bundle: dist/.downloads

@@ -30,7 +30,7 @@ Architecture: {architecture}
 Maintainer: The Picker authors <picker@example.org>
 Installed-Size: {kibibytes}
 Depends: {depends}
-Recommends: git, xdg-utils
+Recommends: fonts-inter, git, xdg-utils
 Section: devel
 Priority: optional
 Description: launch a chat or a coding agent on a model that can really run

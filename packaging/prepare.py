@@ -13,22 +13,20 @@ LOCK = ROOT / "requirements.lock"
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 STAMP = VENV / "installed-from"
-# The distributions' own are missing or too old, so these are left to the person.
-REAL_TEST_TOOLS = {
+# Many distributions have none of these, or one that is too old.
+LEFT_TO_THE_PERSON = {
     "npm": "install Node.js 20 or later, from https://nodejs.org",
     "micromamba": "see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html",
 }
 
 
-def main(groups: list[str]) -> None:
+def main(needs: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is what tells an older Python
         sys.exit("Picker needs Python 3.11 or later. Name one: make PYTHON=python3.11")
-    if "real" in groups:
-        groups.remove("real")
-        if missing := [
-            f"{tool} is missing: {how}" for tool, how in REAL_TEST_TOOLS.items() if not shutil.which(tool)
-        ]:
-            sys.exit("\n".join(missing))
+    tools = [name for name in needs if name in LEFT_TO_THE_PERSON]
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
+        sys.exit("\n".join(f"{tool} is missing: {LEFT_TO_THE_PERSON[tool]}" for tool in missing))
+    groups = [name for name in needs if name not in tools]
     has_venv = PYTHON.exists() and any(PYTHON.parent.glob("pip*"))
     if sys.platform == "linux":
         provide(need for group in (groups if has_venv else ["venv", *groups]) for need in NEEDS[group])

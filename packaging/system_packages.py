@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -48,6 +49,11 @@ def _has_font() -> bool:
     return any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]"))
 
 
+def _has_libpython() -> bool:
+    folder, soname = sysconfig.get_config_vars("LIBDIR", "INSTSONAME")
+    return Path(folder, soname).exists() or _loads(soname)
+
+
 def _library(soname: str, deb: str, arch: str) -> Need:
     # Fedora and openSUSE name their packages differently, but both install by what a package provides.
     return Need(soname, partial(_loads, soname), deb, f"{soname}()(64bit)", arch)
@@ -57,14 +63,14 @@ def _program(name: str, deb: str, arch: str) -> Need:
     return Need(name, partial(shutil.which, name), deb, f"/usr/bin/{name}", arch)
 
 
-_VENV_PACKAGE = f"python{sys.version_info.major}.{sys.version_info.minor}-venv"
+_PYTHON = f"python{sysconfig.get_python_version()}"
 _GIT = _program("git", "git", "git")
 NEEDS = {
     "venv": (
         Need(
             "ensurepip",
             partial(importlib.util.find_spec, "ensurepip"),
-            _VENV_PACKAGE,
+            f"{_PYTHON}-venv",
             "python3-pip",
             "python",
         ),
@@ -117,6 +123,7 @@ NEEDS = {
         _program("xvfb-run", "xvfb", "xorg-server-xvfb"),
     ),
     "bundle": (
+        Need("Python's shared library", _has_libpython, f"lib{_PYTHON}", "python3-libs", "python"),
         _program("dpkg-deb", "dpkg", "dpkg"),
         _program("objdump", "binutils", "binutils"),
         _program("xz", "xz-utils", "xz"),
