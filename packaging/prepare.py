@@ -1,5 +1,7 @@
 """Makes a checkout ready to run: `python3 packaging/prepare.py [NEED ...]`. It does only what is left to do."""
 
+from __future__ import annotations  # so that an older Python gets as far as being told
+
 import hashlib
 import shutil
 import subprocess

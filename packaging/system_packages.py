@@ -1,5 +1,7 @@
 """What Picker needs from the operating system, and getting it from the system's package manager."""
 
+from __future__ import annotations  # so that an older Python gets as far as being told
+
 import ctypes
 import importlib.util
 import os
