@@ -1,7 +1,6 @@
 """Claude Code."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -22,7 +21,6 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
-from picker.errors import PickerError
 
 _LIST_MODELS = json.dumps(
     {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
@@ -64,7 +62,8 @@ _THINKING_SWITCHES = (
     "CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING",
 )
 # It knows these by name, on any server, and drops or lowers the other levels without a word.
-_OLDER_MODELS = {
+_EXCEPTIONS: dict[str, tuple[str, ...] | None] = {
+    r"\[1m\]$": None,  # which it would strip
     r"claude-(3|(sonnet|opus)-4($|-[01]\b|-20)|(sonnet|haiku)-4-5)": (),
     r"claude-opus-4-5": ("low", "medium", "high"),
     r"claude-(sonnet|opus)-4-6": ("low", "medium", "high", "max"),
@@ -84,6 +83,7 @@ class Claude(Agent):
         _levels,
         min_context=16_000,
         install_hint="npm install -g @anthropic-ai/claude-code",
+        exceptions=_EXCEPTIONS,
     )
     choice_flags = (
         "--model",
@@ -144,7 +144,6 @@ class Claude(Agent):
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
 
     def invocation(self, job: Job) -> Invocation:
-        _check_choice(job)
         # The user's and the project's settings beat the environment, and only `--settings` beats them.
         pinned = _pinned_variables(job)
         settings: dict[str, Any] = {"env": pinned, "apiKeyHelper": ""}
@@ -221,18 +220,6 @@ class Claude(Agent):
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None
-
-
-def _check_choice(job: Job) -> None:
-    model = job.model or ""
-    if job.route and model.endswith("[1m]"):
-        raise PickerError(
-            f"Claude Code would send {model} without its [1m]; use another agent for this model"
-        )
-    for pattern, levels in _OLDER_MODELS.items():
-        if job.thinking and job.thinking not in levels and re.search(pattern, model):
-            remedy = f"choose one of {', '.join(levels)}" if levels else "leave the level at its default"
-            raise PickerError(f"Claude Code would not send {job.thinking} thinking to {model}; {remedy}")
 
 
 def _pinned_variables(job: Job) -> dict[str, str]:

@@ -19,6 +19,8 @@ class Abilities(NamedTuple):
     needs_tools: bool = True
     min_context: int = 0  # tokens that its own prompt and a first answer need
     install_hint: str = ""
+    # For models that it knows by name: a pattern -> the only levels that it sends, or None if it alters the id.
+    exceptions: Mapping[str, tuple[str, ...] | None] = {}
 
 
 class Login(NamedTuple):

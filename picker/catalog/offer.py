@@ -10,7 +10,7 @@ from typing import NamedTuple
 from picker.catalog.abilities import CHAT, Abilities, Login
 from picker.catalog.enrichment import LISTED, SOURCES, Enricher, Entry
 from picker.catalog.facts import Facts
-from picker.catalog.levels import in_order, read_level
+from picker.catalog.levels import LEVELS, in_order, read_level
 from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route, Router
 from picker.catalog.selection import select
@@ -226,8 +226,11 @@ class Inventory:
             return Reason("no_tools", provider, agent.name)
         if facts.context and facts.context < agent.min_context:
             return Reason("small_context", provider, agent.name)
+        named = (only for pattern, only in agent.exceptions.items() if re.search(pattern, entry.route.model))
+        if (allowed := next(named, LEVELS)) is None:
+            return Reason("altered_id", provider, agent.name)
         sendable = agent.levels(wire, facts.thinking_style)
-        levels = tuple(level for level in entry.levels if level in sendable)
+        levels = tuple(level for level in entry.levels if level in sendable and level in allowed)
         return entry if levels == entry.levels else entry._replace(levels=levels)
 
     def _for_agent(self, agent: str, scope: Scope, payer: str | None) -> Offer:
@@ -235,6 +238,7 @@ class Inventory:
         offer = Offer({}, {}, dict(keyed.left_out))
         abilities = self.agents[agent]
         # Most of a long list is alike in all that narrowing looks at, so it is judged once.
+        is_exception = re.compile("|".join(abilities.exceptions)).search if abilities.exceptions else None
         passes: set[tuple[object, ...]] = set()
         for found, kept in ((keyed.models, offer.models), (keyed.hidden, offer.hidden)):
             for model_id, entry in found.items():
@@ -249,7 +253,7 @@ class Inventory:
                     facts.thinking_style,
                 )
                 is_plain = not scope.allowed_models and (facts.context or 1e9) >= abilities.min_context
-                if is_plain and kind in passes:
+                if is_plain and kind in passes and not (is_exception and is_exception(route[1])):
                     kept[model_id] = entry
                     continue
                 narrowed = self._narrowed(entry, abilities, scope)

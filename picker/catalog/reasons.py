@@ -18,6 +18,7 @@ Code = Literal[
     "not_allowed",
     "no_wire",
     "no_tools",
+    "altered_id",
     "small_context",
 ]
 

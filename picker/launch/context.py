@@ -43,7 +43,6 @@ _NO_SETTINGS = Settings(detect_local=False, fetch_facts=False, route_priority=[]
 class Connection(NamedTuple):
     key: str | None
     headers: Mapping[str, str]  # the user's own
-    is_vendor: bool
 
     def __repr__(self) -> str:
         return "Connection(...)"
@@ -152,7 +151,7 @@ class Context:
         """Fetches the route's key, which blocks for a command or the keyring."""
         provider = self.provider_for(plan)
         key = read_key(provider.key, self.env) if provider.key else None
-        return Connection(key, provider.settings.headers, provider.is_vendor)
+        return Connection(key, provider.settings.headers)
 
     def provider_for(self, plan: Plan) -> Provider:
         provider = self.snapshot().providers.get(plan.provider)

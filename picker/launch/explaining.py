@@ -90,6 +90,8 @@ def _worded(snapshot: Snapshot, model_id: str, reason: Reason, project: Project 
             return Explanation(
                 f"{agent.label} needs tool calling, which it lacks", "use it in a chat instead"
             )
+        case "altered_id":
+            return Explanation(f"{agent.label} would not send its id unchanged", "choose another agent")
         case "small_context":
             context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"

@@ -86,13 +86,15 @@ def test_other_preset_arguments_are_passed_on_unless_they_undo_read_only(home, l
         describe(home.context(), replace(plan, read_only=True))
 
 
-@pytest.mark.parametrize(
-    ("model", "level"),
-    [("anthropic/claude-sonnet-4-5", "low"), ("claude-opus-4-6", "xhigh"), ("big[1m]", None)],
-)
-def test_claude_code_is_refused_what_it_would_silently_change(home, lab, model, level):
-    with pytest.raises(PickerError, match="Claude Code would"):
-        describe(home.context(), plan_on(home, lab, wire_model=model, thinking=level))
+def test_claude_code_is_not_offered_what_it_would_silently_change(home, lab):
+    lab.models = ["plain", "anthropic/claude-sonnet-4-5", "big[1m]"]
+    offer = home.context().refresh().offer("claude")
+
+    assert {model: entry.levels for model, entry in offer.models.items()} == {
+        "lab:plain": ("low", "medium", "high"),
+        "lab:anthropic/claude-sonnet-4-5": (),
+    }
+    assert offer.left_out["lab:big[1m]"].code == "altered_id"
 
 
 def test_background_models_are_kept_only_at_the_vendor(home, lab):

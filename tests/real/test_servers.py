@@ -24,12 +24,6 @@ TEMPLATE = (
 MASTER_KEY = "sk-made-up-master-key-0123456789abcdef"
 
 
-@pytest.fixture(scope="session")
-def qapp_args():
-    assert os.environ.get("DISPLAY"), "these tests open a real window; run them with `make test-real`"
-    return ["picker", "-platform", "xcb"]
-
-
 @pytest.fixture(scope="module")
 def ollama(tmp_path_factory):
     folder, program, host = (
@@ -189,21 +183,11 @@ def test_the_forms_test_recognises_each_server(home, ollama, llama_cpp, litellm)
 
 
 @pytest.fixture
-def secret_service(home):
-    programs = {name: shutil.which(name, path=os.defpath) for name in ("dbus-daemon", "gnome-keyring-daemon")}
+def secret_service(home, session_bus):
     del home.env["PYTHON_KEYRING_BACKEND"]
-    (runtime := home.root / "run").mkdir(mode=0o700)
-    home.env["XDG_RUNTIME_DIR"] = str(runtime)
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        [programs["dbus-daemon"], "--session", "--nofork", "--print-address"], stdout=pipe, text=True
-    ) as bus:
-        home.env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
-        # It ends with the bus.
-        unlock = [programs["gnome-keyring-daemon"], "--unlock", "--components=secrets"]
-        subprocess.run(unlock, input=b"made-up password", stdout=subprocess.DEVNULL, check=True)
-        yield
-        bus.terminate()
+    # It ends with the bus.
+    unlock = [shutil.which("gnome-keyring-daemon", path=os.defpath), "--unlock", "--components=secrets"]
+    subprocess.run(unlock, input=b"made-up password", stdout=subprocess.DEVNULL, check=True)
 
 
 def test_a_key_in_a_real_keyring(home, lab, secret_service):
