@@ -60,7 +60,7 @@ def os_keyring():
 
 @pytest.fixture(scope="session")
 def qapp_args():
-    return ["picker", "-platform", "offscreen"]
+    return ["picker", "-style", "Fusion", "-platform", "offscreen"]
 
 
 @pytest.fixture

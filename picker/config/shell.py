@@ -9,8 +9,6 @@ from pathlib import Path
 LOGIN_SECONDS = 5
 # These describe the shell that was asked, not the user's set-up.
 _OF_THAT_SHELL = ("_", "PWD", "OLDPWD", "SHLVL", "PS1", "PICKER_READING_ENVIRONMENT")
-_LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_OF_THE_BUNDLE = ("_PYI_", "_MEIPASS", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH", "PYSIDE6_OPTION_")
 
 
 def login_environment(env: Mapping[str, str]) -> dict[str, str]:
@@ -36,17 +34,12 @@ def login_environment(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def child_environment(env: Mapping[str, str]) -> dict[str, str]:
-    """`env` without what a bundle sets for itself, which would make other programs load its libraries."""
-    if not getattr(sys, "frozen", False):
+    """A bundle hides its library paths as it starts, but on Windows PySide later adds its folder to PATH."""
+    bundle = getattr(sys, "_MEIPASS", None)
+    if bundle is None or "PATH" not in env:
         return dict(env)
-    child = {name: value for name, value in env.items() if not name.startswith(_OF_THE_BUNDLE)}
-    bundle = getattr(sys, "_MEIPASS", str(Path(sys.executable).parent))
-    for name in _LIBRARY_PATHS:
-        child.pop(f"{name}_ORIG", None)
-        folders = child.pop(name, "").split(os.pathsep)
-        if kept := [folder for folder in folders if folder and not Path(folder).is_relative_to(bundle)]:
-            child[name] = os.pathsep.join(kept)
-    return child
+    folders = (folder for folder in env["PATH"].split(os.pathsep) if not Path(folder).is_relative_to(bundle))
+    return {**env, "PATH": os.pathsep.join(folders)}
 
 
 def own_command() -> list[str]:

@@ -26,7 +26,7 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
             from picker.demo.home import demo_environment
 
             context = Context(held.enter_context(demo_environment()), keep_last_good=True)
-            folder, is_first = str(context.paths.config), None
+            folder, is_first = context.env["HOME"], None
         else:
             context = Context(keep_last_good=True)
             is_first = held.enter_context(only_instance(folder, session_id, context.paths.data))
@@ -34,7 +34,9 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
             return 0
         # Outside GNOME, Qt asks the desktop for its light or dark scheme only through this theme.
         has_portal = sys.platform == "linux" and "DBUS_SESSION_BUS_ADDRESS" in os.environ
-        app = QApplication(["picker", *(["-platformtheme", "xdgdesktopportal"] if has_portal else [])])
+        app = QApplication(
+            ["picker", "-style", "Fusion", *(["-platformtheme", "xdgdesktopportal"] if has_portal else [])]
+        )
         app.setApplicationName("Picker")
         app.setDesktopFileName(APP_ID)
         app.setQuitOnLastWindowClosed(False)

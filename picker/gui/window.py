@@ -16,11 +16,10 @@ from picker.config.settings import Settings
 from picker.gui import cures
 from picker.gui.actions import open_in_editor, run_command
 from picker.gui.background import Latest, collect_everything, in_background, spawn
-from picker.gui.commands import Menu
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.layouts import column, laid_out, row
-from picker.gui.kit.theme import apply_theme
-from picker.gui.kit.widgets import Chip, Line, frame, rule
+from picker.gui.kit.theme import apply_theme, font
+from picker.gui.kit.widgets import Chip, Line, frame, on_click, rule
 from picker.gui.launcher import Attempt, Launcher
 from picker.gui.live import Live
 from picker.gui.memory import Memory, most_recent, save_memory
@@ -56,7 +55,7 @@ class Window(QMainWindow):
         self._memory_file = context.paths.data / "window.json"
         self.memory = memory = Memory.load(self._memory_file)
         self.live = live = Live(context, self)
-        self.follow_theme()
+        QApplication.setFont(font())
         self.history, self.answers, self.launcher = (
             History(live, self),
             Answers(live, self),
@@ -76,12 +75,15 @@ class Window(QMainWindow):
         if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1280, 780)))
         self._show_file_problems()
+        self.follow_theme()
         self.home.composer.prompt.setFocus()
 
     async def start(self, *, read_login_shell: bool = False) -> None:
         """All that can wait until the window has been painted."""
+        from picker.gui.commands import Menu
         from picker.gui.tray import Tray
 
+        on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
         self.tray = Tray(self)
         self.panel.start()
         self.history.reload()
@@ -181,8 +183,7 @@ class Window(QMainWindow):
             banners.append(make_tour(self))
         self.stage = Stage(self.live, self.memory, self.answers, self.home, banners)
         self.panes = Panes(self.sidebar, self.stage, self.panel, self.memory)
-        menu = Menu(self, self.run)
-        self.menu_button = Chip("Menu", "menu", lambda: menu.open(self.menu_button))
+        self.menu_button = Chip("Menu", "menu")
         toolbar = row(
             Chip("Sidebar", "panel-left", self.panes.toggle_sidebar),
             (Line(self.windowTitle(), "text", 13, 600), 1),

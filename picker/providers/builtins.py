@@ -1,13 +1,17 @@
-"""The built-in model table, from `resources/models.toml`."""
+"""The built-in model table, from `resources/models.json`.
 
-import tomllib
+A row of `models` has the fields of `Facts`. `login_only` models are never served with a key. Each of `families` is an
+alias and a pattern whose first group is the version; Grok's takes one decimal only, because 4.20 came before 4.3.
+"""
+
+import json
 from collections.abc import Collection, Mapping
 
 from picker.catalog.aliases import newest_of_family
 from picker.catalog.facts import Facts
 from picker.resources import RESOURCES
 
-_TABLE = tomllib.loads((RESOURCES / "models.toml").read_text("utf-8"))
+_TABLE = json.loads((RESOURCES / "models.json").read_bytes())
 BUILTINS = {model_id: Facts.from_json(row) for model_id, row in _TABLE["models"].items()}
 FAMILIES: dict[str, str] = _TABLE["families"]
 

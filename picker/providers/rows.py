@@ -29,7 +29,8 @@ def rows_in(reply: Any, key: str) -> list[Any]:
     if isinstance(reply, list):
         return reply
     # Servers written in Go send null for an empty list.
-    if not isinstance(at(reply, key), list) and at(reply, "object") != "list":
+    is_null = at(reply, "object") == "list" and key in reply
+    if not (isinstance(at(reply, key), list) or is_null):
         raise ProviderError("not a model list", f'its answer has no "{key}" list')
     return items(reply.get(key))
 

@@ -47,4 +47,4 @@ def report(work, build, size, value, beside=None, most=None, unit="ms"):
 
 
 def _figure(value):
-    return f"{value:,.0f}" if value >= 20 else f"{value:.1f}"
+    return f"{value:,.0f}" if value >= 20 or isinstance(value, int) else f"{value:.1f}"

@@ -209,7 +209,7 @@ def _measure_open_window(home, process, build, command, size, floors):
     time.sleep(6)
     woken = _wakeups(process)
     time.sleep(3)
-    report("Wake-ups in 3 idle seconds", build, size, _wakeups(process) - woken, None, 0, "")
+    report("Wake-ups in 3 idle seconds", build, size, _wakeups(process) - woken, None, 0, "times")
     for session in home.sessions():
         home.context().store.sessions.delete(session.id)
     home.write(lab_settings(home.provider))

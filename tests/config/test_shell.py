@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -35,24 +36,14 @@ def test_a_missing_shell_changes_nothing():
 
 
 def test_a_bundle_keeps_its_libraries_from_other_programs(monkeypatch):
-    env = {
-        "LD_LIBRARY_PATH": "/app/lib:/mine",
-        "LD_LIBRARY_PATH_ORIG": "/mine",
-        "_PYI_X": "1",
-        "QT_PLUGIN_PATH": "/app/lib/qt",
-        "A": "b",
-    }
+    env = {"PATH": os.pathsep.join(["/app/lib/PySide6", "/mine"]), "QT_PLUGIN_PATH": "/my/plugins"}
     assert child_environment(env) == env
 
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "_MEIPASS", "/app/lib", raising=False)
     monkeypatch.setattr(sys, "executable", "/app/picker-window")
 
-    assert (
-        child_environment(env)
-        == child_environment(child_environment(env))
-        == {"LD_LIBRARY_PATH": "/mine", "A": "b"}
-    )
+    assert child_environment(env) == env | {"PATH": "/mine"}
     assert own_command() == ["/app/picker"]
 
 

@@ -251,6 +251,11 @@ def test_lm_studio(home, preset):
     assert offered(home) == ["lmstudio:a", "lmstudio:b"]
 
 
+def test_an_older_lm_studio_has_only_the_compatible_list(home, preset):
+    preset("lmstudio", ["a"])
+    assert offered(home) == ["lmstudio:a"]
+
+
 def test_llama_cpp(home, preset):
     server = preset("llamacpp", [{"id": "/m/a.gguf", "owned_by": "llamacpp", "meta": {"n_ctx_train": 8192}}])
     server.routes["/props"] = {

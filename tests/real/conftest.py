@@ -10,7 +10,7 @@ SCREEN = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY") if name i
 @pytest.fixture(scope="session")
 def qapp_args():
     assert SCREEN, "these tests open real windows; run them with `make test-real`"
-    return ["picker", "-platform", "xcb"]
+    return ["picker", "-style", "Fusion", "-platform", "xcb"]
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """A list whose rows share one height and are painted in one pass, so its length costs nothing."""
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QTableView, QToolTip
+from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from picker.gui.kit.painting import fill, outline
 from picker.gui.kit.widgets import tip
@@ -24,7 +24,12 @@ class _Rows(QAbstractListModel):
         return 0 if parent.isValid() else self.count
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        return self._view.row_text(index.row()) if role in _SPOKEN and 0 <= index.row() < self.count else None
+        view, row = self._view, index.row()
+        if not 0 <= row < self.count:
+            return None
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tip(view.row_tip(row, view.viewport().mapFromGlobal(QCursor.pos()).x()))
+        return view.row_text(row) if role in _SPOKEN else None
 
 
 class PaintedList(QTableView):
@@ -151,12 +156,6 @@ class PaintedList(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would read every row."""
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (row := self.rowAt(event.y())) >= 0:
-            QToolTip.showText(event.globalPos(), tip(self.row_tip(row, event.x())), self)
-            return True
-        return super().viewportEvent(event)
 
     def _hover(self, row: int) -> None:
         if row != self.hovered:

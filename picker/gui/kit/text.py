@@ -1,6 +1,5 @@
 """Blocks of selectable text that are as tall as their content, and that can load nothing."""
 
-import html
 import math
 from collections.abc import Iterable
 
@@ -9,6 +8,7 @@ from PySide6.QtGui import QImage, QTextOption
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from picker.gui.kit.theme import colours
+from picker.gui.kit.widgets import escaped
 
 
 class TextBlock(QTextBrowser):
@@ -64,9 +64,9 @@ class Fields(TextBlock):
     def recolour(self) -> None:
         dim, cell = f"color:{colours['dim'].name()}", "padding:3px 0;white-space:pre-wrap"
         rows = "".join(
-            f"<tr><td width={self._name_width} style='{cell};{dim}'>{html.escape(name)}</td>"
-            f"<td style='{cell}'>{html.escape(value)}"
-            f"<span style='{dim};font-size:12px'>{html.escape(''.join(note))}</span></td></tr>"
+            f"<tr><td width={self._name_width} style='{cell};{dim}'>{escaped(name)}</td>"
+            f"<td style='{cell}'>{escaped(value)}"
+            f"<span style='{dim};font-size:12px'>{escaped(''.join(note))}</span></td></tr>"
             for name, value, *note in self._fields
         )
         self.setHtml(f"<table width='100%' cellspacing=0>{rows}</table>")

@@ -41,21 +41,19 @@ _ROLES = {
 }
 
 # Filled in place, so that whatever paints with it follows a change of scheme.
-colours: dict[str, QColor] = {}
+colours = {name: QColor(light) for name, (light, _) in _COLOURS.items()}
 
 
 def apply_theme(setting: str) -> None:
+    """Widgets are built faster before the first call, since each move between parents restyles them."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     is_dark = setting == "dark" or (
         setting == "system" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     )
     values = {name: pair[is_dark] for name, pair in _COLOURS.items()}
-    if colours and colours["background"].name() == values["background"]:
+    if app.styleSheet() and colours["background"].name() == values["background"]:
         return
-    if not colours:
-        app.setStyle("Fusion")
-        app.setFont(font())
     colours.update({name: QColor(value) for name, value in values.items()})
     palette = QPalette(colours["raised"], colours["background"])
     for name, roles in _ROLES.items():

@@ -1,6 +1,5 @@
 """Labels and buttons. Whatever text they are given is drawn as text."""
 
-import html
 from collections.abc import Callable
 from typing import Literal
 
@@ -15,9 +14,14 @@ Role = Literal["", "dim", "small", "heading", "strong", "title", "danger", "key"
 Action = Callable[[], object]
 
 
+def escaped(text: str) -> str:
+    """For the inside of an element of Qt's rich text."""
+    return text.replace("&", "&amp;").replace("<", "&lt;")
+
+
 def tip(text: str) -> str:
     """Qt reads a tooltip as markup whenever it looks like some."""
-    return f"<span style='white-space:pre-wrap'>{html.escape(text)}</span>" if text else ""
+    return f"<span style='white-space:pre-wrap'>{escaped(text)}</span>" if text else ""
 
 
 def no_mnemonics(text: str) -> str:
@@ -115,13 +119,15 @@ class Chip(QAbstractButton):
     """An icon, a value, or both. With a value it is a choice that opens, unless it is `plain`."""
 
     HEIGHT = 28
-    _WIDEST = 250
 
-    def __init__(self, name: str, icon: str, action: Action | None = None, *, plain: bool = False) -> None:
+    def __init__(
+        self, name: str, icon: str, action: Action | None = None, *, plain: bool = False, widest: int = 170
+    ) -> None:
         super().__init__()
         self._name = name
         self._icon = icon
         self._plain = plain
+        self._widest = widest
         self._value = ""
         self._colour = "text"
         self.setAccessibleName(name)
@@ -150,7 +156,7 @@ class Chip(QAbstractButton):
 
     def sizeHint(self) -> QSize:
         width = 30 + pen().width(self._value) + (10 if self._plain else 24) if self._value else self.HEIGHT
-        return QSize(min(width, self._WIDEST), self.HEIGHT)
+        return QSize(min(width, self._widest), self.HEIGHT)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         middle, is_hot = self.HEIGHT // 2, self.underMouse() or self.isDown()

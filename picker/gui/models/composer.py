@@ -69,7 +69,7 @@ class Composer(QWidget):
         self._choice = choice
         card = frame("composer")
         self.prompt = Prompt(placeholder, card, fewest_lines)
-        self.model = Chip("Model", "model")
+        self.model = Chip("Model", "model", widest=280)
         self.thinking = Chip("Thinking level", "gauge", self._open_levels)
         self.button = button("Launch", self.sent.emit, "primary")
         self.chips = Flow(
