@@ -7,6 +7,7 @@ import typing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from picker.errors import InvalidValueError, KeyPath
+from picker.loading import load
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -28,6 +29,7 @@ _adapters: "dict[type, TypeAdapter[Any]]" = {}
 
 
 def adapter(shape: type[T]) -> "TypeAdapter[T]":
+    load("pydantic", "pydantic.type_adapter")
     from pydantic import TypeAdapter
 
     if shape not in _adapters:
@@ -37,11 +39,12 @@ def adapter(shape: type[T]) -> "TypeAdapter[T]":
 
 def validated(shape: type[T], value: object) -> T:
     """Raises InvalidValueError, which never repeats a value: it may be a key in the wrong place."""
+    checker = adapter(shape)
     from pydantic import ValidationError
 
     try:
         as_json = json.dumps(value, default=lambda date: {"date": str(date)})
-        return adapter(shape).validate_json(as_json, strict=True, extra="forbid")
+        return checker.validate_json(as_json, strict=True, extra="forbid")
     except ValidationError as invalid:
         # A misspelt key also leaves the right one missing, and the misspelling is the news.
         error = min(invalid.errors(), key=lambda error: error["type"] == "missing")

@@ -9,6 +9,7 @@ from picker.chat.recording import Recorder
 from picker.errors import PickerError
 from picker.launch.context import Context
 from picker.launch.resuming import plan_of, rechecked
+from picker.loading import load
 from picker.store.messages import Message
 
 # While an answer runs, how often it is saved and a stop from another process is looked for.
@@ -17,6 +18,19 @@ _WATCH_SECONDS = 0.25
 
 class StoppedError(PickerError):
     pass
+
+
+def load_wire(wire: str | None) -> None:
+    """Each SDK takes about a second to import, so only the one in use is."""
+    sdk = "anthropic" if wire == "messages" else "openai"
+    load(
+        "anyio",
+        "httpcore",
+        "picker.chat.turn",
+        sdk,
+        f"pydantic_ai.models.{sdk}",
+        f"pydantic_ai.providers.{sdk}",
+    )
 
 
 async def answer(context: Context, session_id: str, on_message: Callable[[Message], None]) -> str:
@@ -53,6 +67,7 @@ async def _turn(context: Context, session_id: str, recorder: Recorder) -> None:
     # Each turn, since the policy or the project's rules may have changed since the last.
     plan = rechecked(context, plan_of(context, session_id))
     key = (await asyncio.to_thread(context.connection, plan)).key
+    await asyncio.to_thread(load_wire, plan.wire)
 
     from picker.chat.turn import take_turn
     from picker.tools.toolbox import Toolbox

@@ -68,7 +68,6 @@ def http_client(plan: Plan, provider: Provider, key: str | None, reply: LastRepl
 
 
 def model_for(plan: Plan, http: httpx2.AsyncClient) -> Model:
-    """Each SDK takes over a second to import, so only the one in use is."""
     name = plan.wire_model or ""
     options: dict[str, Any] = {
         "base_url": plan.endpoint,

@@ -57,6 +57,13 @@ async def in_background(work: Callable[..., T], *arguments: Any) -> T:
         _collect()
 
 
+async def next_frame() -> None:
+    """Lets Qt handle input and paint, between two pieces of work for the UI thread."""
+    import asyncio
+
+    await asyncio.sleep(0.001)
+
+
 def spawn(work: Coroutine[Any, Any, object]) -> None:
     """Starts it on the window's loop. An error that it does not handle goes to `sys.excepthook`."""
     import asyncio

@@ -14,6 +14,7 @@ from picker.launch.plan import Plan
 from picker.launch.projects import Project
 from picker.launch.refusal import Refusal
 from picker.launch.request import Caller, Request
+from picker.loading import load
 
 if TYPE_CHECKING:
     from picker.launch.starting import Start
@@ -40,7 +41,14 @@ class Launcher(QObject):
         super().__init__(window)
         self._live = live
         self._window = window
+        self._warmed: set[str | None] = set()
         self.is_busy = False
+
+    def warm_up(self, plan: Plan | None) -> None:
+        """While a prompt is typed, loads what its launch will need: a chat's libraries take over a second."""
+        if plan and (wire := plan.wire if plan.agent == CHAT else None) not in self._warmed:
+            self._warmed.add(wire)
+            spawn(in_background(_load_for, wire))
 
     def launch(self, attempt: Attempt) -> None:
         self._run(attempt, is_review=False)
@@ -118,3 +126,12 @@ class Launcher(QObject):
     def _set_busy(self, is_busy: bool) -> None:
         self.is_busy = is_busy
         self.busy_changed.emit(is_busy)
+
+
+def _load_for(chat_wire: str | None) -> None:
+    load("picker.launch.resuming", "picker.providers.discovery")
+    if chat_wire:
+        from picker.chat.session import load_wire
+
+        load("picker.gui.sessions.page")
+        load_wire(chat_wire)

@@ -1,5 +1,6 @@
 """The middle of the window: the home page, or one session's."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from picker.catalog.abilities import CHAT
-from picker.gui.background import in_background, spawn
+from picker.gui.background import in_background, next_frame, spawn
 from picker.gui.kit.layouts import column
 from picker.gui.live import Live
 from picker.gui.memory import Memory
@@ -38,8 +39,10 @@ class Stage(QWidget):
         self._show(None)
 
     def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
-        """`answer_waiting` is for a chat that another process has started and left to the window."""
-        if session_id != self._wanted or answer_waiting:
+        """`answer_waiting` is for a chat whose last message has been left to the window to answer."""
+        if answer_waiting and self.page and self.page.session.id == session_id and self._wanted == session_id:
+            spawn(self._answer_if_waiting(session_id))
+        elif session_id != self._wanted or answer_waiting:
             self._wanted = session_id
             spawn(self._open(session_id, answer_waiting))
 
@@ -53,16 +56,25 @@ class Stage(QWidget):
     async def _open(self, session_id: str, answer_waiting: bool) -> None:
         pages = await in_background(import_module, "picker.gui.sessions.page")
         stored = await in_background(pages.load_session, self._live.context, session_id)
-        session, _, messages = stored
-        is_unanswered = (
-            session.agent == CHAT and not session.is_live and messages and messages[-1].role == "user"
-        )
-        if answer_waiting and is_unanswered:
-            self._answers.start(session_id)
         if self._wanted == session_id:
             page = pages.SessionPage(self._live, self._memory, self._answers, stored)
             page.gone.connect(self.show_home)
-            self._show(page)
+            await next_frame()
+            self._show(page) if self._wanted == session_id else page.deleteLater()
+        # Only now, so that building the page does not compete with it for the interpreter.
+        if answer_waiting:
+            await self._answer_if_waiting(session_id)
+
+    async def _answer_if_waiting(self, session_id: str) -> None:
+        store = self._live.context.store
+        session = await in_background(store.sessions.require, session_id)
+        is_free = not session.is_live or session.pid == os.getpid()
+        if (
+            session.agent == CHAT
+            and is_free
+            and await in_background(store.messages.awaits_answer, session_id)
+        ):
+            self._answers.start(session_id)
 
     def _show(self, page: "SessionPage | None") -> None:
         self.note_unsent()

@@ -220,6 +220,7 @@ class Window(QMainWindow):
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._saving.timeout.connect(self._save_memory)
         home.composer.prompt.textChanged.connect(self._saving.start)
+        home.composer.prompt.textChanged.connect(lambda: self.launcher.warm_up(home.choice.preview.plan))
 
     def _show_file_problems(self) -> None:
         from_file = self.live.snapshot.problems
@@ -267,16 +268,14 @@ class Window(QMainWindow):
         self.greeting.hide()
         if plan.model:
             self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
-            self.home.models.rebuild()
         if plan.model and not self.stage.page and not plan.preset:
             self.home.choice.update(model=plan.model)
         self._saving.start()
         if plan.agent != CHAT:
+            self.home.models.rebuild()  # with its new recent model
             self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
             return
-        if start.prompt:
-            self.answers.start(start.session.id)
-        self.stage.open_session(start.session.id)
+        self.stage.open_session(start.session.id, answer_waiting=bool(start.prompt))
 
     def _page_changed(self) -> None:
         page = self.stage.page

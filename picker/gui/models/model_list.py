@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
@@ -45,6 +45,7 @@ class ModelList(QWidget):
         self._choice = choice
         self._memory = memory
         self._sort = SUGGESTED
+        self._has_been_shown = False
         self._before_search: str | None = None
         self.rebuild = Latest(self._rebuild)
         self.search = SearchBox(maxLength=LONGEST_QUERY + 100)
@@ -93,6 +94,11 @@ class ModelList(QWidget):
             self._sort,
             self.show_all.isChecked(),
         )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._has_been_shown:
+            self.rebuild()
+        self._has_been_shown = True
 
     def _rescope(self) -> None:
         self.rebuild()

@@ -60,10 +60,10 @@ class SessionPage(QWidget):
 
         self._title, self.state = Line(colour="text", size=14, weight=600), Line()
         self.more = Chip("Session actions", "more", self._open_actions)
-        self._facts = Fields()
-        facts_card = laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10)))
-        self.transcript = Transcript(facts_card)
-        facts_card.setVisible(self.plan.agent != CHAT)
+        self._facts = None if self.plan.agent == CHAT else Fields()
+        self.transcript = Transcript(
+            self._facts and laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10)))
+        )
         placeholder = "Reply" if self.plan.agent == CHAT else "A message to resume with (optional)"
         self.composer = Composer(self.choice, placeholder, [], [])
         self.composer.prompt.setPlainText(memory.drafts.get(self.session.id, ""))
@@ -132,7 +132,8 @@ class SessionPage(QWidget):
         self._title.set_text(session.title)
         about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
         self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
-        self._facts.set_fields(_agent_fields(session, plan))
+        if self._facts:
+            self._facts.set_fields(_agent_fields(session, plan))
         self.transcript.show_messages(messages, self.is_busy and (plan.agent == CHAT or plan.headless))
         self.composer.set_button("Stop" if self.is_busy else "Send" if plan.agent == CHAT else "Resume")
 

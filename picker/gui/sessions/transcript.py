@@ -78,7 +78,7 @@ def _widget_for(message: Message) -> QWidget:
 
 
 class Transcript(QWidget):
-    def __init__(self, heading: QWidget) -> None:
+    def __init__(self, heading: QWidget | None) -> None:
         super().__init__()
         self.setAccessibleName("Transcript")
         self.widgets: dict[int, QWidget] = {}
@@ -90,7 +90,8 @@ class Transcript(QWidget):
         self.earlier = button("Show earlier messages", self._show_earlier, "link")
         self.waiting = Line("Waiting for the model…")
         content = laid_out(
-            QWidget(), column(heading, self.earlier, self._column, self.waiting, None, spacing=12)
+            QWidget(),
+            column(*filter(None, [heading]), self.earlier, self._column, self.waiting, None, spacing=12),
         )
         content.setMaximumWidth(780)
         self._area = scrolling(row(None, (content, 1000), None, margins=(20, 16, 20, 8), spacing=0))

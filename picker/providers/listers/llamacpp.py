@@ -12,7 +12,7 @@ async def read(reading: Reading) -> dict[str, Facts]:
     # Its usual port is many other programs' too.
     if reading.provider.is_detected and not any(at(row, "owned_by") == "llamacpp" for row in listed):
         raise ProviderError("not a model list", "another program has llama.cpp's port")
-    models = compatible.models_in(listed)
+    models = compatible.models_in(list(listed))
     props = await reading.client.optional_json(f"{reading.client.root}/props") if len(models) == 1 else {}
     for row in listed:
         if (name := rows.model_id(at(row, "id"))) and name in models:
