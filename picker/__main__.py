@@ -1,5 +1,6 @@
 """The `picker` command."""
 
+import gc
 import os
 import sys
 
@@ -29,6 +30,8 @@ def main() -> None:
         from picker.cli.window import open_window
 
         sys.exit(open_window(*arguments))
+    # Libraries and long lists are many objects and no garbage, which the default would scan again and again.
+    gc.set_threshold(200_000)
     from picker.cli.main import picker
 
     picker(prog_name="picker")

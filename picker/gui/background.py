@@ -18,7 +18,7 @@ def share_the_interpreter() -> None:
 
     A collection on a worker could also destroy a widget there, so `in_background` collects instead.
     """
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.00005)
     gc.disable()
 
 
