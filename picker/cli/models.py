@@ -114,7 +114,7 @@ def resolve(query: str, index: int | None, as_json: bool) -> None:
 @common.agent_option
 @common.project_option
 def why(model: str, agent: str | None, project: str | None) -> None:
-    """Say which agents can run a model, and why the others cannot. Exits 1 if none can."""
+    """Say who can run a model, and why not. Exits 1 if none can."""
     from picker.catalog.names import read_model_string
     from picker.catalog.nearest import nearest_first
     from picker.launch.planning import summary

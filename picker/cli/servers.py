@@ -13,7 +13,7 @@ DEFAULT_PORT = 7425
 @click.command()
 @click.option("--session", "session_id", envvar="PICKER_TASK_ID", hidden=True)
 def mcp(session_id: str | None) -> None:
-    """Serve Picker's five tools to an agent, over standard input and output."""
+    """Serve Picker's five tools to an agent, over stdio."""
     from concurrent.futures import ThreadPoolExecutor
 
     from picker.config.shell import login_environment

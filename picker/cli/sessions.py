@@ -151,7 +151,7 @@ def stop(session_id: str) -> None:
 
 @click.command()
 def events() -> None:
-    """Print every start, refusal and approval, one JSON object a line."""
+    """Print starts, refusals and approvals as JSON lines."""
     if lines := common.open_context().store.events.lines():
         click.echo("\n".join(lines))
 

@@ -67,7 +67,9 @@ def doctor(as_json: bool) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(click_context: click.Context, shell: str) -> None:
-    """Print a completion script: eval "$(picker completion bash)"."""
+    """Print a shell's completion script.
+
+    In its start-up file: eval "$(picker completion bash)"."""
     from click.shell_completion import shell_complete
 
     shell_complete(click_context.find_root().command, {}, "picker", "_PICKER_COMPLETE", f"{shell}_source")

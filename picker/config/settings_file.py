@@ -21,9 +21,7 @@ def parse_settings(text: str, paths: Paths) -> Settings:
     try:
         table = _tidy(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        cause, _, place = str(error).rpartition(" (at ")
-        line = re.match(r"line (\d+)", place)
-        raise FileError(paths.settings, cause, int(line[1]) if line else len(text.splitlines())) from error
+        raise _syntax_error(paths.settings, text, error) from error
     with locating(paths.settings, text):
         if table:
             validate_once(Settings, table, text, paths.cache)
@@ -39,6 +37,21 @@ def locating(path: Path, text: str) -> Iterator[None]:
         yield
     except InvalidValueError as error:
         raise FileError(path, str(error), _line_of(error.key_path, text)) from error
+
+
+def _syntax_error(path: Path, text: str, error: tomllib.TOMLDecodeError) -> FileError:
+    import unicodedata
+
+    cause, _, place = str(error).rpartition(" (at ")
+    found = re.match(r"line (\d+), column (\d+)", place)
+    if found is None:
+        return FileError(path, cause, len(text.splitlines()))
+    # Curly quotes and no-break spaces come along with pasted text, and look right.
+    letter = text.split("\n")[int(found[1]) - 1][int(found[2]) - 1 :][:1]
+    culprit = (
+        "" if letter.isascii() else f": there is a {unicodedata.name(letter, 'strange character').lower()}"
+    )
+    return FileError(path, cause + culprit, int(found[1]))
 
 
 def _tidy(value: Any, key: str = "") -> Any:

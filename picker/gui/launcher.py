@@ -25,7 +25,7 @@ class Attempt(NamedTuple):
     project: Project
     shown: Plan | None = None
     resumes: str | None = None  # a session's id
-    on_sent: Callable[[], object] = lambda: None  # the prompt has been taken
+    on_sent: Callable[[str | None], object] = lambda prompt: None
 
     @property
     def caller(self) -> Caller:
@@ -78,7 +78,7 @@ class Launcher(QObject):
                 raise
             await self._show_plan(attempt._replace(shown=None), has_changed=True)
             return
-        attempt.on_sent()
+        attempt.on_sent(attempt.request.prompt)
         self.started.emit(start)
 
     def _begin(self, attempt: Attempt) -> "Start":

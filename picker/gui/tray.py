@@ -46,7 +46,7 @@ class Tray(QObject):
         window = self._window
         if window.live.snapshot.settings.tray_icon:
             latest = [session for session, depth in window.history.rows[:50] if depth == 0][:_MOST_RECENT]
-            recent = [Item(f"{s.title} · {s.agent}", partial(window.summon, None, s.id)) for s in latest]
+            recent = [Item(f"{s.title} · {s.agent}", partial(self._open, s.id)) for s in latest]
             fill_menu(
                 self.menu,
                 [
@@ -60,6 +60,10 @@ class Tray(QObject):
             self._shown_icon()
         elif self._icon and not window.history.pending:
             self._icon.hide()
+
+    def _open(self, session_id: str) -> None:
+        self._window.summon()
+        self._window.stage.open_session(session_id)
 
     def _shown_icon(self) -> QSystemTrayIcon:
         if self._icon is None:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
-from shiboken6 import isValid
 
 from picker.catalog.abilities import AGENT_NAMES, CHAT
 from picker.config.settings import Settings
@@ -255,12 +254,12 @@ class Window(QMainWindow):
                     page.choice.project,
                     shown,
                     page.session.id,
-                    lambda: prompt.clear() if isValid(prompt) else None,
+                    prompt.clear_if_sent,
                 )
             )
 
-    def _clear_home(self) -> None:
-        self.home.composer.prompt.clear()
+    def _clear_home(self, sent: str | None) -> None:
+        self.home.composer.prompt.clear_if_sent(sent)
         self.home.models.search.clear()
 
     def _started(self, start: "Start") -> None:

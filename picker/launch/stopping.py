@@ -10,7 +10,6 @@ import psutil
 from picker.agents.processes import end_processes, family_of, marked_with
 from picker.catalog.abilities import CHAT
 from picker.config.paths import Paths
-from picker.errors import PickerError
 from picker.launch.context import Context
 from picker.launch.jobs import TASK_VARIABLE, session_folder
 from picker.store.sessions import LIVE_STATES
@@ -22,9 +21,7 @@ RESTART_SECONDS = 30
 def stop_session(context: Context, session_id: str) -> None:
     """End the session, its tasks and all that its agent has started. The process that hosts it lives on."""
     sessions = context.store.sessions
-    session = sessions.get(session_id)
-    if not session:
-        raise PickerError(f"there is no session {session_id}")
+    session = sessions.require(session_id)
     # The state comes first, so that the runner does not take the agent's death for a failure.
     sessions.update(session_id, LIVE_STATES, state="stopped")
     for task in sessions.live():

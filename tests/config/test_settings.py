@@ -56,6 +56,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(home, lab, as_saved):
         ('aliases = { codex = "a:b" }', 3, "an agent's name"),
         ("[projects.shop]", 3, "needs a full path"),
         ('\nhidden_models = ["a", "b', 4, "Unterminated"),
+        ("default_model =\u00a0'a:b'", 3, "there is a no-break space"),
+        ("default_model = “a:b”", 3, "left double quotation mark"),
         ("default_model = 2027-01-01", 3, "text in quotes"),
     ],
 )

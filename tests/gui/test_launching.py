@@ -44,6 +44,18 @@ def test_a_typo_is_refused_and_one_click_on_a_choice_launches_it(home, lab, open
     assert driver.listed()[0] == "lab:coder-small" and driver.home.composer.prompt.text() == ""
 
 
+def test_a_choice_in_place_of_a_read_only_preset_is_read_only_too(home, lab, open_window):
+    install_agent(home, "claude")
+    home.write(
+        lab_settings(lab)
+        + shop(home, '[projects.shop.presets.check]\nmodel = "claude/gone"\nread_only = true')
+    )
+    driver = open_window()
+    press(driver.home, "Launch preset: check")
+    request = driver.dialog(RefusalDialog).options.options[0].request
+    assert (request.agent, request.read_only) == ("claude", True)
+
+
 def test_retry_and_enable(home, lab, serve, open_window):
     driver = open_window()
     lab.stop()

@@ -99,6 +99,14 @@ def test_a_chosen_model_that_goes_away_is_marked_and_not_swapped(home, lab, open
     assert [entry.id for entry in driver.table.rows.offered] == ["lab:coder-large"]
 
 
+def test_so_is_one_whose_whole_provider_goes(home, lab, serve, open_window):
+    home.write('default_model = "coder-small"\n' + lab_settings(lab))
+    driver = open_window()
+    home.write(lab_settings(serve(), name="other"))
+    wait(lambda: "other:coder-small" in driver.listed())
+    assert driver.home.composer.model.is_marked() and driver.home.composer.model.value() == "lab:coder-small"
+
+
 def test_a_burst_of_saves_ends_on_the_last(home, lab, open_window):
     driver = open_window()
     for number in range(1000):

@@ -119,6 +119,9 @@ def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Re
         return [Option(Look(level, "thinking level"), replace(request, thinking=level)) for level in levels]
     if refusal.code == "entry_not_found":
         return [Option(Look(name, "preset"), replace(request, preset=name)) for name in refusal.choices]
+    if preset := project.rules.presets.get(request.preset or ""):
+        # A model takes the preset's place, but never with more rights than it had.
+        request = replace(request, thinking=preset.thinking, read_only=preset.read_only)
     options = []
     for choice in refusal.choices:
         asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from picker.catalog.abilities import AGENT_NAMES
 from picker.catalog.levels import in_order
 from picker.gui.live import Live
 from picker.launch.projects import project_at
@@ -79,8 +80,9 @@ class Choice(QObject):
     def _look(self) -> None:
         self.project = project_at(self.live.snapshot.settings, self._folder, self._known_as)
         self.preview = preview(self.live.snapshot, self.project, self.request)
-        # An alias is followed once. If it later points elsewhere, the model that was shown stays.
-        if self.preview.plan and self.request.model in self.live.snapshot.inventory.tables.aliases:
+        # An alias or a bare id is followed once. If it later means another model, the one that was shown stays.
+        has_prefix = (self.request.model or "").partition("/")[0] in AGENT_NAMES
+        if self.preview.plan and not has_prefix:
             self.request = replace(self.request, model=self.model_id)
 
     def _rescope(self) -> None:

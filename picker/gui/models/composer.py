@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+from shiboken6 import isValid
 
 from picker.gui.kit.layouts import Flow, column, row
 from picker.gui.kit.menus import Item, open_menu
@@ -53,6 +54,11 @@ class Prompt(QPlainTextEdit):
         """As it was typed: `toPlainText` would turn no-break spaces into plain ones."""
         return self.document().toRawText().replace("\u2029", "\n")
 
+    def clear_if_sent(self, sent: str | None) -> None:
+        """What was typed while the gate was deciding stays."""
+        if isValid(self) and self.text().startswith(sent or ""):
+            self.setPlainText(self.text().removeprefix(sent or "").lstrip())
+
     def _fit(self) -> None:
         lines = max(self._fewest_lines, min(int(self.document().size().height()), _MOST_LINES))
         self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
@@ -93,7 +99,7 @@ class Composer(QWidget):
         _, entry, plan, _, obstacle = choice.preview
         asked = choice.request.model
         name = (entry.facts.name or entry.id.partition(":")[2]) if entry else asked
-        self.model.set_value(name or "Choose a model", "text" if plan else "warning" if obstacle else "dim")
+        self.model.set_value(name or "Choose a model", "text" if plan else "warning" if asked else "dim")
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
         if plan:
             lines = summary_lines(choice.live.snapshot, plan)
@@ -101,7 +107,7 @@ class Composer(QWidget):
             lines = f"{entry.id} cannot run: {obstacle.why}", sentence(obstacle.remedy)
         else:
             lines = (f"“{asked}” is in no list", "Launching asks the providers again") if asked else ("", "")
-        self.plan_line.set_text(lines[0], "warning" if obstacle else "dim")
+        self.plan_line.set_text(lines[0], "dim" if plan else "warning")
         self.payer_line.set_text(lines[1])
         self.chips.arrange()
 
