@@ -43,6 +43,7 @@ class StatusBar(QFrame):
         self.notice.set_text(text)
         # In a narrow window there is room for one of them at a time.
         self.providers.setVisible(not text or self.width() > _ROOM_FOR_BOTH)
+        self._refresh()
         if text:
             self._fading.start()
 
@@ -73,6 +74,6 @@ class StatusBar(QFrame):
         busy = [f"reading {', '.join(sorted(reading))}…"] if reading else []
         self.providers.set_text(", ".join(troubles + parts + busy) or "No providers")
         self.providers.setToolTip(tip("\n".join(f"{h.provider.id}: {h.text}" for h in healths)))
-        self.retry.setVisible(bool(self._failed))
+        self.retry.setVisible(bool(self._failed) and not self.providers.isHidden())
         self.policy.setVisible(snapshot.policy.state != "none")
         self.update()

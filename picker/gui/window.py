@@ -49,12 +49,12 @@ class Window(QMainWindow):
     quit_asked = Signal()
 
     def __init__(self, context: Context, folder: str | None = None, *, demo: bool = False) -> None:
+        QApplication.setFont(font())  # before any widget takes its own from it
         super().__init__()
         self.setWindowTitle("Picker (demo)" if demo else "Picker")
         self._memory_file = context.paths.data / "window.json"
         self.memory = memory = Memory.load(self._memory_file)
         self.live = live = Live(context, self)
-        QApplication.setFont(font())
         self.history, self.answers, self.launcher = (
             History(live, self),
             Answers(live, self),

@@ -48,14 +48,16 @@ def login_plan(project: Project, login: Login, thinking: str | None, entry: Entr
     )
 
 
-def summary_lines(snapshot: Snapshot, plan: Plan) -> tuple[str, str]:
-    """Who runs what; then who pays, and where it goes."""
+def summary_lines(snapshot: Snapshot, plan: Plan, *, narrow: bool = False) -> list[str]:
+    """Who runs what, who pays, and where it goes: in two lines, or three short ones."""
     model = plan.wire_model or "its default model"
     runs = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
-    price = None if plan.payer == "login" else prices(plan.facts)
-    return f"{runs} · {plan.thinking or 'default'} thinking", " · ".join(
-        filter(None, [plan.paid_by, price, plan.endpoint])
+    level = f"{plan.thinking or 'default'} thinking"
+    bill = [plan.paid_by, None if plan.payer == "login" else prices(plan.facts)]
+    lines: list[list[str | None]] = (
+        [[runs], bill, [level, plan.endpoint]] if narrow else [[runs, level], [*bill, plan.endpoint]]
     )
+    return [" · ".join(filter(None, parts)) for parts in lines]
 
 
 def summary(snapshot: Snapshot, plan: Plan) -> str:

@@ -28,8 +28,8 @@ def test_rows_show_route_context_and_price_and_the_plan_is_under_the_composer(ho
     assert driver.row_of("lab:coder-large") == "coder-large, lab, context 128k, price $3 / $3"
     assert driver.row_of("lab:coder-small") == "coder-small, lab, context unknown, price unknown"
     composer = driver.home.composer
-    assert composer.plan_line.text() == "Chat → coder-large on lab · default thinking"
-    assert composer.payer_line.text() == f"key from LAB_KEY · $3 / $3 · {lab.url}/v1"
+    assert composer.plan_lines[0].text() == "Chat → coder-large on lab · default thinking"
+    assert composer.plan_lines[1].text() == f"key from LAB_KEY · $3 / $3 · {lab.url}/v1"
     assert driver.window.greeting.text().startswith("Found lab (LAB_KEY).")
     details = driver.window.panel.details
     wait(lambda: "128,000 tokens  its list" in details.facts.toPlainText())

@@ -1,5 +1,6 @@
 """Rows, columns, and a row that wraps."""
 
+import math
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -64,7 +65,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 class Flow(QWidget):
     """Widgets side by side, going on to another line where they do not fit. Call `arrange` after a change."""
 
-    _ELASTIC = 100
+    _ELASTIC = 120
 
     def __init__(
         self, *parts: QWidget, gap: int = 6, elastic: QWidget | None = None, last_at_right: bool = False
@@ -95,11 +96,10 @@ class Flow(QWidget):
             part: self._ELASTIC if part is self._elastic else size.width() for part, size in sizes.items()
         }
         lines: list[list[QWidget]] = []
+        must_wrap = sum(widths.values()) + self._gap * (len(widths) - 1) > self.width()
         for part in sizes:
-            if (
-                not lines
-                or sum(widths[other] + self._gap for other in lines[-1]) + widths[part] > self.width()
-            ):
+            taken = sum(widths[other] + self._gap for other in lines[-1]) if lines else math.inf
+            if taken + widths[part] > self.width() or (must_wrap and part is self._elastic):
                 lines.append([])
             lines[-1].append(part)
         for number, line in enumerate(lines):

@@ -19,7 +19,7 @@ class Pen:
     def __init__(self, face: QFont) -> None:
         self.face = face
         self._metrics = metrics = QFontMetrics(face)
-        self._rise = metrics.ascent() - round(metrics.capHeight() / 2)
+        self._rise = metrics.ascent() - (metrics.capHeight() + 1) // 2
         # Shaping is most of the cost of drawing text, and rows repeat theirs from frame to frame.
         self._shaped = lru_cache(_TEXTS_KEPT)(self._shape)
 

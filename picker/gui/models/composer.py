@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
@@ -16,6 +16,7 @@ from picker.launch.explaining import sentence
 from picker.launch.planning import summary_lines
 
 _MOST_LINES = 8
+_NARROW = 500
 
 
 class Prompt(QPlainTextEdit):
@@ -73,6 +74,7 @@ class Composer(QWidget):
         """`before` and `after` stand on either side of the model and thinking chips."""
         super().__init__()
         self._choice = choice
+        self._before, self._after = before, after
         card = frame("composer")
         self.prompt = Prompt(placeholder, card, fewest_lines)
         self.model = Chip("Model", "model", widest=280)
@@ -81,8 +83,8 @@ class Composer(QWidget):
         self.chips = Flow(
             *before, self.model, self.thinking, *after, self.button, elastic=self.model, last_at_right=True
         )
-        self.plan_line, self.payer_line = Line(), Line()
-        self.beside_plan = row((column(self.plan_line, self.payer_line, spacing=0), 1), margins=(12, 0, 4, 0))
+        self.plan_lines = [Line(), Line(), Line()]
+        self.beside_plan = row((column(*self.plan_lines, spacing=0), 1), margins=(12, 0, 4, 0))
         card.setLayout(column(self.prompt, self.chips, margins=(10, 8, 10, 10), spacing=4))
         self.setLayout(column(card, self.beside_plan, spacing=5))
         self.prompt.entered.connect(self.button.click)
@@ -102,14 +104,30 @@ class Composer(QWidget):
         self.model.set_value(name or "Choose a model", "text" if plan else "warning" if asked else "dim")
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
         if plan:
-            lines = summary_lines(choice.live.snapshot, plan)
+            lines = summary_lines(choice.live.snapshot, plan, narrow=self.is_narrow)
         elif obstacle and entry:
-            lines = f"{entry.id} cannot run: {obstacle.why}", sentence(obstacle.remedy)
+            why = [f"{entry.id} cannot run:", obstacle.why]
+            lines = [*(why if self.is_narrow else [" ".join(why)]), sentence(obstacle.remedy)]
         else:
-            lines = (f"“{asked}” is in no list", "Launching asks the providers again") if asked else ("", "")
-        self.plan_line.set_text(lines[0], "dim" if plan else "warning")
-        self.payer_line.set_text(lines[1])
+            lines = [f"“{asked}” is in no list", "Launching asks the providers again"] if asked else []
+        for position, line in enumerate(self.plan_lines):
+            is_problem = plan is None and position < len(lines) - 1
+            line.set_text(
+                lines[position] if position < len(lines) else "", "warning" if is_problem else "dim"
+            )
         self.chips.arrange()
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width() < _NARROW
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.plan_lines[2].setVisible(self.is_narrow)
+        # Narrow, the chips take two lines, and the model gets what room the second has.
+        chosen = [self.model, self.thinking]
+        rest = [*self._after, *chosen] if self.is_narrow else [*chosen, *self._after]
+        self.chips.parts = [*self._before, *rest, self.button]
+        self.show_choice()
 
     def _open_levels(self) -> None:
         choice = self._choice

@@ -20,8 +20,6 @@ from picker.launch.snapshot import ALL_ABILITIES
 if TYPE_CHECKING:
     from picker.gui.models.welcome import Welcome
 
-_ROOM_FOR_REVIEW = 520  # narrower, it is still among the options
-
 
 class Home(QWidget):
     launched = Signal()
@@ -97,7 +95,7 @@ class Home(QWidget):
         ):
             self.presets.set_parts(map(self._preset_chip, project.rules.presets))
         self.presets.setVisible(bool(project.rules.presets))
-        self.review.setVisible(choice.preview.plan is not None and self.width() > _ROOM_FOR_REVIEW)
+        self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
 
     def _preset_chip(self, name: str) -> Chip:
         chip = Chip("Launch preset", "bolt", partial(self.preset_launched.emit, name), plain=True)

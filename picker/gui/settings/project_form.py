@@ -87,6 +87,7 @@ class ProjectForm(_TableForm):
         ):
             self.body.addWidget(part)
         self.present()
+        (self.model if name else self.name).setFocus()
 
     def values(self) -> dict[str, object]:
         if not Path(self.path.text().strip()).expanduser().is_dir():
@@ -122,6 +123,7 @@ class PresetForm(_TableForm):
         ):
             self.body.addWidget(part)
         self.present()
+        (self.model if name else self.name).setFocus()
 
     def values(self) -> dict[str, object]:
         return {
