@@ -48,6 +48,14 @@ def _letters_in_order(word: str) -> re.Pattern[str]:
     return re.compile(f"{first}" + "".join(f"[^{letter}\t]*+{letter}" for letter in rest))
 
 
+def _searched_text(entry: Entry) -> str:
+    """Each field between tabs. A name that only repeats the end of the id would be scanned for nothing."""
+    model_id, name = _plain(entry.id), _plain(entry.facts.name or "")
+    if model_id.endswith(name) and not entry.aliases:
+        return f"\t {model_id}\t"
+    return "\t ".join(("", model_id, name, *map(_plain, entry.aliases), ""))
+
+
 def _routed_by(provider: str) -> Callable[[Entry], object]:
     return lambda entry: entry.route.provider == provider
 
@@ -55,10 +63,7 @@ def _routed_by(provider: str) -> Callable[[Entry], object]:
 class SearchIndex:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
-        self._texts = [
-            _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, "")))
-            for entry in entries
-        ]
+        self._texts = list(map(_searched_text, entries))
         self._found: dict[tuple[Words, Words], Sequence[int]] = {}
         self._providers = {_plain(name): name for name in {entry.route.provider for entry in entries}}
 

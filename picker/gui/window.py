@@ -87,7 +87,7 @@ class Window(QMainWindow):
         self.panel.start()
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
-        if self._is_first_run and self.home.models.table.rows.offered and not self.history.rows:
+        if self._is_first_run and await in_background(lambda: bool(self.live.snapshot.offer().models)):
             from picker.gui.models.welcome import greeting
 
             self.greeting.say(greeting(self.live.snapshot))

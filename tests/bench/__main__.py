@@ -13,16 +13,15 @@ parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
 parser.add_argument("--builds", nargs="+", choices=list(BUILDS), default=list(BUILDS))
 options = parser.parse_args()
 builds = {name: BUILDS[name] for name in options.builds}
+gc.set_threshold(1_000_000)  # a collection here would be counted against Picker
 
 if "peers" in options.parts:
     doors.measure_against_peers(builds)
 if "core" in options.parts:
     core.measure(options.sizes)
-gc.disable()  # a collection here would be counted against the window
 for size in options.sizes if "window" in options.parts else ():
     window.measure(size, builds)
 if "history" in options.parts:
     window.measure_history(builds)
-gc.enable()
 for size in options.sizes if "doors" in options.parts else ():
     doors.measure(size, builds)
