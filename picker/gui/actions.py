@@ -29,7 +29,10 @@ def run_command(window: "Window", command: str) -> None:
             page.stop()
         case "search":
             window.panes.show_middle()
-            page.open_models() if page else home.focus_search()
+            if page:
+                page.open_models()
+            else:
+                home.focus_search()
         case "next_model" if page:
             choice.step_model(list(window.live.snapshot.offer(choice.request.agent, choice.project).models))
         case "next_model":

@@ -54,9 +54,8 @@ class Doorbell(QObject):
         self._window = window
         self._rung.connect(self._raise, Qt.ConnectionType.BlockingQueuedConnection)
         if sys.platform != "win32":
-            Path(window_address()).unlink(
-                missing_ok=True
-            )  # left by a crash: the lock shows that nobody is there
+            # Left by a crash: the lock shows that nobody is there.
+            Path(window_address()).unlink(missing_ok=True)
         self._listener = Listener(window_address(), backlog=16)
         threading.Thread(target=self._listen, daemon=True).start()
 

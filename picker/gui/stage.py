@@ -60,7 +60,10 @@ class Stage(QWidget):
             page = pages.SessionPage(self._live, self._memory, self._answers, stored)
             page.gone.connect(self.show_home)
             await next_frame()
-            self._show(page) if self._wanted == session_id else page.deleteLater()
+            if self._wanted == session_id:
+                self._show(page)
+            else:
+                page.deleteLater()
         # Only now, so that building the page does not compete with it for the interpreter.
         if answer_waiting:
             await self._answer_if_waiting(session_id)

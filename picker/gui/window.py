@@ -55,11 +55,9 @@ class Window(QMainWindow):
         self._memory_file = context.paths.data / "window.json"
         self.memory = memory = Memory.load(self._memory_file)
         self.live = live = Live(context, self)
-        self.history, self.answers, self.launcher = (
-            History(live, self),
-            Answers(live, self),
-            Launcher(live, self),
-        )
+        self.history = History(live, self)
+        self.answers = Answers(live, self)
+        self.launcher = Launcher(live, self)
         self.home = Home(self._first_choice(folder), memory)
         self.home.composer.prompt.setPlainText(memory.prompt)
         self.tray: Tray | None = None
@@ -91,9 +89,8 @@ class Window(QMainWindow):
             from picker.gui.models.welcome import greeting
 
             self.greeting.say(greeting(self.live.snapshot))
-        await in_background(
-            validated, Settings, {}
-        )  # so that the first save does not wait for pydantic to load
+        # So that the first save does not wait for pydantic to load.
+        await in_background(validated, Settings, {})
 
     @property
     def choice(self) -> Choice:
@@ -132,7 +129,10 @@ class Window(QMainWindow):
             choice.preview.plan,
             on_sent=self._clear_home,
         )
-        self.launcher.review(attempt) if review else self.launcher.launch(attempt)
+        if review:
+            self.launcher.review(attempt)
+        else:
+            self.launcher.launch(attempt)
 
     async def save_memory(self) -> None:
         memory = self.memory

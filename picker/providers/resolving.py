@@ -1,7 +1,7 @@
 """Which providers there are, where each one is, and which key belongs to it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from picker.providers.provider import Provider
 from picker.shapes import did_you_mean
 
 _UNSET = ProviderSettings()
+_PAIRING_NAME = re.compile(f"({'|'.join(PRESETS)})-(env|claude|codex|gemini)")
 
 
 class _Pairing(NamedTuple):
@@ -25,6 +26,7 @@ class _Pairing(NamedTuple):
     preset: Preset
     root: str | None  # None for an address that cannot be used; its key still goes nowhere else
     key: KeySource | None
+    variables: Collection[str]  # the environment's keys that stand beside it
 
 
 def resolve_providers(
@@ -57,17 +59,17 @@ class _Resolver(NamedTuple):
         pairing = self.pairings.get(name)
         if pairing and pairing.root and not own.base_url:
             own = _paired_settings(own, pairing)
-        elif not own.base_url and re.fullmatch(r"\w+-(env|claude|codex|gemini)", name):
+        elif not (own.base_url or own.type) and _PAIRING_NAME.fullmatch(name):
             return None  # settings for a pairing whose variable is not set just now
         preset = _preset(name, own)
-        chosen_root = self._root(name, own, preset)
-        key, missing_key = self._key(name, own, preset, chosen_root)
-        root = chosen_root
+        root = chosen_root = self._root(name, own, preset)
+        bad_policy = None
         if forced := self.forced_urls.get(name):
             try:
                 root = root_of(forced, preset)
             except ValueError as error:
-                missing_key = f"the policy's base_url for it {error}"
+                bad_policy = f"the policy's base_url for it {error}"
+        key, missing_key = self._key(name, own, preset, chosen_root, root)
         is_wanted = name in self.settings.providers or pairing is not None or key is not None
         return Provider(
             name,
@@ -76,7 +78,7 @@ class _Resolver(NamedTuple):
             root,
             chosen_root,
             key,
-            missing_key,
+            bad_policy or missing_key,
             is_wanted=is_wanted,
             is_detected=preset.detect and self.settings.detect_local and not is_wanted,
             has_own_address=bool(own.base_url or forced),
@@ -94,24 +96,28 @@ class _Resolver(NamedTuple):
         return _ollama_host(self.env, preset) if name == "ollama" else preset.address
 
     def _key(
-        self, name: str, own: ProviderSettings, preset: Preset, root: str
+        self, name: str, own: ProviderSettings, preset: Preset, root: str, sent_to: str
     ) -> tuple[KeySource | None, str | None]:
         """The key's source, or what to do about a key that is needed and missing."""
         store_it = f"run `picker keys set {name}`"
         if own.api_key_command:
             return KeySource("command", tuple(own.api_key_command), fingerprint(own.api_key_command)), None
-        if own.api_key_env and (source := _variable(own.api_key_env, self.env)):
+        taken = {
+            variable: p.id for p in self.pairings.values() if p.root != sent_to for variable in p.variables
+        }
+        # Naming a variable pairs it with the provider, but a gateway's key still never goes to the vendor.
+        is_for_a_gateway = own.api_key_env in taken and sent_to == preset.address
+        if own.api_key_env and not is_for_a_gateway and (source := _variable(own.api_key_env, self.env)):
             return source, None
         stored = self.stored.get(name)
         if stored and stored.origin == origin_of(root):
             return KeySource("keyring", (name, stored.origin), stored.fingerprint), None
-        if own.api_key_env:
+        if own.api_key_env and not is_for_a_gateway:
             return None, f"set {own.api_key_env}, or {store_it}"
         if (pairing := self.pairings.get(name)) and pairing.root == root:
             return pairing.key, None
         # A second instance of a preset is another account, so the usual variables are not its own.
-        taken = {p.key.place[0]: p for p in self.pairings.values() if p.key and p.root != root}
-        usual = [variable for variable in preset.key_variables if name == preset.id]
+        usual = [own.api_key_env] if own.api_key_env else preset.key_variables if name == preset.id else []
         for variable in usual:
             if variable not in taken and (source := _variable(variable, self.env)):
                 return source, None
@@ -122,7 +128,7 @@ class _Resolver(NamedTuple):
         if usual and usual[0] in taken:
             return (
                 None,
-                f"{usual[0]} belongs to {taken[usual[0]].id}, whose address stands beside it; {store_it}",
+                f"{usual[0]} belongs to {taken[usual[0]]}, whose address stands beside it; {store_it}",
             )
         return None, f"set {usual[0]}, or {store_it}" if usual else store_it
 
@@ -149,7 +155,9 @@ def _pairings(env: Mapping[str, str]) -> Iterator[_Pairing]:
                 if place != "env" and variables.get(name)
             ]
             in_environment = [source for name in names if (source := _variable(name, env))]
-            yield _Pairing(f"{preset.id}-{place}", preset, root, next(iter(beside + in_environment), None))
+            key = next(iter(beside + in_environment), None)
+            variables_beside = [] if beside else [source.place[0] for source in in_environment]
+            yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside)
 
 
 def _paired_settings(own: ProviderSettings, pairing: _Pairing) -> ProviderSettings:

@@ -38,6 +38,21 @@ def test_a_key_beside_a_base_url_never_goes_to_the_vendor(home, serve, url_varia
     assert offered(home) == [f"{name}:house"]
 
 
+def test_nor_does_a_second_key_beside_it_or_one_that_the_settings_name(home):
+    gateway = "https://gateway.example"
+    home.env.update(ANTHROPIC_BASE_URL=gateway, ANTHROPIC_AUTH_TOKEN=KEY, ANTHROPIC_API_KEY=KEY)
+    home.env.update(OPENAI_BASE_URL=gateway, OPENAI_API_KEY=KEY)
+    home.write('[providers.openai]\napi_key_env = "OPENAI_API_KEY"')
+    assert key_holders(home) == {"anthropic-env": gateway, "openai-env": gateway}
+    home.write_policy({"id": "openai", "base_url": f"{gateway}/v1"})
+    assert key_holders(home)["openai"] == gateway
+
+
+def test_a_name_that_only_looks_like_a_pairings_is_a_provider(home):
+    home.write('[providers.work-claude]\ntype = "anthropic"\napi_key_env = "LAB_KEY"\n[providers.openai-env]')
+    assert key_holders(home) == {"work-claude": "https://api.anthropic.com"}
+
+
 def test_a_base_url_that_cannot_be_used_still_keeps_its_key_from_the_vendor(home):
     home.env.update(OPENAI_BASE_URL="https://gateway.example/v1?x=1", OPENAI_API_KEY=KEY)
     assert key_holders(home) == {}

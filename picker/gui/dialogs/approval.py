@@ -22,7 +22,7 @@ class ApprovalDialog(Sheet):
         )
         self.body.addWidget(laid_out(frame("card"), column(self.fields, margins=(14, 10, 14, 10))))
         self.notice.say(f"It cannot be approved: {review.problem}" if review.problem else "", "danger")
-        self.rejecting = self.add_button(
+        self.add_button(
             "Reject", lambda: self.attempt(partial(in_background, approvals.reject, context, review.proposal))
         )
         grants: dict[approvals.Access, str] = (

@@ -1,6 +1,5 @@
 """The chats that this window is answering, whichever of them is on screen."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -25,16 +24,17 @@ class Answers(QObject):
         self._live = live
         self.running: dict[str, Cancellable] = {}
         self._unshown: dict[tuple[str, int], Message] = {}
+        self._is_frame_due = False
         # Words arrive faster than frames, so they are shown in batches.
         self._frame = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._frame.timeout.connect(self._show)
-        self._arrived.connect(self._await_frame)
+        self._arrived.connect(self._frame.start)
 
     def start(self, session_id: str) -> None:
         def collect(message: "Message") -> None:
-            is_first = not self._unshown
             self._unshown[session_id, message.id] = message
-            if is_first:
+            if not self._is_frame_due:
+                self._is_frame_due = True
                 self._arrived.emit()
 
         async def answer() -> None:
@@ -61,13 +61,7 @@ class Answers(QObject):
             self._show()
             self.state_changed.emit(session_id)
 
-    def _await_frame(self) -> None:
-        if not self._frame.isActive():
-            self._frame.start()
-
     def _show(self) -> None:
+        self._is_frame_due = False  # first, so that what arrives from here on asks for another
         for key in list(self._unshown):
-            with suppress(KeyError):
-                self.grew.emit(key[0], [self._unshown.pop(key)])
-        if self._unshown:
-            self._await_frame()
+            self.grew.emit(key[0], [self._unshown.pop(key)])

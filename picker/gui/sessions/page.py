@@ -120,7 +120,10 @@ class SessionPage(QWidget):
         except UnknownSessionError:
             stored = None
         if isValid(self):
-            self._show(stored) if stored else self.gone.emit()
+            if stored:
+                self._show(stored)
+            else:
+                self.gone.emit()
 
     def _show(self, stored: Stored) -> None:
         before = self.plan
@@ -142,7 +145,10 @@ class SessionPage(QWidget):
             self.transcript.show_messages(messages, True)
 
     def _press_button(self) -> None:
-        self.stop() if self.is_busy else self._send()
+        if self.is_busy:
+            self.stop()
+        else:
+            self._send()
 
     def _send(self) -> None:
         text = self.composer.prompt.text()

@@ -6,7 +6,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
 from picker.gui.kit.banner import Banner
-from picker.gui.kit.layouts import clear, column, laid_out, row, scrolling
+from picker.gui.kit.layouts import column, laid_out, row, scrolling
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import font
 from picker.gui.kit.widgets import Chip, Line, button, frame
@@ -110,10 +110,6 @@ class Transcript(QWidget):
                 self._messages[message.id] = message
         self._is_answering = is_answering
         self._build()
-
-    def reset(self) -> None:
-        clear(self._column)
-        self.widgets, self._messages, self._first_shown, self._from_bottom = {}, {}, 0, 0
 
     def scroll_to_end(self) -> None:
         self._from_bottom = 0

@@ -199,7 +199,10 @@ class ProviderForm(Sheet):
             )
             if self.key_way.currentData() == "keyring" and not self.key.text():
                 self.key_way.removeItem(0)
-            self._key_way_chosen() if not self.key.text() else self._key_hint.setText(self._keyring_problem)
+            if not self.key.text():
+                self._key_way_chosen()
+            else:
+                self._key_hint.setText(self._keyring_problem)
             self.present()
 
     def _draft(self) -> provider_setup.Draft:
