@@ -36,7 +36,7 @@ test-bundle: bundle
 	@$(PREPARE) screen xvfb test-bundle
 	$(BIN)/pytest tests/e2e $(ARGS)
 
-dist/.folder: $(shell find picker packaging -name __pycache__ -prune -o -print) requirements.lock
+dist/.folder: $(shell find picker resources packaging -name __pycache__ -prune -o -print) requirements.lock
 dist/.downloads: dist/.folder
 # A stamp has the time at which its step began, so that an edit made meanwhile counts as newer.
 dist/.folder dist/.downloads:

@@ -11,8 +11,8 @@ import elf
 from contents import SYSTEM_LIBRARIES
 
 from picker import __version__
-from picker.config.desktop import APP_ID
-from picker.resources import RESOURCES
+from picker.system.desktop import APP_ID
+from picker.system.resources import RESOURCES
 
 PACKAGE = "model-picker"
 _HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from picker.resources import RESOURCES
+from picker.system.resources import RESOURCES
 
 _ICO_SIZES = (16, 24, 32, 48, 64, 256)
 _ICNS_SIZES = {b"ic11": 32, b"ic12": 64, b"ic07": 128, b"ic08": 256, b"ic09": 512, b"ic10": 1024}

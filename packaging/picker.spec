@@ -4,7 +4,7 @@ import py_compile
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_submodules
 
 sys.path.insert(0, SPECPATH)
 
@@ -12,8 +12,8 @@ import contents
 import notices
 
 from picker import __version__
-from picker.config.desktop import APP_ID
-from picker.resources import RESOURCES
+from picker.system.desktop import APP_ID
+from picker.system.resources import RESOURCES
 
 FROZEN = Path(SPECPATH, "frozen")
 
@@ -24,7 +24,7 @@ analysis = Analysis(
     hiddenimports=[
         name for package in ("picker", "anyio", "keyring.backends") for name in collect_submodules(package)
     ],
-    datas=collect_data_files("picker.resources"),
+    datas=[(str(RESOURCES), "picker/resources")],
     excludes=contents.UNUSED_MODULES,
     # Loose files: every start would first read an archive's index of thousands of modules.
     noarchive=True,

@@ -1,8 +1,54 @@
-"""Errors that are worded for the user."""
+"""Every error that Picker raises.
 
+PickerError
+    InvalidValueError, FileError, SavedMeanwhileError   the settings and the policy
+    KeyNotFoundError, ProviderError, ProbeError         providers and agents
+    Refusal                                             the gate
+        ConsentNeeded
+    StoppedError                                        a session's run
+    GitError, StoreError, UnknownSessionError           worktrees and the history
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 KeyPath = tuple[str | int, ...]
+FailureKind = Literal[
+    "name lookup failed",
+    "TLS failed",
+    "proxy failed",
+    "unreachable",
+    "timed out",
+    "no key",
+    "key rejected",
+    "rate limited",
+    "not a model list",
+    "too large",
+    "redirected",
+    "server error",
+]
+# Each refusal's code, and its HTTP status.
+STATUSES = {
+    "invalid_request": 400,
+    "model_or_entry": 400,
+    "project_not_available": 403,
+    "entry_not_found": 404,
+    "model_required": 400,
+    "model_system_only": 403,
+    "model_not_allowed": 403,
+    "read_only_needs_claude": 400,
+    "agent_not_installed": 400,
+    "policy_denied": 403,
+    "provider_disabled": 400,
+    "api_key_not_found": 400,
+    "models_unavailable": 503,
+    "model_not_offered": 400,
+    "thinking_not_offered": 400,
+    "approval_required": 403,
+    "route_changed": 409,
+    "task_limit": 429,
+}
 
 
 class PickerError(Exception):
@@ -24,3 +70,92 @@ class FileError(PickerError):
         self.path = path
         self.cause = cause
         self.line = line
+
+
+class SavedMeanwhileError(PickerError):
+    """Another program's save of a file that Picker was editing."""
+
+
+class KeyNotFoundError(PickerError):
+    """A key that its variable, command or keyring did not give."""
+
+
+class ProviderError(PickerError):
+    """A provider's failure to answer."""
+
+    def __init__(self, kind: FailureKind, cause: str, status: int | None = None) -> None:
+        super().__init__(f"{kind}: {cause}")
+        self.kind = kind
+        self.cause = cause
+        self.status = status  # the HTTP status, if it got as far as one
+
+
+class ProbeError(PickerError):
+    """An agent's failure to tell its version, logins or models."""
+
+
+class Refusal(PickerError):  # noqa: N818 - the product's own word for it
+    """The gate's no, which every door passes on unchanged."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        choices: Sequence[str] = (),
+        *,
+        detail: str | None = None,
+        provider: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = STATUSES[code]
+        self.choices = list(choices)
+        self.detail = detail
+        self.provider = provider  # the one to mend, when the cure is not another model
+        # What the request came to, as far as the gate got.
+        self.agent: str | None = None
+        self.project: str | None = None
+        self.model: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {"error": self.code, "message": str(self), "choices": self.choices, "detail": self.detail}
+        return {name: value for name, value in fields.items() if value}
+
+
+class Consent(NamedTuple):
+    """What the person has yet to allow a task."""
+
+    project: str | None
+    folder: str
+    agent: str | None  # a coding agent that wants to run
+    route: str | None  # a paid route that it wants to bill
+
+
+class ConsentNeeded(Refusal):
+    """A refusal that the person can lift."""
+
+    def __init__(self, message: str, consent: Consent) -> None:
+        super().__init__("approval_required", message)
+        self.consent = consent
+
+
+class StoppedError(PickerError):
+    """The end of a run that someone has stopped."""
+
+    def __init__(self) -> None:
+        super().__init__("the session was stopped")
+
+
+class GitError(PickerError):
+    """A git command's failure, in git's words."""
+
+
+class StoreError(PickerError):
+    """A database that cannot be read or written."""
+
+
+class UnknownSessionError(PickerError):
+    """An id that no stored session has."""
+
+    def __init__(self, session_id: str) -> None:
+        super().__init__(f"there is no session {session_id[:64]!r}")

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from picker.config import settings
-from picker.launch.refusal import STATUSES
+from picker.errors import STATUSES
 from picker.providers.presets import COMPATIBLE, PRESETS
 
 DOCS = Path(__file__).parents[1] / "docs"

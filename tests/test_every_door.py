@@ -4,9 +4,9 @@ import json
 
 import psutil
 
+from picker.gate.request import Request
 from picker.gui.dialogs.launch import RefusalDialog
-from picker.gui.launcher import Attempt
-from picker.launch.request import Request
+from picker.gui.window.launcher import LaunchInput
 from tests.support.api import api_server
 from tests.support.gate import make_repository, shop
 from tests.support.home import lab_settings
@@ -56,7 +56,7 @@ def test_every_door_refuses_alike_and_leaves_nothing(home, lab, serve, open_wind
     request_file = home.root / "request.json"
 
     def through_window(request):
-        driver.window.launcher.launch(Attempt(Request(**request), driver.home.choice.project))
+        driver.window.launcher.launch(LaunchInput(Request(**request), driver.home.choice.project))
         dialog = driver.dialog(RefusalDialog)
         refusal = dialog.refusal
         assert dialog.options.count() >= len(refusal.choices)

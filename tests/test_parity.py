@@ -10,7 +10,7 @@ import pytest
 from picker.catalog.enrichment import Enricher
 from picker.catalog.facts import Facts
 from picker.catalog.selection import select
-from picker.catalog.tables import Catalog, Credentials, Gateway, Policy, ProviderState, Tables
+from picker.catalog.tables import Credentials, Gateway, ListedIds, Policy, ProviderState, Tables
 
 CASES = Path(os.environ.get("PARITY_CASES") or Path(__file__).parents[2] / "shared/cases/pipeline.json")
 if not CASES.exists():
@@ -19,7 +19,7 @@ VECTORS = json.loads(CASES.read_bytes())
 HEADER = VECTORS["header"]
 
 
-class CoderCatalog(Catalog):
+class CoderCatalog(ListedIds):
     """Coder also remembers the models that were removed, even while its list is unknown."""
 
     def __init__(self, state, declared):
@@ -33,7 +33,7 @@ class CoderCatalog(Catalog):
         return super().find(model) if self.is_known else model
 
 
-class CopilotCatalog(Catalog):
+class CopilotCatalog(ListedIds):
     """Copilot equates dotted Claude versions in both directions, and is sent the id as it was asked for."""
 
     def __init__(self, declared):

@@ -10,18 +10,18 @@ from contextlib import closing
 
 import pytest
 
-from picker.store.database import StoreError
+from picker.errors import StoreError
 from tests.support.gate import start
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and users")
 PRELUDE = """
 import sys
 from pathlib import Path
-from picker.config.editing import membership
+from picker.config.edits import membership
 from picker.errors import PickerError
-from picker.launch.context import Context
-from picker.launch.request import Caller, Request
-from picker.launch.starting import begin
+from picker.state.context import Context
+from picker.gate.request import Caller, Request
+from picker.sessions.start import begin
 
 context = Context()
 def hide(name):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from picker.agents.job import Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.errors import PickerError
+from picker.system.programs import home
 
 
 class Output(NamedTuple):
@@ -80,10 +81,6 @@ def as_text(prompt: str) -> str:
 def without_slash_command(prompt: str) -> str:
     """For a terminal that trims the prompt before it looks for a command."""
     return f"\\{prompt.lstrip()}" if prompt.lstrip().startswith("/") else prompt
-
-
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("USERPROFILE") or env.get("HOME") or Path.home())
 
 
 def folder_from(env: Mapping[str, str], variable: str, default: str) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, home, json_object, without_slash_command
+from picker.agents.agent import Agent, Ask, folder_from, json_object, without_slash_command
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -21,6 +21,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
+from picker.system.programs import home
 
 _LIST_MODELS = json.dumps(
     {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}

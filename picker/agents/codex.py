@@ -13,10 +13,10 @@ from picker.agents.job import (
     SERVER_NAME,
     SERVER_TOOLS,
     TOOL_SECONDS,
+    Endpoint,
     Invocation,
     Job,
     Report,
-    Route,
     header_variables,
     route_environment,
 )
@@ -171,7 +171,7 @@ class Codex(Agent):
         return min((found[1] for path in open_files if (found := re.search(_ROLLOUT, path))), default=None)
 
 
-def _provider(job: Job, route: Route) -> dict[str, Any]:
+def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
     provider: dict[str, Any] = {"name": job.provider, "base_url": route.endpoint, "wire_api": "responses"}
     if route.key:
         provider["env_key"] = KEY_VARIABLE

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from picker.agents.agent import json_file
-from picker.agents.programs import find_executable
 from picker.agents.registry import AGENTS
 from picker.catalog.abilities import Login
 from picker.catalog.facts import Facts
 from picker.config.paths import Paths
-from picker.files import write_atomically
+from picker.system.files import write_atomically
+from picker.system.programs import find_executable
 
 FRESH_SECONDS = 24 * 60 * 60
 RETRY_SECONDS = 5 * 60  # after a probe that failed
@@ -47,7 +47,8 @@ def detect_agents(
 
 
 def _refresh(paths: Paths, env: Mapping[str, str], old: AgentStatus) -> AgentStatus:
-    from picker.agents.probe import ProbeError, probe
+    from picker.agents.probe import probe
+    from picker.errors import ProbeError
 
     # Taken first, so that signing in during the probe makes its answer stale.
     fingerprint = _fingerprint(old.name, old.path, env)

@@ -15,7 +15,7 @@ TOOL_SECONDS = 30 * 60
 ONE_MODEL_NOTE = "Titles, summaries and sub-agents run on this model too."
 
 
-class Route(NamedTuple):
+class Endpoint(NamedTuple):
     wire: str
     endpoint: str  # with the version for chat and responses, without it for messages and gemini
     key: str | None
@@ -38,7 +38,7 @@ class Server(NamedTuple):
 class Job(NamedTuple):
     provider: str
     model: str | None  # the id on the wire; None for a login's own default
-    route: Route | None  # None on the agent's own login
+    route: Endpoint | None  # None on the agent's own login
     thinking: str | None
     facts: Facts
     folder: Path
@@ -83,12 +83,12 @@ class Report:
         self.is_complete = False  # the turn is over, whatever the process still does
 
 
-def header_variables(route: Route) -> dict[str, str]:
+def header_variables(route: Endpoint) -> dict[str, str]:
     """For each header, the variable that carries its value."""
     return {name: f"PICKER_ROUTE_HEADER_{number}" for number, name in enumerate(route.headers)}
 
 
-def route_environment(route: Route) -> dict[str, str]:
+def route_environment(route: Endpoint) -> dict[str, str]:
     values = {variable: route.headers[name] for name, variable in header_variables(route).items()}
     return values | {KEY_VARIABLE: route.key_or_dummy}
 

@@ -14,10 +14,10 @@ from picker.agents.job import (
     SERVER_NAME,
     SERVER_TOOLS,
     TOOL_SECONDS,
+    Endpoint,
     Invocation,
     Job,
     Report,
-    Route,
     header_variables,
     route_environment,
     server_environment,
@@ -219,7 +219,7 @@ def _answer(ask: Ask, *arguments: str) -> str:
         return ask(*arguments, XDG_STATE_HOME=locks, npm_config_offline="true").stdout
 
 
-def _provider(job: Job, route: Route) -> dict[str, Any]:
+def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
     package, version = _PACKAGES[route.wire]
     model: dict[str, Any] = {
         # On the Gemini wire, a model that reasons gets a level on top of the budget that turns it off.

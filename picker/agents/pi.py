@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, json_file
-from picker.agents.job import PROVIDER_ID, Invocation, Job, Report, Route
+from picker.agents.job import PROVIDER_ID, Endpoint, Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
@@ -152,7 +152,7 @@ class Pi(Agent):
         return str(_transcript(job)) if _transcript(job).exists() else None
 
 
-def _provider(job: Job, route: Route) -> dict[str, Any]:
+def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
     if any(value.startswith("!") for value in (route.key_or_dummy, *route.headers.values())):
         raise PickerError(
             f'a key or header of {job.provider} starts with "!", which pi would run as a command'

@@ -7,19 +7,15 @@ from collections.abc import Mapping
 from typing import IO
 
 from picker.agents.agent import Agent, Ask, Output
-from picker.agents.processes import NO_WINDOW, end_processes, family_of
-from picker.agents.programs import command_for
 from picker.catalog.abilities import Login
-from picker.config.shell import child_environment
-from picker.errors import PickerError
+from picker.errors import ProbeError
+from picker.system.processes import end_processes, family_of
+from picker.system.programs import NO_WINDOW, command_for
+from picker.system.shell import child_environment
 
 ANSWER_SECONDS = 20
 # An agent that finds one of these reports it as a login.
 _CREDENTIAL = re.compile(r"_(KEY|TOKEN|SECRET|CREDENTIALS|BASE_URL)$|^(ANTHROPIC|AWS|CLAUDE_CODE_USE)_")
-
-
-class ProbeError(PickerError):
-    pass
 
 
 def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, tuple[Login, ...]]:

@@ -24,7 +24,7 @@ def is_well_formed(model_id: str) -> bool:
     return bool(provider and model) and model[0] != ":"
 
 
-class Catalog:
+class ListedIds:
     """A provider's whole list, which rules out every id that is not in it."""
 
     def __init__(self, ids: Collection[str], spelling: str | None = None) -> None:
@@ -66,7 +66,7 @@ class ProviderState(NamedTuple):
     configured: bool = True
     models: Collection[str] = ()  # declared, then discovered
     mappings: Mapping[str, str] = {}  # model -> the model that it stands for
-    catalog: Catalog | None = None  # None while the list is not known whole
+    catalog: ListedIds | None = None  # None while the list is not known whole
     credentials: Credentials | None = None
     facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
     wires: tuple[str, ...] = ("chat",)  # preferred first

@@ -5,19 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from picker.chat.recording import Recorder
-from picker.errors import PickerError
-from picker.launch.context import Context
-from picker.launch.resuming import plan_of, rechecked
-from picker.loading import load
+from picker.chat.recorder import Recorder
+from picker.errors import PickerError, StoppedError
+from picker.gate.connection import connect
+from picker.sessions.resume import plan_of, rechecked
+from picker.state.context import Context
 from picker.store.messages import Message
+from picker.system.imports import load
 
 # While an answer runs, how often it is saved and a stop from another process is looked for.
 _WATCH_SECONDS = 0.25
-
-
-class StoppedError(PickerError):
-    pass
 
 
 def load_wire(wire: str | None) -> None:
@@ -44,7 +41,7 @@ async def answer(context: Context, session_id: str, on_message: Callable[[Messag
             recorder.save()
             session = sessions.get(session_id)
             if session is None or session.state == "stopped":
-                raise StoppedError("the answer was stopped")
+                raise StoppedError
         turn.result()
     except BaseException as error:
         turn.cancel()
@@ -66,13 +63,11 @@ async def answer(context: Context, session_id: str, on_message: Callable[[Messag
 async def _turn(context: Context, session_id: str, recorder: Recorder) -> None:
     # Each turn, since the policy or the project's rules may have changed since the last.
     plan = rechecked(context, plan_of(context, session_id))
-    key = (await asyncio.to_thread(context.connection, plan)).key
+    connection = await asyncio.to_thread(connect, context, plan)
     await asyncio.to_thread(load_wire, plan.wire)
 
     from picker.chat.turn import take_turn
     from picker.tools.toolbox import Toolbox
 
     toolbox = Toolbox(context, answer, Path(plan.folder), session_id)
-    await take_turn(
-        plan, context.provider_for(plan), key, context.store.messages.of(session_id), toolbox, recorder
-    )
+    await take_turn(plan, connection, context.store.messages.of(session_id), toolbox, recorder)

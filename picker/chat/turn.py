@@ -1,7 +1,6 @@
 """One turn of a chat: the model's answer, and the tool calls on the way to it."""
 
 import json
-from collections.abc import Iterable
 from itertools import groupby
 
 from pydantic_ai.direct import model_request_stream
@@ -23,13 +22,13 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from picker.chat.recording import Recorder
+from picker.chat.recorder import Recorder
 from picker.chat.wires import LastReply, http_client, model_for, settings_for
 from picker.errors import PickerError
-from picker.launch.plan import Plan
+from picker.gate.connection import Connection
+from picker.gate.plan import Plan
 from picker.providers.client import connection_error, status_error
-from picker.providers.provider import Provider
-from picker.providers.rows import at
+from picker.providers.json_fields import at
 from picker.store.messages import Message
 from picker.tools.toolbox import TOOLS, Toolbox
 
@@ -39,12 +38,12 @@ _LONGEST_CAUSE = 500
 
 async def take_turn(
     plan: Plan,
-    provider: Provider,
-    key: str | None,
+    connection: Connection,
     history: list[Message],
     toolbox: Toolbox,
     recorder: Recorder,
 ) -> None:
+    provider, key = connection
     reply = LastReply()
     async with http_client(plan, provider, key, reply) as http:
         model, settings = model_for(plan, http), settings_for(plan, provider)
@@ -69,9 +68,7 @@ async def take_turn(
                 if tools and isinstance(error, ModelHTTPError) and _rejects_tools(error):
                     tools = []
                     continue
-                raise _worded(
-                    error, reply.status, provider, [key, *provider.settings.headers.values()]
-                ) from None
+                raise _worded(error, reply.status, connection) from None
             if not ((response.provider_details or {}).get("finish_reason") or reply.said_done):
                 raise PickerError(f"{provider.label} broke off its answer")
             recorder.close(whole=response.finish_reason != "length")
@@ -133,12 +130,11 @@ def _rejects_tools(error: ModelHTTPError) -> bool:
     return error.status_code in (400, 404, 422, 500) and "tool" in str(error.body).lower()
 
 
-def _worded(error: Exception, status: int, provider: Provider, secrets: Iterable[str | None]) -> PickerError:
+def _worded(error: Exception, status: int, connection: Connection) -> PickerError:
     """The provider's own words, less any secret that it echoes."""
     body = getattr(error, "body", None) or getattr(error.__cause__, "body", None)
     said = str(at(body, "error.message") or at(body, "message") or at(body, "error") or body or "")
-    for secret in secrets:
-        said = said.replace(secret, "[hidden]") if secret and len(secret) > 3 else said
+    provider, said = connection.provider, connection.redact(said)
     said = "".join(filter(str.isprintable, " ".join(said.split())))[:_LONGEST_CAUSE]
     if named := status_error(status):
         kind = f" ({named.kind})" if named.kind in ("key rejected", "rate limited") else ""

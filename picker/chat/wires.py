@@ -8,9 +8,9 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from picker import __version__
-from picker.launch.plan import Plan
+from picker.gate.plan import Plan
 from picker.providers.client import client_options
-from picker.providers.failure import CONNECT_SECONDS
+from picker.providers.limits import CONNECT_SECONDS
 from picker.providers.provider import Provider
 
 SILENCE_SECONDS = 600

@@ -6,25 +6,26 @@ import click
 
 from picker.cli import common
 from picker.errors import PickerError
+from picker.text import strip_controls
 
 
 @click.command()
 @click.argument("task_id", required=False)
 def authorize(task_id: str | None) -> None:
     """Approve or reject what agents have proposed. Away from a terminal it only lists."""
-    from picker.launch import approvals
+    from picker.tasks import approvals
 
     context = common.open_context()
     approvals.apply_approved(context)
     pending = [p for p in context.store.proposals.in_state("pending") if task_id in (None, p.task_id)]
     if not pending:
         if task_id:
-            raise PickerError(f"task {common.inert(task_id)} has no pending proposal")
+            raise PickerError(f"task {strip_controls(task_id)} has no pending proposal")
         click.echo("Nothing is waiting for you.")
     is_person = sys.stdin.isatty() and sys.stdout.isatty()
     for proposal in pending:
         review = approvals.review(context, proposal)
-        click.secho(f"\n{common.inert(review.title)}", bold=True)
+        click.secho(f"\n{strip_controls(review.title)}", bold=True)
         common.print_fields(
             [*review.fields.items(), *([("Cannot run", review.problem)] if review.problem else [])]
         )

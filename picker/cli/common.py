@@ -10,22 +10,23 @@ import click
 
 from picker.catalog.abilities import AGENT_NAMES
 from picker.errors import PickerError
+from picker.text import strip_controls
 
 if TYPE_CHECKING:
-    from picker.launch.context import Context
-    from picker.launch.projects import Project
-    from picker.launch.snapshot import Snapshot
+    from picker.state.context import Context
+    from picker.state.projects import Project
+    from picker.state.snapshot import Snapshot
 
 
 def open_context() -> "Context":
-    from picker.launch.context import Context
+    from picker.state.context import Context
 
     return Context()
 
 
 def fresh_view(project: str | None, *, force: bool = False) -> tuple["Snapshot", "Project"]:
     """The snapshot once every list that is due has been read, and the project that is meant."""
-    from picker.launch.projects import find_project
+    from picker.state.projects import find_project
 
     context = open_context()
     if force:
@@ -62,17 +63,9 @@ def print_fields(fields: Iterable[tuple[str, str]]) -> None:
         [
             (name if n == 0 else "", line)
             for name, text in fields
-            for n, line in enumerate(inert(text).split("\n"))
+            for n, line in enumerate(strip_controls(text).split("\n"))
         ]
     )
-
-
-_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
-
-
-def inert(text: str) -> str:
-    """Text from a model or an agent, less the characters that a terminal would obey."""
-    return text.translate(_CONTROLS)
 
 
 @contextmanager
@@ -81,7 +74,7 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
     try:
         yield
     except PickerError as error:
-        from picker.launch.refusal import Refusal
+        from picker.errors import Refusal
 
         said = (
             error.to_json()
@@ -91,7 +84,7 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
         lines = [said["message"], said.get("detail")]
         if (choices := said.get("choices")) and choices[0] not in said["message"]:
             lines.append(f"choices: {', '.join(choices)}")
-        click.echo(inert("\n".join(filter(None, lines))), err=True)
+        click.echo(strip_controls("\n".join(filter(None, lines))), err=True)
         if as_json:
             print_json(said)
         raise SystemExit(1) from None

@@ -8,9 +8,10 @@ import click
 from picker.catalog.abilities import AGENT_NAMES
 from picker.cli import common
 from picker.errors import FileError, PickerError
+from picker.text import strip_controls
 
 if TYPE_CHECKING:
-    from picker.launch.snapshot import Snapshot
+    from picker.state.snapshot import Snapshot
 
 
 @click.command()
@@ -26,27 +27,28 @@ def models(
     agent: str | None, project: str | None, provider: str | None, show_all: bool, refresh: bool, as_json: bool
 ) -> None:
     """List the models that can run."""
-    from picker.launch.explaining import entry_price, explain, route_label, tokens
-    from picker.launch.standing import left_out
-    from picker.shapes import did_you_mean
-    from picker.tools import listing
+    from picker.gate.preview import left_out
+    from picker.state.explanations import entry_price, explain, route_label
+    from picker.text import tokens
+    from picker.tools import models as model_tools
+    from picker.validation import did_you_mean
 
     try:
         snapshot, place = common.fresh_view(project, force=refresh)
     except FileError:
         if as_json:
-            common.print_json(listing.FAILED)
+            common.print_json(model_tools.FAILED)
         raise
     if snapshot.policy.state == "blocked":
         if as_json:
-            common.print_json(listing.UNAVAILABLE)
+            common.print_json(model_tools.UNAVAILABLE)
         raise PickerError(f"the policy cannot be read, which denies everything: {snapshot.problems[0]}")
     if provider and provider not in snapshot.inventory.provider_ids:
         raise PickerError(
             f'there is no provider "{provider}"; {did_you_mean(provider, snapshot.inventory.provider_ids)}'
         )
     _warn_of_failures(snapshot)
-    entries = listing.on_provider(snapshot.offer(agent, place).models.values(), provider)
+    entries = model_tools.on_provider(snapshot.offer(agent, place).models.values(), provider)
     others = {
         model_id: explain(snapshot, model_id, reason, place)
         for model_id, reason in (left_out(snapshot, place, agent) if show_all else {}).items()
@@ -57,7 +59,7 @@ def models(
             {"model": model_id, "reason": why, "remedy": remedy}
             for model_id, (why, remedy, *_) in others.items()
         ]
-        common.print_json(listing.catalog_of(entries) | ({"leftOut": reasons} if show_all else {}))
+        common.print_json(model_tools.catalog_of(entries) | ({"leftOut": reasons} if show_all else {}))
         return
     rows = [
         (
@@ -79,7 +81,7 @@ def models(
 
 
 def _warn_of_failures(snapshot: "Snapshot") -> None:
-    from picker.launch.health import provider_health
+    from picker.state.health import provider_health
 
     for health in provider_health(snapshot):
         if health.state == "failed":
@@ -92,7 +94,7 @@ def _warn_of_failures(snapshot: "Snapshot") -> None:
 @common.json_option
 def resolve(query: str, index: int | None, as_json: bool) -> None:
     """Find the model that part of a name means. Exits 1 unless there is exactly one."""
-    from picker.tools.listing import resolve_model
+    from picker.tools.models import resolve_model
 
     result = resolve_model(*common.fresh_view(None), query, index)
     if as_json:
@@ -105,7 +107,7 @@ def resolve(query: str, index: int | None, as_json: bool) -> None:
             [(str(n), m["full_string"], m["display_name"]) for n, m in enumerate(result["candidates"])]
         )
     else:
-        click.echo(f'No model matches "{common.inert(query)}".', err=True)
+        click.echo(f'No model matches "{strip_controls(query)}".', err=True)
     sys.exit(result["status"] != "exact")
 
 
@@ -115,11 +117,11 @@ def resolve(query: str, index: int | None, as_json: bool) -> None:
 @common.project_option
 def why(model: str, agent: str | None, project: str | None) -> None:
     """Say who can run a model, and why not. Exits 1 if none can."""
+    from picker.catalog.lookup import nearest_first
     from picker.catalog.names import read_model_string
-    from picker.catalog.nearest import nearest_first
-    from picker.launch.planning import summary
-    from picker.launch.refusal import cut
-    from picker.launch.standing import standing
+    from picker.gate.plan import summary
+    from picker.gate.preview import availability
+    from picker.text import truncate_name
 
     snapshot, place = common.fresh_view(project)
     _warn_of_failures(snapshot)
@@ -131,13 +133,13 @@ def why(model: str, agent: str | None, project: str | None) -> None:
         ]
         problem = "is the name of several models" if named.matches else "is no known model or alias"
         others = ", ".join(named.matches or nearest)
-        raise PickerError(f'"{cut(model)}" {problem}' + (f"; try {others}" if others else ""))
-    standings = [
-        standing(snapshot, place, named.model_id, name) for name in ([agent] if agent else AGENT_NAMES)
+        raise PickerError(f'"{truncate_name(model)}" {problem}' + (f"; try {others}" if others else ""))
+    answers = [
+        availability(snapshot, place, named.model_id, name) for name in ([agent] if agent else AGENT_NAMES)
     ]
     is_hidden = named.model_id in snapshot.inventory.tables.hidden
     click.echo(
-        common.inert(named.model_id)
+        strip_controls(named.model_id)
         + (" is hidden: it is in no list, but starts when named" if is_hidden else "")
     )
     common.print_table(
@@ -145,7 +147,7 @@ def why(model: str, agent: str | None, project: str | None) -> None:
             (f"  {s.agent}", "yes", summary(snapshot, s.plan))
             if s.plan
             else (f"  {s.agent}", "no", str(s.obstacle))
-            for s in standings
+            for s in answers
         ]
     )
-    sys.exit(not any(s.plan for s in standings))
+    sys.exit(not any(s.plan for s in answers))

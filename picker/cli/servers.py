@@ -16,19 +16,19 @@ def mcp(session_id: str | None) -> None:
     """Serve Picker's five tools to an agent, over stdio."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from picker.config.shell import login_environment
-    from picker.server.upkeep import Upkeep
+    from picker.server.refresher import Refresher
+    from picker.system.shell import login_environment
 
-    def get_ready() -> Upkeep:
+    def get_ready() -> Refresher:
         # Many agents start their servers with few variables, and so without the user's keys.
         os.environ.update(login_environment(os.environ))
-        upkeep = Upkeep(common.open_context())
-        upkeep.catch_up(wait=False)
-        return upkeep
+        refresher = Refresher(common.open_context())
+        refresher.refresh_due(wait=False)
+        return refresher
 
     with ThreadPoolExecutor() as while_the_sdk_loads:
         ready = while_the_sdk_loads.submit(get_ready)
-        from picker.cli.running import until_interrupted
+        from picker.cli.terminal_session import until_interrupted
         from picker.server.mcp import serve_mcp
 
     with suppress(KeyboardInterrupt):

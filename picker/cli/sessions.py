@@ -11,7 +11,7 @@ from picker.catalog.abilities import AGENT_NAMES
 from picker.cli import common
 
 if TYPE_CHECKING:
-    from picker.launch.request import Request
+    from picker.gate.request import Request
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -59,11 +59,11 @@ def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
     \b
     picker session start --model codex/gpt --thinking high --prompt "fix the login test"
     """
-    from picker.cli.running import run
-    from picker.launch.gate import authorize
-    from picker.launch.reporting import plan_fields, plan_report
-    from picker.launch.request import Caller, Request
-    from picker.launch.starting import begin, logging_refusals
+    from picker.cli.terminal_session import run
+    from picker.gate.authorize import authorize
+    from picker.gate.report import plan_fields, plan_report
+    from picker.gate.request import Caller, Request
+    from picker.sessions.start import begin, logging_refusals
 
     context = common.open_context()
     caller = Caller("file" if request_file else "cli", Path.cwd())
@@ -84,8 +84,8 @@ def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
 @_run_options
 def resume(session_id: str, as_json: bool, **flags: Any) -> None:
     """Carry a session on with its history, on the same model or another."""
-    from picker.cli.running import run
-    from picker.launch import resuming
+    from picker.cli.terminal_session import run
+    from picker.sessions import resume as resuming
 
     context = common.open_context()
     with common.reporting_errors(as_json):
@@ -96,8 +96,8 @@ def resume(session_id: str, as_json: bool, **flags: Any) -> None:
 def _request(flags: dict[str, Any], request_file: str | None = None) -> "Request":
     from dataclasses import replace
 
-    from picker.launch.refusal import Refusal
-    from picker.launch.request import Request, parse_request
+    from picker.errors import Refusal
+    from picker.gate.request import Request, parse_request
 
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     if given.get("payer", "key") not in ("login", "key"):
@@ -115,7 +115,7 @@ def _request(flags: dict[str, Any], request_file: str | None = None) -> "Request
 
 def _read_bounded(file: IO[bytes]) -> bytes:
     """Enough to know that a longer input is over every limit, without reading it all."""
-    from picker.launch.gate import LONGEST_PROMPT
+    from picker.gate.authorize import LONGEST_PROMPT
 
     return file.read(4 * LONGEST_PROMPT + 4)
 
@@ -144,7 +144,7 @@ def list_sessions(as_json: bool) -> None:
 @click.argument("session_id")
 def stop(session_id: str) -> None:
     """Stop a session, and the tasks that it started."""
-    from picker.launch.runner import stop_session
+    from picker.sessions.stop import stop_session
 
     stop_session(common.open_context(), session_id)
 
@@ -159,6 +159,6 @@ def events() -> None:
 @click.command("run-session", hidden=True)
 @click.argument("ticket")
 def run_session(ticket: str) -> None:
-    from picker.launch.runner import run_session_command
+    from picker.sessions.new_terminal import run_session_command
 
     sys.exit(run_session_command(ticket))

@@ -6,6 +6,7 @@ import click
 
 from picker.cli import common
 from picker.errors import PickerError
+from picker.text import strip_controls
 
 
 @click.group(invoke_without_command=True)
@@ -53,13 +54,13 @@ def remove_key(provider: str) -> None:
 @common.json_option
 def doctor(as_json: bool) -> None:
     """Check each provider, agent and terminal. The report is safe to paste."""
-    from picker.launch.doctor import examine, report
+    from picker.state.doctor import examine, report
 
     checks = examine(common.open_context())
     if as_json:
         common.print_json([check._asdict() for check in checks])
     else:
-        click.echo(common.inert(report(checks)))
+        click.echo(strip_controls(report(checks)))
     sys.exit(any(check.verdict == "problem" for check in checks))
 
 
@@ -78,6 +79,6 @@ def completion(click_context: click.Context, shell: str) -> None:
 @click.command("install-desktop")
 def install_desktop() -> None:
     """Add Picker to the desktop's list of applications."""
-    from picker.config.desktop import install
+    from picker.system.desktop import install
 
     click.echo(f"Installed {install()}")

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from picker.summon import summon
+from picker.system.ipc import summon
 
 
 def open_window(folder: str | None = None, session_id: str | None = None, *, demo: bool = False) -> int:
@@ -28,7 +28,7 @@ def has_display() -> bool:
 
 def show_session(session_id: str) -> None:
     """In the window, which is opened in a process of its own if need be."""
-    from picker.launch.detached import start_picker
+    from picker.system.shell import start_picker
 
     if not summon(None, session_id):
         start_picker("open", "--session", session_id)

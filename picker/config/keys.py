@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from picker.config.agent_settings import agent_variables
 from picker.config.paths import APP_NAME, Paths
-from picker.errors import PickerError
-from picker.files import write_atomically
-from picker.locks import locked
+from picker.errors import KeyNotFoundError, PickerError
+from picker.system.files import locked, write_atomically
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -22,10 +21,6 @@ NO_KEYRING = (
     "there is no OS keyring here, and Picker never keeps a key in a plain file; "
     "name a variable with api_key_env, or a command with api_key_command"
 )
-
-
-class KeyNotFoundError(PickerError):
-    pass
 
 
 class KeySource(NamedTuple):
@@ -74,7 +69,7 @@ def usable_key(key: str | None, described: str) -> str:
 def _run(source: KeySource, env: Mapping[str, str]) -> str:
     import subprocess
 
-    from picker.config.shell import child_environment
+    from picker.system.shell import child_environment
 
     try:
         finished = subprocess.run(

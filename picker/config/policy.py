@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from picker import __version__
 from picker.catalog.tables import Policy
 from picker.config.paths import Paths
-from picker.config.reading import decode, read_bytes, validate_once
+from picker.config.text_files import decode, read_bytes, validate_once
 from picker.errors import FileError, InvalidValueError
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from picker.catalog.abilities import AGENT_NAMES
 from picker.config.paths import Paths
-from picker.config.reading import validate_once
 from picker.config.settings import Settings, build_settings
+from picker.config.text_files import validate_once
 from picker.errors import FileError, InvalidValueError, KeyPath
 
 # Spaces around these values mean something; around any other they are a slip.

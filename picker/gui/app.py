@@ -8,19 +8,19 @@ from contextlib import ExitStack, suppress
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
-from picker.config.desktop import APP_ID
-from picker.gui.background import in_background, share_the_interpreter, spawn
-from picker.gui.instance import Doorbell, only_instance
+from picker.gui.instance import InstanceListener, only_instance
 from picker.gui.kit.icons import app_icon
-from picker.gui.window import Window
-from picker.launch.context import Context
+from picker.gui.threads import in_background, spawn, tune_gil_and_gc
+from picker.gui.window.main_window import Window
+from picker.state.context import Context
+from picker.system.desktop import APP_ID
 
 _FIRST_PAINT_SECONDS = 1
 _LAST_WORDS_SECONDS = 3
 
 
 def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
-    share_the_interpreter()
+    tune_gil_and_gc()
     with ExitStack() as held:
         if demo:
             from picker.demo.home import demo_environment
@@ -44,7 +44,7 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
         _show_and_paint(app, window)
         app.setWindowIcon(app_icon())
         if is_first:
-            Doorbell(window)
+            InstanceListener(window)
         _run_loop(app, window, session_id, read_login_shell=not demo and not os.isatty(0))
     # Workers may be inside a library or a name lookup, and tearing Qt down around them can crash.
     os._exit(0)
@@ -64,7 +64,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
 
     import qasync
 
-    from picker.gui.errors import report_errors, start_log
+    from picker.gui.window.error_log import report_errors, start_log
 
     async def main() -> None:
         quitting = asyncio.Event()
@@ -94,6 +94,6 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
 def _apply_leftover_approvals(context: Context) -> None:
     """A crash may have come between a person's approval and its effect."""
     if context.store.proposals.in_state("approved"):
-        from picker.launch.approvals import apply_approved
+        from picker.tasks.approvals import apply_approved
 
         apply_approved(context)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from picker.locks import locked
-from picker.summon import is_private, summon, window_address
+from picker.system.files import locked
+from picker.system.ipc import is_private, summon, window_address
 
 if TYPE_CHECKING:
-    from picker.gui.window import Window
+    from picker.gui.window.main_window import Window
 
 _PATIENCE_SECONDS = 10
 _LONGEST_MESSAGE = 65536
@@ -42,17 +42,17 @@ def only_instance(folder: str | None, session_id: str | None, data: Path) -> Ite
         yield is_first
 
 
-class Doorbell(QObject):
+class InstanceListener(QObject):
     """Hears other starts, and answers each once the window has been raised."""
 
-    _rung = Signal(object)
+    _message_received = Signal(object)
 
     def __init__(self, window: "Window") -> None:
         from multiprocessing.connection import Listener
 
         super().__init__(window)
         self._window = window
-        self._rung.connect(self._raise, Qt.ConnectionType.BlockingQueuedConnection)
+        self._message_received.connect(self._raise, Qt.ConnectionType.BlockingQueuedConnection)
         if sys.platform != "win32":
             # Left by a crash: the lock shows that nobody is there.
             Path(window_address()).unlink(missing_ok=True)
@@ -62,7 +62,7 @@ class Doorbell(QObject):
     def _listen(self) -> None:
         while True:
             with self._listener.accept() as caller, suppress(OSError, EOFError):
-                self._rung.emit(caller.recv_bytes(_LONGEST_MESSAGE))
+                self._message_received.emit(caller.recv_bytes(_LONGEST_MESSAGE))
                 caller.send_bytes(b"!")
 
     def _raise(self, message: bytes) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from picker.providers.presets import Preset
+from picker.providers.presets import ProviderType
 
 _USUAL_PATHS = {"chat": "/v1", "responses": "/v1", "messages": "", "gemini": ""}
 _ENDPOINT = re.compile(r"/(chat/completions|completions|responses|messages|models|api/(tags|chat|generate))$")
@@ -21,7 +21,7 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}".lower()
 
 
-def root_of(url: str, preset: Preset) -> str:
+def root_of(url: str, preset: ProviderType) -> str:
     """The address without any wire's path. Raises ValueError, which never repeats the address."""
     url = url.strip()
     if "://" not in url:
@@ -43,7 +43,7 @@ def root_of(url: str, preset: Preset) -> str:
     return preset.address if is_bare_vendor and preset.address else origin + path
 
 
-def bases_under(root: str, preset: Preset, wires: Iterable[str]) -> dict[str, str]:
+def bases_under(root: str, preset: ProviderType, wires: Iterable[str]) -> dict[str, str]:
     # An address that brings a version of its own (`/api/paas/v4`) is a base already.
     is_versioned = _VERSION.search(urlsplit(root).path) is not None and not preset.address
     return {

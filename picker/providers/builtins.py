@@ -5,11 +5,11 @@ alias and a pattern whose first group is the version; Grok's takes one decimal o
 """
 
 import json
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 
-from picker.catalog.aliases import newest_of_family
 from picker.catalog.facts import Facts
-from picker.resources import RESOURCES
+from picker.system.resources import RESOURCES
 
 _TABLE = json.loads((RESOURCES / "models.json").read_bytes())
 BUILTINS = {model_id: Facts.from_json(row) for model_id, row in _TABLE["models"].items()}
@@ -34,3 +34,15 @@ def builtin_aliases(served: Mapping[str, Collection[str]]) -> dict[str, str]:
         )
         aliases[alias] = f"{provider}:{newest}"
     return aliases
+
+
+def newest_of_family(pattern: str, models: Iterable[str]) -> str | None:
+    """The model with the highest version. The pattern's first group is the version, as `4-7` or `5.5`."""
+    family = re.compile(pattern)
+    members = [
+        # Of one version, the shorter id is the plain name, without a date or "-preview".
+        ([int(number) for number in re.findall(r"\d+", found[1])], -len(model), model)
+        for model in models
+        if (found := family.fullmatch(model))
+    ]
+    return max(members)[2] if members else None

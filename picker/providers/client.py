@@ -13,8 +13,9 @@ from urllib.parse import urlsplit
 import truststore
 
 from picker import __version__
+from picker.errors import ProviderError
 from picker.providers.addresses import is_loopback, origin_of
-from picker.providers.failure import CONNECT_SECONDS, ProviderError
+from picker.providers.limits import CONNECT_SECONDS
 
 # Where rich is installed, httpx also loads a command line of its own, which doubles its cost.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -7,18 +7,19 @@ from collections.abc import Callable, Collection, Mapping
 from queue import SimpleQueue
 
 from picker.catalog.facts import Facts
-from picker.config.keys import KeyNotFoundError, read_key
+from picker.config.keys import read_key
+from picker.errors import KeyNotFoundError, ProviderError
+from picker.providers.cache import ListCache, Listing
 from picker.providers.client import Client, status_error
-from picker.providers.failure import TOTAL_SECONDS, ProviderError
-from picker.providers.listers import Reading
+from picker.providers.limits import TOTAL_SECONDS
+from picker.providers.listers import ListRequest
 from picker.providers.listers.compatible import list_url
-from picker.providers.lists import Listing, Lists
 from picker.providers.provider import Provider
 
 
 def refresh(
     providers: Collection[Provider],
-    lists: Lists,
+    lists: ListCache,
     env: Mapping[str, str],
     *,
     about_to_run: str | None = None,
@@ -60,7 +61,7 @@ async def _outcome(
                 is_comparable = last.models is not None and not provider.preset.loads_on_demand
                 if is_comparable and await client.answers_as_before(last.digests):
                     return Listing(last.models, digests=last.digests)
-                models = await read_list(Reading(client, provider, last.models or {}, about_to_run))
+                models = await read_list(ListRequest(client, provider, last.models or {}, about_to_run))
                 return Listing(models, digests=client.digests())
     except TimeoutError:
         failure = too_slow(seconds)
@@ -76,19 +77,19 @@ def too_slow(seconds: float) -> ProviderError:
     return ProviderError("timed out", f"no whole answer within {seconds:.0f} s")
 
 
-async def read_list(reading: Reading) -> Mapping[str, Facts] | None:
+async def read_list(request: ListRequest) -> Mapping[str, Facts] | None:
     """None for a provider whose models are declared: it only has to answer."""
-    provider = reading.provider
+    provider = request.provider
     if not provider.discovers:
-        await reading.client.request(list_url(provider))
+        await request.client.request(list_url(provider))
         return None
     is_gemini_only = list(provider.bases) == ["gemini"]
     lister = importlib.import_module(
         f"picker.providers.listers.{'gemini' if is_gemini_only else provider.preset.lister}"
     )
-    key_test = asyncio.ensure_future(_key_problem(reading))
+    key_test = asyncio.ensure_future(_key_problem(request))
     try:
-        models: dict[str, Facts] = await lister.read(reading)
+        models: dict[str, Facts] = await lister.read(request)
         if problem := await key_test:
             raise problem
     except ProviderError as error:
@@ -102,13 +103,13 @@ async def read_list(reading: Reading) -> Mapping[str, Facts] | None:
     return models
 
 
-async def _key_problem(reading: Reading) -> ProviderError | None:
+async def _key_problem(request: ListRequest) -> ProviderError | None:
     """Where the list is public, it proves nothing about the key."""
-    path = reading.provider.preset.key_test_path
+    path = request.provider.preset.key_test_path
     if path is None:
         return None
     try:
-        status, _ = await reading.client.request(reading.provider.root + path)
+        status, _ = await request.client.request(request.provider.root + path)
     except ProviderError:
         return None  # the list's own request reports it
     return status_error(status) if status == 401 else None

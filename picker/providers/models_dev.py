@@ -7,14 +7,14 @@ from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.catalog.levels import DEFAULT_LEVELS
-from picker.files import stamp, write_atomically
-from picker.providers import rows
+from picker.errors import ProviderError
+from picker.providers import json_fields
 from picker.providers.addresses import is_loopback
+from picker.providers.cache import FRESH_SECONDS
 from picker.providers.fact_files import decode_table, encode_tables, read_lines
-from picker.providers.failure import ProviderError
-from picker.providers.lists import FRESH_SECONDS
+from picker.providers.json_fields import at
 from picker.providers.provider import Provider
-from picker.providers.rows import at
+from picker.system.files import stamp, write_atomically
 
 URL = "https://models.dev/api.json"
 _DOWNLOAD_SECONDS = 60
@@ -72,8 +72,8 @@ def tables_in(document: Any) -> dict[str, dict[str, Facts]]:
     tables = {}
     for provider_id, provider in document.items() if isinstance(document, dict) else ():
         models = at(provider, "models")
-        if isinstance(models, dict) and rows.model_id(provider_id):
-            name = f"{provider_id} {(rows.text(provider.get('api')) or '').rstrip('/')}"
+        if isinstance(models, dict) and json_fields.model_id(provider_id):
+            name = f"{provider_id} {(json_fields.text(provider.get('api')) or '').rstrip('/')}"
             tables[name] = {
                 model: _facts(model, row) for model, row in models.items() if isinstance(row, dict)
             }
@@ -84,28 +84,28 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
     inputs = at(row, "modalities.input")
     levels, thinking_style = _thinking(row)
     return Facts(
-        name=rows.text(row.get("name")),
-        context=rows.count(at(row, "limit.context")),
-        max_output=rows.count(at(row, "limit.output")),
-        input_price=rows.price(at(row, "cost.input"), 1_000_000),
-        output_price=rows.price(at(row, "cost.output"), 1_000_000),
-        tools=rows.flag(row.get("tool_call")),
-        vision=rows.holds(inputs, "image"),
+        name=json_fields.text(row.get("name")),
+        context=json_fields.count(at(row, "limit.context")),
+        max_output=json_fields.count(at(row, "limit.output")),
+        input_price=json_fields.price(at(row, "cost.input"), 1_000_000),
+        output_price=json_fields.price(at(row, "cost.output"), 1_000_000),
+        tools=json_fields.flag(row.get("tool_call")),
+        vision=json_fields.holds(inputs, "image"),
         levels=levels,
         thinking_style=thinking_style,
-        released=rows.date(row.get("release_date")),
+        released=json_fields.date(row.get("release_date")),
         deprecated=row.get("status") == "deprecated" or None,
-        chat=rows.is_chat(model, inputs, at(row, "modalities.output")),
+        chat=json_fields.is_chat(model, inputs, at(row, "modalities.output")),
     )
 
 
 def _thinking(row: dict[str, Any]) -> tuple[tuple[str, ...] | None, str | None]:
     if row.get("reasoning") is False:
         return (), None
-    options = {str(at(option, "type")): option for option in rows.items(row.get("reasoning_options"))}
+    options = {str(at(option, "type")): option for option in json_fields.items(row.get("reasoning_options"))}
     if "effort" in options:
-        return rows.levels(
-            [*rows.items(options["effort"].get("values")), "toggle" in options and "off"]
+        return json_fields.levels(
+            [*json_fields.items(options["effort"].get("values")), "toggle" in options and "off"]
         ), "effort"
     if "budget_tokens" in options:
         return DEFAULT_LEVELS, "budget"

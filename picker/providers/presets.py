@@ -4,12 +4,12 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from picker.resources import RESOURCES
+from picker.system.resources import RESOURCES
 
 COMPATIBLE = "openai-compatible"
 
 
-class Preset(NamedTuple):
+class ProviderType(NamedTuple):
     id: str
     label: str
     bases: Mapping[str, str]
@@ -34,6 +34,6 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    name: Preset(name, **row)
+    name: ProviderType(name, **row)
     for name, row in tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8")).items()
 }

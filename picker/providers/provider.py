@@ -6,12 +6,12 @@ from typing import NamedTuple
 from picker.config.keys import KeySource, fingerprint
 from picker.config.settings import ProviderSettings
 from picker.providers.addresses import bases_under
-from picker.providers.presets import Preset
+from picker.providers.presets import ProviderType
 
 
 class Provider(NamedTuple):
     id: str
-    preset: Preset
+    preset: ProviderType
     settings: ProviderSettings
     root: str  # its address, without any wire's path
     chosen_root: str  # the same, unless the policy forces another

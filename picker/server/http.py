@@ -15,18 +15,16 @@ from urllib.parse import parse_qs, urlsplit
 
 from picker.catalog.abilities import AGENT_NAMES, CHAT
 from picker.chat.session import answer
-from picker.errors import PickerError
-from picker.files import write_atomically
-from picker.launch.context import Context
-from picker.launch.gate import authorize
-from picker.launch.projects import find_project
-from picker.launch.refusal import Refusal
-from picker.launch.reporting import plan_report
-from picker.launch.request import LARGEST_REQUEST, Caller, Request, parse_request
-from picker.launch.starting import Start, begin, logging_refusals
-from picker.locks import locked
-from picker.server.upkeep import Upkeep
-from picker.tools import listing
+from picker.errors import PickerError, Refusal
+from picker.gate.authorize import authorize
+from picker.gate.report import plan_report
+from picker.gate.request import LARGEST_REQUEST, Caller, Request, parse_request
+from picker.server.refresher import Refresher
+from picker.sessions.start import PendingSession, begin, logging_refusals
+from picker.state.context import Context
+from picker.state.projects import find_project
+from picker.system.files import locked, write_atomically
+from picker.tools import models as model_tools
 
 Reply = tuple[int, dict[str, Any]]
 _log = logging.getLogger(__name__)
@@ -53,29 +51,29 @@ class ApiServer(ThreadingHTTPServer):
     def __init__(self, context: Context, port: int, show_in_window: Callable[[str], None]) -> None:
         self.context = context
         self.token = _token(context)
-        self.upkeep = Upkeep(context)
+        self.refresher = Refresher(context)
         self.folder = Path.cwd()
         self._show_in_window = show_in_window
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise PickerError(f"port {port} cannot be used: {error.strerror}") from error
-        self.upkeep.catch_up(wait=False)
+        self.refresher.refresh_due(wait=False)
 
     def models(self, query: dict[str, str]) -> Reply:
         agent = query.get("agent")
         if agent not in (None, *AGENT_NAMES):
             raise Refusal("invalid_request", f"agent must be one of {', '.join(AGENT_NAMES)}")
-        self.upkeep.catch_up()
+        self.refresher.refresh_due()
         try:
             snapshot = self.context.snapshot()
-            result = listing.models_list(
+            result = model_tools.models_list(
                 snapshot, find_project(snapshot.settings, query.get("project"), self.folder), agent
             )
         except Refusal:
             raise
         except Exception:
-            result = listing.FAILED
+            result = model_tools.FAILED
         return 200 if result["success"] else 503, result
 
     def start(self, body: bytes) -> Reply:
@@ -101,7 +99,7 @@ class ApiServer(ThreadingHTTPServer):
         return 201, report
 
 
-def _answer_unattended(start: Start) -> None:
+def _answer_unattended(start: PendingSession) -> None:
     with suppress(PickerError):  # the session keeps its cause, for the window to show
         asyncio.run(start.headless(answer))
 

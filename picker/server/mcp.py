@@ -14,8 +14,8 @@ from mcp.server.stdio import stdio_server
 
 from picker import __version__
 from picker.chat.session import answer
-from picker.server.upkeep import Upkeep
-from picker.tools.shapes import schema_of
+from picker.server.refresher import Refresher
+from picker.tools.schemas import schema_of
 from picker.tools.toolbox import TOOLS, Toolbox
 
 _PROGRESS_SECONDS = 1
@@ -23,9 +23,9 @@ _HEARTBEAT_BEATS = 10  # a silent task still reports this often, so that clients
 
 
 class _Tools:
-    def __init__(self, toolbox: Toolbox, upkeep: Upkeep) -> None:
+    def __init__(self, toolbox: Toolbox, refresher: Refresher) -> None:
         self._toolbox = toolbox
-        self._upkeep = upkeep
+        self._refresher = refresher
 
     async def list(self, request: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -48,7 +48,7 @@ class _Tools:
     async def call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        await asyncio.to_thread(self._upkeep.catch_up)
+        await asyncio.to_thread(self._refresher.refresh_due)
         latest = ["started"]
         reporting = asyncio.ensure_future(_report_progress(request, latest))
         try:
@@ -83,8 +83,8 @@ async def _report_progress(request: ServerRequestContext[Any], latest: list[str]
             await request.session.report_progress(beat + 1, message=reported)
 
 
-async def serve_mcp(upkeep: Upkeep, session_id: str | None) -> None:
-    tools = _Tools(Toolbox(upkeep.context, answer, Path.cwd(), session_id), upkeep)
+async def serve_mcp(refresher: Refresher, session_id: str | None) -> None:
+    tools = _Tools(Toolbox(refresher.context, answer, Path.cwd(), session_id), refresher)
     instructions = "Use models_list to discover models instead of guessing their names."
     instructions += f" Your task id is {session_id}." if session_id else ""
     server: Server[Any] = Server(

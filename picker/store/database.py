@@ -7,16 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from picker.errors import PickerError
-from picker.locks import locked
+from picker.errors import StoreError
 from picker.store.schema import MIGRATIONS
+from picker.system.files import locked
 
 BUSY_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-class StoreError(PickerError):
-    pass
 
 
 def now() -> str:

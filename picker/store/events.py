@@ -5,7 +5,7 @@ import json
 from picker.store.database import Database, now
 
 
-class Events:
+class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 

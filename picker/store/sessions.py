@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
-from picker.errors import PickerError
+from picker.errors import UnknownSessionError
 from picker.store.database import Database, now
 
 State = Literal["starting", "running", "ended", "failed", "stopped", "interrupted"]
@@ -37,11 +37,6 @@ class Session(NamedTuple):
 
 
 _COLUMNS = ", ".join(Session._fields)
-
-
-class UnknownSessionError(PickerError):
-    def __init__(self, session_id: str) -> None:
-        super().__init__(f"there is no session {session_id[:64]!r}")
 
 
 class Sessions:

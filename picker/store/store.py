@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from picker.store.database import Database
-from picker.store.events import Events
+from picker.store.events import EventLog
 from picker.store.messages import Messages
 from picker.store.proposals import Proposals
 from picker.store.sessions import Sessions
@@ -15,6 +15,6 @@ class Store:
         database = Database(path)
         self.sessions = Sessions(database)
         self.messages = Messages(database)
-        self.events = Events(database)
+        self.events = EventLog(database)
         self.tool_calls = ToolCalls(database)
         self.proposals = Proposals(database)

@@ -7,7 +7,7 @@ from picker.store.database import Database, now
 KEPT_CALLS = 30
 
 
-class ToolCall(NamedTuple):
+class LoggedCall(NamedTuple):
     ts: str
     tool: str
     caller: str
@@ -25,6 +25,6 @@ class ToolCalls:
             newest = connection.execute(sql, (now(), tool, caller, arguments, result)).lastrowid or 0
             connection.execute("DELETE FROM tool_calls WHERE id <= ?", (newest - KEPT_CALLS,))
 
-    def newest_first(self) -> list[ToolCall]:
+    def newest_first(self) -> list[LoggedCall]:
         sql = "SELECT ts, tool, caller, arguments, result FROM tool_calls ORDER BY id DESC"
-        return [ToolCall._make(row) for row in self._database.read(sql)]
+        return [LoggedCall._make(row) for row in self._database.read(sql)]

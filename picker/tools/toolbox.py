@@ -9,19 +9,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from picker.errors import PickerError
-from picker.launch.context import Context
-from picker.launch.projects import Project, project_at
-from picker.launch.proposals import propose_model
-from picker.launch.refusal import Refusal, cut
-from picker.launch.request import Caller, Request
-from picker.launch.resuming import find_session, plan_of
-from picker.launch.snapshot import Snapshot
-from picker.launch.starting import ChatRunner, logging_refusals
-from picker.launch.tasks import run_task
-from picker.shapes import validated
-from picker.store.database import StoreError
-from picker.tools import listing, shapes
+from picker.errors import PickerError, Refusal, StoreError
+from picker.gate.request import Caller, Request
+from picker.sessions.resume import find_session, plan_of
+from picker.sessions.start import ChatRunner, logging_refusals
+from picker.state.context import Context
+from picker.state.projects import Project, project_at
+from picker.state.snapshot import Snapshot
+from picker.tasks.proposals import propose_model
+from picker.tasks.tasks import run_task
+from picker.text import truncate_name
+from picker.tools import models as model_tools
+from picker.tools import schemas
+from picker.validation import validated
 
 Progress = Callable[[str], None]
 _LONGEST_KEPT_RESULT = 200_000
@@ -67,7 +67,7 @@ class Toolbox:
         self._project = project
 
     def input_schema(self, name: str) -> dict[str, Any]:
-        schema = shapes.schema_of(TOOLS[name].input)
+        schema = schemas.schema_of(TOOLS[name].input)
         if self._session_id and "task_id" in schema["properties"]:
             schema["properties"]["task_id"]["description"] += f" Yours is {self._session_id}."
         return schema
@@ -93,13 +93,15 @@ class Toolbox:
         too_long = {"note": f"The result, of {len(outcome.text):,} characters, was too long to keep."}
         result = outcome.text if len(outcome.text) <= _LONGEST_KEPT_RESULT else json.dumps(too_long)
         try:
-            self._context.store.tool_calls.add(cut(name), cut(caller), json.dumps(asked)[:2000], result)
+            self._context.store.tool_calls.add(
+                truncate_name(name), truncate_name(caller), json.dumps(asked)[:2000], result
+            )
         except StoreError as error:
             _log.warning("the call was not recorded: %s", error)
 
     async def _run(self, name: str, arguments: object, on_progress: Progress) -> dict[str, Any]:
         if name not in TOOLS:
-            raise PickerError(f'there is no tool "{cut(name)}"; use one of {", ".join(TOOLS)}')
+            raise PickerError(f'there is no tool "{truncate_name(name)}"; use one of {", ".join(TOOLS)}')
         try:
             given: object = validated(TOOLS[name].input, arguments)
         except PickerError as error:
@@ -120,28 +122,28 @@ class Toolbox:
         caller = self._caller()
         return snapshot, project_at(snapshot.settings, caller.folder, caller.project)
 
-    async def models_list(self, given: shapes.NoInput, on_progress: Progress) -> dict[str, Any]:
+    async def models_list(self, given: schemas.NoInput, on_progress: Progress) -> dict[str, Any]:
         try:
-            return await asyncio.to_thread(lambda: listing.models_list(*self._view(read_due_lists=False)))
+            return await asyncio.to_thread(lambda: model_tools.models_list(*self._view(read_due_lists=False)))
         except Refusal:
-            return listing.UNAVAILABLE
+            return model_tools.UNAVAILABLE
         except Exception as error:
             _log.warning(
                 "models_list failed: %s", error if isinstance(error, PickerError) else type(error).__name__
             )
-            return listing.FAILED
+            return model_tools.FAILED
 
-    async def list_models(self, given: shapes.ListModelsInput, on_progress: Progress) -> dict[str, Any]:
+    async def list_models(self, given: schemas.ListModelsInput, on_progress: Progress) -> dict[str, Any]:
         return await asyncio.to_thread(
-            lambda: listing.list_models(*self._view(read_due_lists=True), given.provider)
+            lambda: model_tools.list_models(*self._view(read_due_lists=True), given.provider)
         )
 
-    async def resolve_model(self, given: shapes.ResolveModelInput, on_progress: Progress) -> dict[str, Any]:
+    async def resolve_model(self, given: schemas.ResolveModelInput, on_progress: Progress) -> dict[str, Any]:
         return await asyncio.to_thread(
-            lambda: listing.resolve_model(*self._view(read_due_lists=True), given.query, given.index)
+            lambda: model_tools.resolve_model(*self._view(read_due_lists=True), given.query, given.index)
         )
 
-    async def task(self, given: shapes.TaskInput, on_progress: Progress) -> dict[str, Any]:
+    async def task(self, given: schemas.TaskInput, on_progress: Progress) -> dict[str, Any]:
         request = Request(
             model=given.model,
             agent=given.agent,
@@ -154,7 +156,7 @@ class Toolbox:
         result = await run_task(self._context, request, self._caller(given.title), self._chat, on_progress)
         return result | {"model": result["model"] or "default"}
 
-    async def propose_set_model(self, given: shapes.ProposalInput, on_progress: Progress) -> dict[str, Any]:
+    async def propose_set_model(self, given: schemas.ProposalInput, on_progress: Progress) -> dict[str, Any]:
         asked = (given.task_id, given.proposed_model, given.scope, given.justification)
         return {
             "status": "pending",
@@ -169,38 +171,38 @@ TOOLS = {
     "models_list": Tool(
         "Lists the models that can run now, with their aliases and thinking levels. Call it before naming a model "
         "anywhere: every value it returns is accepted by task.",
-        shapes.NoInput,
-        shapes.Catalog,
+        schemas.NoInput,
+        schemas.Catalog,
         Toolbox.models_list,
     ),
     "list_models": Tool(
         "Lists the available models with provider, display name and context window (0 if unknown), "
         "optionally for one provider.",
-        shapes.ListModelsInput,
-        shapes.Models,
+        schemas.ListModelsInput,
+        schemas.Models,
         Toolbox.list_models,
     ),
     "resolve_model": Tool(
         "Finds the model that a partial name means, ignoring case and punctuation. Answers exact, ambiguous "
         "with candidates, or not_found. Pass the result's full_string to other tools.",
-        shapes.ResolveModelInput,
-        shapes.Resolution,
+        schemas.ResolveModelInput,
+        schemas.Resolution,
         Toolbox.resolve_model,
     ),
     "task": Tool(
         "Hands a job to another chat or coding agent in this project and returns its answer. With no model it "
         "uses the project's; a model that you give holds for this run only. A refusal has error, message and "
         "choices: retry with a choice, spelled exactly as given.",
-        shapes.TaskInput,
-        shapes.TaskResult,
+        schemas.TaskInput,
+        schemas.TaskResult,
         Toolbox.task,
         is_read_only=False,
     ),
     "propose_set_model": Tool(
         "Asks the person to change the project's model, or a preset's, for good. Nothing changes until they "
         "approve, which you cannot do for them. For one job on another model, use task instead.",
-        shapes.ProposalInput,
-        shapes.ProposalResult,
+        schemas.ProposalInput,
+        schemas.ProposalResult,
         Toolbox.propose_set_model,
         is_read_only=False,
     ),

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import psutil
 
-from picker.launch.plan import Plan
+from picker.gate.plan import Plan
 
 WIRES = {"claude": "messages", "codex": "responses", "gemini": "gemini", "opencode": "chat", "pi": "chat"}
 

@@ -5,8 +5,8 @@ import pytest
 
 from picker.agents import detection, probe
 from picker.agents.detection import cached_agents, detect_agents
-from picker.agents.programs import command_for, find_executable
 from picker.config.paths import Paths
+from picker.system.programs import command_for, find_executable
 from tests.agents.fakes import install, is_gone, notes
 
 CODEX = """

@@ -10,7 +10,7 @@ from picker.agents.job import Report
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import Facts
 from picker.errors import PickerError
-from picker.launch.jobs import PROMPT_BYTES, check_prompt, describe, prepare_launch
+from picker.gate.command import PROMPT_BYTES, check_prompt, describe, prepare_launch
 from tests.agents.fakes import install, new_session, plan_on
 from tests.support.home import LAB_KEY, lab_settings
 

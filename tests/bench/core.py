@@ -4,7 +4,7 @@ import json
 import time
 
 from picker.catalog.offer import Scope
-from picker.launch.snapshot import build_inventory
+from picker.state.snapshot import build_inventory
 from tests.bench.measuring import heading, median, report, timed
 from tests.bench.worlds import world
 from tests.support.home import lab_settings

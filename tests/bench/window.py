@@ -13,7 +13,7 @@ from unittest import mock
 
 import psutil
 
-from picker.summon import summon
+from picker.system.ipc import summon
 from tests.bench import screen
 from tests.bench.measuring import command_time, heading, median, report, timed
 from tests.bench.worlds import world
@@ -194,7 +194,7 @@ def _measure_open_window(home, process, build, command, size, floors):
     )
     rest(process)
     shown = timed(lambda: (screen.click(*TOOL_TAB), screen.until(lambda: _has_json())))
-    report("Catalog JSON shown", build, size, shown, None, {10_000: 50}.get(size))
+    report("ListedIds JSON shown", build, size, shown, None, {10_000: 50}.get(size))
     for name, action in (
         ("reload", save),
         ("refresh", lambda: _refresh(home)),

@@ -2,15 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picker.catalog.aliases import newest_of_family
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
 from picker.catalog.levels import read_level
-from picker.catalog.nearest import nearest_first
-from picker.catalog.resolve import matching
+from picker.catalog.lookup import matching, nearest_first
 from picker.catalog.routes import Route
 from picker.catalog.search import SearchIndex, matched_spans
-from picker.providers.builtins import FAMILIES
+from picker.providers.builtins import FAMILIES, newest_of_family
 
 
 def entry(model_id, aliases=(), via=None, **facts):

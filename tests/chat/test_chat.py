@@ -7,7 +7,7 @@ import pytest
 
 from picker.chat.session import answer
 from picker.errors import PickerError
-from picker.launch.stopping import stop_session
+from picker.sessions.stop import stop_session
 from tests.support.gate import shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw

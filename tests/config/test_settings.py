@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picker.config.editing import membership, setting
+from picker.config.edits import membership, setting
 from picker.errors import FileError
 from tests.support.gate import offered
 from tests.support.home import QUIET, lab_settings

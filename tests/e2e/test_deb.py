@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from picker.config.desktop import APP_ID
+from picker.system.desktop import APP_ID
 from tests.e2e.desktop import DIST, tool
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from picker.config.desktop import APP_ID
+from picker.system.desktop import APP_ID
 from tests.e2e.desktop import tool, wait
 from tests.support.home import LAB_KEY
 

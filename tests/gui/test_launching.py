@@ -8,13 +8,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from picker.demo.home import demo_environment
-from picker.gui import tray
 from picker.gui.dialogs.approval import ApprovalDialog
 from picker.gui.dialogs.launch import PlanDialog, RefusalDialog
-from picker.gui.errors import report_errors, start_log
-from picker.gui.models.model_list import ModelList
-from picker.gui.sessions.markdown import Prose
+from picker.gui.home.model_list import ModelList
+from picker.gui.kit.markdown import Prose
 from picker.gui.settings.provider_form import ProviderForm
+from picker.gui.window import tray
+from picker.gui.window.error_log import report_errors, start_log
 from tests.support.gate import shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
-from picker.gui.models.row_painting import ACTION_WIDTH, right_edge_of_actions
+from picker.gui.home.row_painter import ACTION_WIDTH, right_edge_of_actions
 from picker.gui.settings.provider_form import ProviderForm
 from tests.support.gate import shop
 from tests.support.home import lab_settings

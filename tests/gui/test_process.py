@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from picker.summon import summon
+from picker.system.ipc import summon
 from tests.support.home import COMMAND, lab_settings
 
 

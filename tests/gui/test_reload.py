@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
+from picker.gui.kit.json_lines import JsonLines
 from picker.gui.kit.theme import colours
-from picker.gui.panel.json_lines import JsonLines
 from tests.support.home import QUIET, lab_settings
 from tests.support.mcp import mcp_server
 from tests.support.window import choose, click, click_row, pause, press, settle, type_into, wait

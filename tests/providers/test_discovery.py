@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picker.launch.health import provider_health
+from picker.errors import ProviderError
 from picker.providers import models_dev
-from picker.providers.failure import ProviderError
 from picker.providers.listers.compatible import models_in
+from picker.state.health import provider_health
 from tests.support.gate import offered
 from tests.support.home import lab_settings
 from tests.support.provider import Raw

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from picker.launch.runner import stop_session
+from picker.sessions.stop import stop_session
 from tests.real.agents_kit import install_agents
 from tests.support.home import LAB_KEY, lab_settings
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from picker.launch.plan import Plan
-from picker.launch.runner import run_headless
+from picker.gate.plan import Plan
+from picker.sessions.headless import run_headless
 from tests.real.agents_rig import AGENTS, programs, rig, strings  # noqa: F401
 from tests.support.home import LAB_KEY
 from tests.support.wires import Call

@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 
 from picker.agents.registry import ABILITIES
-from picker.launch.runner import restart_session
+from picker.sessions.stop import restart_session
 from tests.real.agents_rig import AGENTS, DECOY_KEY, HEADER, level_of, programs, rig, strings  # noqa: F401
 from tests.support.home import COMMAND, LAB_KEY
 from tests.support.provider import Raw

@@ -10,8 +10,8 @@ from jeepney import DBusAddress, HeaderFields, MessageType, new_error, new_metho
 from jeepney.bus_messages import message_bus
 from jeepney.io.threading import open_dbus_connection
 
-from picker.launch.proposals import propose_model
-from picker.launch.request import Caller
+from picker.gate.request import Caller
+from picker.tasks.proposals import propose_model
 from tests.support.gate import shop, start
 from tests.support.home import COMMAND, lab_settings
 from tests.support.window import wait

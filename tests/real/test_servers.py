@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from picker.gui.dialogs.launch import RefusalDialog
-from picker.launch import provider_setup
+from picker.state import provider_setup
 from tests.real import servers_kit as kit
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from picker.launch.terminals import installed_terminals
+from picker.system.terminals import installed_terminals
 from tests.support.home import lab_settings
 from tests.support.window import wait
 

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from picker.launch.gate import authorize
-from picker.launch.refusal import Refusal
-from picker.launch.request import Caller, Request
-from picker.launch.starting import begin
+from picker.errors import Refusal
+from picker.gate.authorize import authorize
+from picker.gate.request import Caller, Request
+from picker.sessions.start import begin
 
 
 def plan(home, **request):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from picker.launch.context import Context
+from picker.state.context import Context
 
 LAB_KEY = "sk-made-up-lab-key-0123456789"
 QUIET = "detect_local = false\nfetch_facts = false\n"

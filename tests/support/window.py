@@ -9,9 +9,9 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from picker.gui import background
-from picker.gui.window import Window
-from picker.launch.context import Context
+from picker.gui import threads
+from picker.gui.window.main_window import Window
+from picker.state.context import Context
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -45,7 +45,7 @@ def wait(condition, seconds=15):
 
 def settle():
     pause(20)
-    wait(background.is_idle)
+    wait(threads.is_idle)
 
 
 def click(widget):
@@ -85,7 +85,7 @@ class Driver:
             window.resize(*size)
         window.show()
         window.activateWindow()
-        background.spawn(window.start())
+        threads.spawn(window.start())
         settle()
 
     def listed(self):

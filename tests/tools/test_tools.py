@@ -8,7 +8,7 @@ import time
 from mcp import Client, StdioServerParameters
 
 from picker.chat.session import answer
-from picker.launch import context as context_module
+from picker.state import context as context_module
 from picker.tools.toolbox import Toolbox
 from tests.support.gate import shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from picker.gui.background import in_background
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields
 from picker.gui.kit.widgets import frame, label
-from picker.launch import approvals
-from picker.launch.context import Context
+from picker.gui.threads import in_background
+from picker.state.context import Context
+from picker.tasks import approvals
 
 
 class ApprovalDialog(Sheet):

@@ -8,19 +8,20 @@ from PySide6.QtCore import QRect, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from picker.errors import Refusal
+from picker.gate.plan import Plan
+from picker.gate.preview import preview
+from picker.gate.request import Request
+from picker.gui.home.model_table import CURE_LABELS
+from picker.gui.home.row_painter import ROW_HEIGHT, RowContent, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields, TextBlock
 from picker.gui.kit.widgets import frame, label
-from picker.gui.models.row_painting import ROW_HEIGHT, Look, look_of, paint_look
-from picker.gui.models.table import CURE_LABELS
-from picker.launch.plan import Plan
-from picker.launch.projects import Project
-from picker.launch.refusal import Refusal, cut
-from picker.launch.request import Request
-from picker.launch.snapshot import ALL_ABILITIES, Snapshot
-from picker.launch.standing import preview
+from picker.state.projects import Project
+from picker.state.snapshot import ALL_ABILITIES, Snapshot
+from picker.text import truncate_name
 
 _TITLES = {
     "invalid_request": "This cannot be launched",
@@ -43,7 +44,7 @@ _MOST_ROWS_SHOWN = 5
 
 
 class Option(NamedTuple):
-    look: Look
+    look: RowContent
     request: Request
     shown: Plan | None = None
 
@@ -60,7 +61,7 @@ class Options(PaintedList):
         return self.options[row].look.spoken()
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
-        paint_look(painter, rect, self.options[row].look)
+        paint_content(painter, rect, self.options[row].look)
 
 
 class RefusalDialog(Sheet):
@@ -74,7 +75,7 @@ class RefusalDialog(Sheet):
         self.refusal = refusal
         agent = ALL_ABILITIES.get(refusal.agent or request.agent or "")
         asked = (
-            cut(request.model or refusal.model or ""),
+            truncate_name(request.model or refusal.model or ""),
             request.thinking,
             agent and agent.label,
             project.name,
@@ -116,9 +117,11 @@ class RefusalDialog(Sheet):
 def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Refusal) -> list[Option]:
     if refusal.code == "thinking_not_offered":
         levels = ("default", *refusal.choices)
-        return [Option(Look(level, "thinking level"), replace(request, thinking=level)) for level in levels]
+        return [
+            Option(RowContent(level, "thinking level"), replace(request, thinking=level)) for level in levels
+        ]
     if refusal.code == "entry_not_found":
-        return [Option(Look(name, "preset"), replace(request, preset=name)) for name in refusal.choices]
+        return [Option(RowContent(name, "preset"), replace(request, preset=name)) for name in refusal.choices]
     if preset := project.rules.presets.get(request.preset or ""):
         # A model takes the preset's place, but never with more rights than it had.
         request = replace(request, thinking=preset.thinking, read_only=preset.read_only)
@@ -127,7 +130,7 @@ def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Re
         asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None)
         _, entry, plan, _, _ = preview(snapshot, project, asked)
         if entry and plan:
-            look = look_of(snapshot, entry)
+            look = row_content(snapshot, entry)
             look = (
                 look._replace(badge="default thinking")
                 if plan.thinking != request.thinking != "default"

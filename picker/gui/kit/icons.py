@@ -8,7 +8,7 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from picker.gui.kit.theme import colours
-from picker.resources import RESOURCES
+from picker.system.resources import RESOURCES
 
 SIZE = 16
 _PATHS: dict[str, str] = json.loads((RESOURCES / "icons.json").read_bytes())

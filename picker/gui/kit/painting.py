@@ -13,7 +13,7 @@ _PLAIN, _IDENTITY = Qt.TextFormat.PlainText, QTransform()
 _TEXTS_KEPT = 200
 
 
-class Pen:
+class TextPainter:
     """A font, with the measurements that each row would otherwise repeat."""
 
     def __init__(self, face: QFont) -> None:
@@ -71,8 +71,8 @@ class Pen:
 
 
 @cache
-def pen(size: int = 13, weight: int = 400, *, mono: bool = False) -> Pen:
-    return Pen(font(size, weight, mono=mono))
+def pen(size: int = 13, weight: int = 400, *, mono: bool = False) -> TextPainter:
+    return TextPainter(font(size, weight, mono=mono))
 
 
 def fill(painter: QPainter, rect: QRect, colour: str, radius: int = 7) -> None:

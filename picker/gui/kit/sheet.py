@@ -7,10 +7,10 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from picker.errors import PickerError
-from picker.gui.background import spawn
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.layouts import column, row, scrolling
 from picker.gui.kit.widgets import Action, button, label, rule
+from picker.gui.threads import spawn
 
 
 class _Scrim(QWidget):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
-from picker.resources import RESOURCES
+from picker.system.resources import RESOURCES
 
 # Name: (light, dark). `text` and `dim` are readable on every surface; `faint` is for marks, not for words.
 _COLOURS = {

@@ -71,7 +71,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.update()
 
 
-class Line(QWidget):
+class ElidedLabel(QWidget):
     """One line of text that gives way, with an ellipsis, instead of widening the window."""
 
     def __init__(

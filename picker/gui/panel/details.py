@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QWidget
 from picker.catalog.abilities import AGENT_NAMES
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
+from picker.gate.preview import availability
+from picker.gui.data.choice import Choice
 from picker.gui.kit.layouts import column, scrolling
 from picker.gui.kit.text import Field, Fields, TextBlock
 from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import Line, label
-from picker.gui.models.choice import Choice
-from picker.launch.explaining import prices, route_label
-from picker.launch.snapshot import ALL_ABILITIES, Snapshot
-from picker.launch.standing import standing
+from picker.gui.kit.widgets import ElidedLabel, label
+from picker.state.explanations import prices, route_label
+from picker.state.snapshot import ALL_ABILITIES, Snapshot
 
 # Laying out text is slower than a keystroke, so the pane follows the list a moment behind.
 _SETTLE_MILLISECONDS = 40
@@ -41,7 +41,7 @@ class Details(QWidget):
     def __init__(self, choice: Choice) -> None:
         super().__init__()
         self._choice = choice
-        self.name, self._id = TextBlock(), Line()
+        self.name, self._id = TextBlock(), ElidedLabel()
         self.name.setFont(font(16, 600))
         self.facts, self.routes, self.agents = (
             Fields(name_width=92),
@@ -103,7 +103,7 @@ class Details(QWidget):
     def _agent_fields(self, entry: Entry) -> Iterator[Field]:
         snapshot = self._choice.live.snapshot
         for agent in AGENT_NAMES:
-            _, plan, _, obstacle = standing(snapshot, self._choice.project, entry.id, agent)
+            _, plan, _, obstacle = availability(snapshot, self._choice.project, entry.id, agent)
             name = ALL_ABILITIES[agent].label
             if plan:
                 yield name, "yes", f"  over {plan.wire}" if plan.wire else f"  on {plan.paid_by}"

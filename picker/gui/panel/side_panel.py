@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from picker.gui.data.choice import Choice
+from picker.gui.data.saved_state import SavedState
 from picker.gui.kit.layouts import column
 from picker.gui.kit.tabs import Tabs
 from picker.gui.kit.widgets import rule
-from picker.gui.memory import Memory
-from picker.gui.models.choice import Choice
 
 if TYPE_CHECKING:
     from picker.gui.panel.details import Details
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class SidePanel(QFrame):
-    def __init__(self, choice: Choice, memory: Memory) -> None:
+    def __init__(self, choice: Choice, memory: SavedState) -> None:
         super().__init__()
         self.setObjectName("side")
         self._home_choice = self._choice = choice

@@ -9,14 +9,14 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from picker.errors import PickerError
-from picker.gui.background import Latest, in_background, spawn
+from picker.gui.data.choice import Choice
+from picker.gui.kit.json_lines import JsonLines
+from picker.gui.kit.json_view import JsonView, result_summary
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.widgets import Chip, Line, rule
-from picker.gui.models.choice import Choice
-from picker.gui.panel.json_lines import JsonLines
-from picker.gui.panel.json_view import JsonView, result_summary
-from picker.tools import listing
+from picker.gui.kit.widgets import Chip, ElidedLabel, rule
+from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.tools import models as model_tools
 
 # Tool -> the argument that the box fills, and its hint.
 _READ_ONLY_TOOLS = {
@@ -31,11 +31,11 @@ class ToolResults(QWidget):
         super().__init__()
         self._choice = choice
         self._tool: str | None = "models_list"  # None while an agent's call is shown
-        self._run = Latest(self._call)
+        self._run = CoalescedJob(self._call)
         self.tool = Chip("Tool", "bolt", self._open_tools)
         self.argument = QLineEdit()
         self.argument.setAccessibleName("Tool argument")
-        self.status = Line()
+        self.status = ElidedLabel()
         self.recent = Chip("Recent calls by agents", "history", lambda: spawn(self._open_recent()))
         self.copy = Chip("Copy the result", "copy", lambda: spawn(self._copy()))
         self.save = Chip("Save the result", "save", self._ask_where)
@@ -78,7 +78,7 @@ class ToolResults(QWidget):
 
         def call() -> JsonLines:
             if tool == "models_list":  # it takes no input, and so needs none of what checks input
-                return JsonLines(listing.models_list(context.snapshot(), project), folded)
+                return JsonLines(model_tools.models_list(context.snapshot(), project), folded)
             import asyncio
 
             from picker.chat.session import answer

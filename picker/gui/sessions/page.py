@@ -8,29 +8,30 @@ from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
 from picker.catalog.abilities import CHAT
-from picker.gui.background import Latest, in_background, spawn
+from picker.errors import UnknownSessionError
+from picker.gate.plan import Plan
+from picker.gate.request import Request
+from picker.gui.data.choice import Choice
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.running_chats import RunningChats
+from picker.gui.data.saved_state import SavedState
 from picker.gui.dialogs.confirm import confirm
+from picker.gui.home.composer import Composer
+from picker.gui.home.model_list import ModelList
+from picker.gui.home.model_rows import Rows, View
 from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.text import Field, Fields
-from picker.gui.kit.widgets import Chip, Line, frame, on_click, rule
-from picker.gui.live import Live
-from picker.gui.memory import Memory
-from picker.gui.models.choice import Choice
-from picker.gui.models.composer import Composer
-from picker.gui.models.model_list import ModelList
-from picker.gui.models.rows import Rows, View
-from picker.gui.sessions.answers import Answers
+from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
 from picker.gui.sessions.sidebar import STATE_COLOURS
 from picker.gui.sessions.transcript import Transcript
-from picker.launch import runner
-from picker.launch.context import Context
-from picker.launch.plan import Plan
-from picker.launch.request import Request
-from picker.launch.resuming import delete_session, plan_of, request_like
-from picker.launch.snapshot import ALL_ABILITIES
+from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.sessions.resume import delete_session, plan_of, request_like
+from picker.sessions.stop import stop_session
+from picker.state.context import Context
+from picker.state.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
-from picker.store.sessions import Session, UnknownSessionError
+from picker.store.sessions import Session
 
 Stored = tuple[Session, Plan, list[Message]]
 
@@ -49,7 +50,7 @@ class SessionPage(QWidget):
     acted = Signal(str, str)  # on a row of the model list
     gone = Signal()
 
-    def __init__(self, live: Live, memory: Memory, answers: Answers, stored: Stored) -> None:
+    def __init__(self, live: LiveSnapshot, memory: SavedState, answers: RunningChats, stored: Stored) -> None:
         super().__init__()
         self._live, self._memory, self._answers = live, memory, answers
         self.session, self.plan, messages = stored
@@ -58,7 +59,7 @@ class SessionPage(QWidget):
         self.popover: QFrame | None = None
         self.choice = Choice(live, self, Path(self.plan.folder), _as_request(self.plan), self.plan.project)
 
-        self._title, self.state = Line(colour="text", size=14, weight=600), Line()
+        self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
         self.more = Chip("Session actions", "more", self._open_actions)
         self._facts = None if self.plan.agent == CHAT else Fields()
         self.transcript = Transcript(
@@ -73,7 +74,7 @@ class SessionPage(QWidget):
         foot = row(None, (self.composer, 1000), None, margins=(16, 4, 16, 8), spacing=0)
         self.setLayout(column(header, rule(), (self.transcript, 1), foot, spacing=0))
 
-        self._reload = Latest(self._read)
+        self._reload = CoalescedJob(self._read)
         live.store_changed.connect(self._store_changed)
         answers.grew.connect(self._grew)
         answers.state_changed.connect(self._store_changed)
@@ -90,7 +91,7 @@ class SessionPage(QWidget):
         if answering := self._answers.running.get(self.session.id):
             answering.cancel()
         elif self.session.is_live:
-            spawn(in_background(runner.stop_session, self._live.context, self.session.id))
+            spawn(in_background(stop_session, self._live.context, self.session.id))
 
     def open_models(self) -> None:
         spawn(self._open_models())

@@ -4,12 +4,12 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
 
+from picker.gui.data.history import History
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import fill, pen
 from picker.gui.kit.widgets import Chip, label
-from picker.gui.sessions.history import History
 
 STATE_COLOURS = {"starting": "warning", "running": "good", "failed": "danger", "interrupted": "warning"}
 _MOST_APPROVALS_SHOWN = 4

@@ -6,12 +6,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
 from picker.gui.kit.banner import Banner
+from picker.gui.kit.json_view import JsonView, result_summary
 from picker.gui.kit.layouts import column, laid_out, row, scrolling
+from picker.gui.kit.markdown import Markdown
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import Chip, Line, button, frame
-from picker.gui.panel.json_view import JsonView, result_summary
-from picker.gui.sessions.markdown import Markdown
+from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame
 from picker.store.messages import Message
 
 _PAGE = 10
@@ -23,7 +23,7 @@ class Answer(QWidget):
         super().__init__()
         self.message: Message | None = None
         self._markdown = Markdown()
-        self.caption = Line(size=11)
+        self.caption = ElidedLabel(size=11)
         copy = Chip("Copy the answer", "copy", self._copy)
         self.setLayout(column(self._markdown, row((self.caption, 1), copy), spacing=0))
 
@@ -46,7 +46,7 @@ class ToolCard(QFrame):
         self.view: JsonView | None = None
         self.toggle = Chip("Show the result of", "chevron-right", self._toggle, plain=True)
         self.toggle.set_value(message.label or "tool")
-        self._column = column(row(self.toggle, (Line(result_summary(self._result)), 1)), margins=6)
+        self._column = column(row(self.toggle, (ElidedLabel(result_summary(self._result)), 1)), margins=6)
         self.setLayout(self._column)
 
     def _toggle(self) -> None:
@@ -88,7 +88,7 @@ class Transcript(QWidget):
         self._from_bottom: int | None = 0  # where to hold the view as the content grows; None lets it be
         self._column = column(spacing=12)
         self.earlier = button("Show earlier messages", self._show_earlier, "link")
-        self.waiting = Line("Waiting for the model…")
+        self.waiting = ElidedLabel("Waiting for the model…")
         content = laid_out(
             QWidget(),
             column(*filter(None, [heading]), self.earlier, self._column, self.waiting, None, spacing=12),

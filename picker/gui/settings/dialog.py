@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.tabs import Tabs
 from picker.gui.kit.widgets import Action, button
-from picker.gui.live import Live
 from picker.gui.settings.doctor_page import DoctorPage
 from picker.gui.settings.general_page import GeneralPage
 from picker.gui.settings.models_page import ModelsPage
@@ -18,7 +18,9 @@ from picker.gui.settings.providers_page import ProvidersPage
 
 
 class SettingsDialog(Sheet):
-    def __init__(self, parent: QWidget, live: Live, folder: Path, page: str, open_file: Action) -> None:
+    def __init__(
+        self, parent: QWidget, live: LiveSnapshot, folder: Path, page: str, open_file: Action
+    ) -> None:
         super().__init__(parent, "Settings", 680)
         pages: dict[str, Callable[[], QWidget]] = {
             "Providers": partial(ProvidersPage, self, live),

@@ -3,25 +3,25 @@
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from picker.gui.background import Latest, in_background
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import Flow, clear, column, laid_out
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields
 from picker.gui.kit.widgets import button, frame, label
-from picker.gui.live import Live
-from picker.launch.doctor import MARKS, Check, examine, report
-from picker.launch.health import counted
+from picker.gui.threads import CoalescedJob, in_background
+from picker.state.doctor import MARKS, Check, examine, report
+from picker.text import counted
 
 
 class DoctorPage(QWidget):
-    def __init__(self, sheet: Sheet, live: Live) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__()
         self._sheet = sheet
         self._live = live
         self.checks: list[Check] = []
         self.verdict = label("", "strong", wrap=True)
         self._groups = column()
-        run = Latest(self._examine)
+        run = CoalescedJob(self._examine)
         self.copy = button(
             "Copy the report", lambda: QGuiApplication.clipboard().setText(report(self.checks))
         )

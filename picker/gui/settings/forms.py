@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 
 from picker.errors import PickerError
 from picker.gui.kit.layouts import clear, column, laid_out, row
-from picker.gui.kit.widgets import Action, Chip, Line, label, rule
-from picker.launch.snapshot import ALL_ABILITIES, Snapshot
+from picker.gui.kit.widgets import Action, Chip, ElidedLabel, label, rule
+from picker.state.snapshot import ALL_ABILITIES, Snapshot
 
 AGENT_CHOICES: dict[str | None, str] = {None: "Automatic"} | {
     name: a.label for name, a in ALL_ABILITIES.items()
@@ -110,7 +110,7 @@ class Card(QFrame):
 def entry(
     title: str, note: str = "", *buttons: QWidget, colour: str = "text", note_colour: str = "dim"
 ) -> QWidget:
-    texts = [Line(title, colour, 13), *([Line(note, note_colour)] if note else [])]
+    texts = [ElidedLabel(title, colour, 13), *([ElidedLabel(note, note_colour)] if note else [])]
     made = laid_out(
         QWidget(), row((column(*texts, spacing=0), 1), *buttons, margins=(14, 6, 8, 6), spacing=2)
     )

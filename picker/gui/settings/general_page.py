@@ -4,13 +4,13 @@ import shlex
 
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from picker.config.editing import setting
+from picker.config.edits import setting
 from picker.errors import PickerError
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields
 from picker.gui.kit.widgets import frame
-from picker.gui.live import Live
 from picker.gui.settings.forms import (
     AGENT_CHOICES,
     drop_down,
@@ -22,7 +22,7 @@ from picker.gui.settings.forms import (
     words_in,
 )
 from picker.gui.settings.page import Page
-from picker.launch.terminals import installed_terminals
+from picker.system.terminals import installed_terminals
 
 _THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 _SWITCHES = {
@@ -33,7 +33,7 @@ _SWITCHES = {
 
 
 class GeneralPage(Page):
-    def __init__(self, sheet: Sheet, live: Live) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__(sheet, live)
         terminals = [terminal.name for terminal in installed_terminals(live.context.env)]
         self.model = model_box(live.snapshot)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from picker.catalog.tables import DIRECT
-from picker.config.editing import membership, setting
+from picker.config.edits import membership, setting
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import laid_out, row
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import Action, button
-from picker.gui.live import Live
 from picker.gui.settings.forms import Card, drop_down, entry, icon_button, model_box, section, text_box
 from picker.gui.settings.page import Page
 
@@ -17,7 +17,7 @@ _MOST_HIDDEN_SHOWN = 100
 
 
 class ModelsPage(Page):
-    def __init__(self, sheet: Sheet, live: Live) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__(sheet, live)
         snapshot = live.snapshot
         self.order, self.overrides = Card("No route is in use."), Card("None.")

@@ -4,17 +4,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from picker.config.editing import Change
+from picker.config.edits import Change
 from picker.errors import PickerError
-from picker.gui.background import spawn
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import column
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import Action
-from picker.gui.live import Live
+from picker.gui.threads import spawn
 
 
 class Page(QWidget):
-    def __init__(self, sheet: Sheet, live: Live) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__()
         self.sheet = sheet
         self.live = live

@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from picker.catalog.levels import LEVELS
-from picker.config.editing import setting
+from picker.config.edits import setting
 from picker.config.settings import PresetSettings, ProjectSettings
 from picker.errors import PickerError
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.sheet import Sheet
-from picker.gui.live import Live
 from picker.gui.settings.forms import (
     AGENT_CHOICES,
     check_box,
@@ -34,7 +34,7 @@ class _TableForm(Sheet):
     def __init__(
         self,
         parent: QWidget,
-        live: Live,
+        live: LiveSnapshot,
         kind: str,
         parent_table: tuple[str, ...],
         name: str | None,
@@ -66,7 +66,7 @@ class _TableForm(Sheet):
 
 
 class ProjectForm(_TableForm):
-    def __init__(self, parent: QWidget, live: Live, name: str | None, folder: Path) -> None:
+    def __init__(self, parent: QWidget, live: LiveSnapshot, name: str | None, folder: Path) -> None:
         snapshot = live.snapshot
         super().__init__(parent, live, "project", ("projects",), name, list(snapshot.settings.projects))
         rules = snapshot.settings.projects.get(name or "", ProjectSettings(path=str(folder)))
@@ -103,7 +103,7 @@ class ProjectForm(_TableForm):
 
 
 class PresetForm(_TableForm):
-    def __init__(self, parent: QWidget, live: Live, project: str, name: str | None) -> None:
+    def __init__(self, parent: QWidget, live: LiveSnapshot, project: str, name: str | None) -> None:
         presets = live.snapshot.settings.projects[project].presets
         super().__init__(parent, live, "preset", ("projects", project, "presets"), name, list(presets))
         preset = presets.get(name or "", PresetSettings())

@@ -3,19 +3,19 @@
 from functools import partial
 from pathlib import Path
 
-from picker.config.editing import setting
+from picker.config.edits import setting
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.dialogs.confirm import confirm
 from picker.gui.kit.layouts import Flow
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import button
-from picker.gui.live import Live
 from picker.gui.settings.forms import Card, entry, icon_button, section
 from picker.gui.settings.page import Page
 from picker.gui.settings.project_form import PresetForm, ProjectForm
 
 
 class ProjectsPage(Page):
-    def __init__(self, sheet: Sheet, live: Live, folder: Path) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot, folder: Path) -> None:
         super().__init__(sheet, live)
         self._folder = folder
         self.card = Card("None yet. Any folder launches without being one.")

@@ -11,12 +11,11 @@ from picker.catalog.facts import WIRE_LABELS
 from picker.config.keys import keyring_problem
 from picker.config.settings import ProviderSettings
 from picker.errors import PickerError
-from picker.gui.background import in_background, spawn
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.dialogs.confirm import confirm
 from picker.gui.kit.layouts import Flow, column, laid_out
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import button, label
-from picker.gui.live import Live
 from picker.gui.settings.forms import (
     check_box,
     drop_down,
@@ -27,9 +26,10 @@ from picker.gui.settings.forms import (
     text_in,
     words_in,
 )
-from picker.launch import provider_setup
-from picker.launch.health import counted
+from picker.gui.threads import in_background, spawn
 from picker.providers.presets import COMPATIBLE, PRESETS
+from picker.state import provider_setup
+from picker.text import counted
 
 _KEY_WAYS = {
     "keyring": "Paste it (kept in the OS keyring)",
@@ -42,7 +42,7 @@ _PAYERS = {None: "An agent’s login, where it has one", "key": "Always this key
 class ProviderForm(Sheet):
     """`focus` is "add_key" or "declare" when the form is opened to cure a refusal."""
 
-    def __init__(self, parent: QWidget, live: Live, name: str | None = None, focus: str = "") -> None:
+    def __init__(self, parent: QWidget, live: LiveSnapshot, name: str | None = None, focus: str = "") -> None:
         provider = live.snapshot.providers.get(name or "")
         super().__init__(parent, provider.label if provider else "Add a provider", 540)
         self._live = live

@@ -2,22 +2,22 @@
 
 from PySide6.QtWidgets import QWidget
 
-from picker.gui.background import spawn
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import Flow
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import button
-from picker.gui.live import Live
 from picker.gui.settings.forms import Card, check_box, entry, icon_button, section
 from picker.gui.settings.page import Page
 from picker.gui.settings.provider_form import ProviderForm
-from picker.launch.health import Health, provider_health
-from picker.launch.provider_setup import enabling
+from picker.gui.threads import spawn
+from picker.state.health import Health, provider_health
+from picker.state.provider_setup import enabling
 
 _STATE_COLOURS = {"live": "good", "failed": "danger", "no key": "warning", "denied": "warning"}
 
 
 class ProvidersPage(Page):
-    def __init__(self, sheet: Sheet, live: Live) -> None:
+    def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__(sheet, live)
         self.card = Card("No provider is set up yet.")
         self.add = button("Add a provider", lambda: ProviderForm(sheet, live), "primary")

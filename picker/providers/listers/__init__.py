@@ -1,4 +1,4 @@
-"""One module for each way that providers list their models. Each has `async def read(reading)`."""
+"""One module for each way that providers list their models. Each has `async def read(request)`."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from picker.providers.client import Client
 from picker.providers.provider import Provider
 
 
-class Reading(NamedTuple):
+class ListRequest(NamedTuple):
     client: Client
     provider: Provider
     previous: Mapping[str, Facts] = {}

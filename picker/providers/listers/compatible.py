@@ -5,13 +5,13 @@ from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.catalog.levels import DEFAULT_LEVELS, LEVELS
-from picker.providers import rows
+from picker.errors import ProviderError
+from picker.providers import json_fields
 from picker.providers.addresses import bases_under
-from picker.providers.failure import ProviderError
-from picker.providers.listers import Reading
+from picker.providers.json_fields import at
+from picker.providers.listers import ListRequest
 from picker.providers.listers.paging import all_rows
 from picker.providers.provider import Provider
-from picker.providers.rows import at
 
 _OTHER_KINDS = (
     "embedding",
@@ -29,8 +29,8 @@ _WIRES = {"openai": "chat", "openai-response": "responses", "anthropic": "messag
 _BARE_FIELDS = frozenset({"id", "object", "created", "owned_by"})
 
 
-async def read(reading: Reading) -> dict[str, Facts]:
-    return models_in(await listed_rows(reading))
+async def read(request: ListRequest) -> dict[str, Facts]:
+    return models_in(await listed_rows(request))
 
 
 def list_url(provider: Provider) -> str:
@@ -39,14 +39,14 @@ def list_url(provider: Provider) -> str:
     return bases_under(provider.root, provider.preset, ["chat"])["chat"] + "/models"
 
 
-async def listed_rows(reading: Reading, url: str | None = None) -> list[Any]:
-    return await all_rows(reading.client, url or list_url(reading.provider), "data", _next_page)
+async def listed_rows(request: ListRequest, url: str | None = None) -> list[Any]:
+    return await all_rows(request.client, url or list_url(request.provider), "data", _next_page)
 
 
 def _next_page(reply: Any) -> dict[str, str] | None:
     if at(reply, "has_more") is not True:
         return None
-    last_row = next(reversed(rows.items(reply.get("data"))), None)
+    last_row = next(reversed(json_fields.items(reply.get("data"))), None)
     return {"after_id": str(reply.get("last_id") or at(last_row, "id"))}
 
 
@@ -61,7 +61,7 @@ def models_in(listed: list[Any]) -> dict[str, Facts]:
     """Uses the rows up."""
     models: dict[str, Facts] = {}
     for row in _consumed(listed):
-        model = rows.model_id(row.get("id")) if isinstance(row, dict) else None
+        model = json_fields.model_id(row.get("id")) if isinstance(row, dict) else None
         is_gone = model is None or row.get("active") is False or row.get("lifecycle") == "retired"
         if model and not is_gone and model not in models:
             models[model] = _facts(model, row)
@@ -72,23 +72,23 @@ def models_in(listed: list[Any]) -> dict[str, Facts]:
 
 def _facts(model: str, row: dict[str, Any]) -> Facts:
     if row.keys() <= _BARE_FIELDS:
-        return Facts(released=rows.date(row.get("created")), chat=rows.is_chat(model))
+        return Facts(released=json_fields.date(row.get("created")), chat=json_fields.is_chat(model))
     get = row.get
     able, price, shape = (
         value if isinstance(value, dict) else {}
         for value in map(get, ("capabilities", "pricing", "architecture"))
     )
-    tags = rows.items(get("tags"))
+    tags = json_fields.items(get("tags"))
     inputs = shape.get("input_modalities")
     levels, thinking_style = _thinking(row, able)
     is_other_kind = get("type") in _OTHER_KINDS or able.get("completion_chat") is False
     is_ending = any(map(get, ("deprecation", "deprecated_at", "expiration_date", "shutdown_date")))
     wires = tuple(
-        wire for name, wire in _WIRES.items() if name in rows.items(get("supported_endpoint_types"))
+        wire for name, wire in _WIRES.items() if name in json_fields.items(get("supported_endpoint_types"))
     )
     return Facts(
-        name=rows.text(get("display_name") or get("name")),
-        context=rows.count(
+        name=json_fields.text(get("display_name") or get("name")),
+        context=json_fields.count(
             *map(
                 get,
                 (
@@ -100,29 +100,31 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
                 ),
             )
         ),
-        max_output=rows.count(
+        max_output=json_fields.count(
             get("max_tokens"), get("max_completion_tokens"), at(row, "top_provider.max_completion_tokens")
         ),
-        input_price=rows.price(price.get("prompt", price.get("input")) if "hourly" not in price else None),
-        output_price=rows.price(
+        input_price=json_fields.price(
+            price.get("prompt", price.get("input")) if "hourly" not in price else None
+        ),
+        output_price=json_fields.price(
             price.get("completion", price.get("output")) if "hourly" not in price else None
         ),
-        tools=rows.flag(
+        tools=json_fields.flag(
             able.get("function_calling"),
-            rows.holds(get("supported_parameters"), "tools"),
+            json_fields.holds(get("supported_parameters"), "tools"),
             "tool-use" in tags or None,
         ),
-        vision=rows.flag(
+        vision=json_fields.flag(
             able.get("vision"),
             at(able, "image_input.supported"),
-            rows.holds(inputs, "image"),
+            json_fields.holds(inputs, "image"),
             "vision" in tags or None,
         ),
         levels=levels,
         thinking_style=thinking_style,
-        released=rows.date(get("created_at") or get("released") or get("created")),
+        released=json_fields.date(get("created_at") or get("released") or get("created")),
         deprecated=is_ending or None,
-        chat=False if is_other_kind else rows.is_chat(model, inputs, shape.get("output_modalities")),
+        chat=False if is_other_kind else json_fields.is_chat(model, inputs, shape.get("output_modalities")),
         wires=wires or None,
     )
 
@@ -134,11 +136,15 @@ def _thinking(row: dict[str, Any], able: dict[str, Any]) -> tuple[tuple[str, ...
         if not at(able, "thinking.types.adaptive.supported"):
             return DEFAULT_LEVELS, "budget"
         efforts = [level for level in LEVELS if at(able, f"effort.{level}.supported")]
-        return rows.levels([*efforts, at(able, "thinking.types.disabled.supported") and "off"]), "effort"
+        return json_fields.levels(
+            [*efforts, at(able, "thinking.types.disabled.supported") and "off"]
+        ), "effort"
     reasoning = row.get("reasoning")
     if isinstance(reasoning, dict):  # OpenRouter, where no list of efforts means any
-        efforts = rows.items(reasoning.get("supported_efforts")) or list(LEVELS)
-        thinking = rows.levels(effort for effort in efforts if effort not in ("none", "off"))
+        efforts = json_fields.items(reasoning.get("supported_efforts")) or list(LEVELS)
+        thinking = json_fields.levels(effort for effort in efforts if effort not in ("none", "off"))
         return (thinking if reasoning.get("mandatory") else ("off", *thinking)), None
-    can_think = rows.flag(rows.holds(row.get("supported_parameters"), "reasoning"), able.get("reasoning"))
+    can_think = json_fields.flag(
+        json_fields.holds(row.get("supported_parameters"), "reasoning"), able.get("reasoning")
+    )
     return (() if can_think is False else None), None

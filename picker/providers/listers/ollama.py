@@ -7,22 +7,22 @@ from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.catalog.levels import DEFAULT_LEVELS
-from picker.providers import rows
+from picker.providers import json_fields
 from picker.providers.client import Client
-from picker.providers.listers import Reading
-from picker.providers.rows import at
+from picker.providers.json_fields import at
+from picker.providers.listers import ListRequest
 
 _AT_ONCE = 8
 # Facts are a bonus: whatever has not arrived by then stays unknown, and the list still counts.
 _FACTS_SECONDS = 7
 
 
-async def read(reading: Reading) -> dict[str, Facts]:
-    client = reading.client
-    listed = rows.rows_in(await client.json(f"{client.root}/api/tags"), "models")
-    by_name = {name: row for row in listed if (name := rows.model_id(at(row, "name")))}
+async def read(request: ListRequest) -> dict[str, Facts]:
+    client = request.client
+    listed = json_fields.rows_in(await client.json(f"{client.root}/api/tags"), "models")
+    by_name = {name: row for row in listed if (name := json_fields.model_id(at(row, "name")))}
     models = {
-        name: _facts(name, row).over(reading.previous.get(name, Facts())) for name, row in by_name.items()
+        name: _facts(name, row).over(request.previous.get(name, Facts())) for name, row in by_name.items()
     }
     turns = asyncio.Semaphore(_AT_ONCE)
 
@@ -34,9 +34,9 @@ async def read(reading: Reading) -> dict[str, Facts]:
 
     with suppress(TimeoutError):
         async with asyncio.timeout(_FACTS_SECONDS):
-            wanted = reading.about_to_run
+            wanted = request.about_to_run
             await asyncio.gather(
-                *(show(n) for n in models if wanted in (None, n) or n not in reading.previous)
+                *(show(n) for n in models if wanted in (None, n) or n not in request.previous)
             )
             loaded = await _loaded(client)
             _note_contexts(models, loaded)
@@ -48,7 +48,7 @@ async def read(reading: Reading) -> dict[str, Facts]:
 
 async def _loaded(client: Client) -> dict[str, Any]:
     running = await client.optional_json(f"{client.root}/api/ps")
-    return {str(at(row, "name")): row for row in rows.items(running.get("models"))}
+    return {str(at(row, "name")): row for row in json_fields.items(running.get("models"))}
 
 
 async def _load(client: Client, model: str, before: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +63,7 @@ async def _load(client: Client, model: str, before: dict[str, Any]) -> dict[str,
 
 def _note_contexts(models: dict[str, Facts], loaded: dict[str, Any]) -> None:
     for name, row in loaded.items():
-        if name in models and (context := rows.count(at(row, "context_length"))):
+        if name in models and (context := json_fields.count(at(row, "context_length"))):
             models[name] = models[name]._replace(context=context)
 
 
@@ -71,17 +71,17 @@ def _facts(name: str, row: dict[str, Any]) -> Facts:
     able = row.get("capabilities")
     is_local = not row.get("remote_host")
     info = row["model_info"] if isinstance(row.get("model_info"), dict) else {}
-    trained = rows.count(
+    trained = json_fields.count(
         at(row, "details.context_length"), info.get(f"{info.get('general.architecture')}.context_length")
     )
     pinned = re.search(r"^num_ctx\s+(\d{1,9})", str(row.get("parameters")), re.MULTILINE)
     served = min(int(pinned[1]), trained or int(pinned[1])) if pinned else None
-    can_think = rows.holds(able, "thinking")
+    can_think = json_fields.holds(able, "thinking")
     return Facts(
         context=served if is_local else trained,
-        tools=rows.holds(able, "tools"),
-        vision=rows.holds(able, "vision"),
+        tools=json_fields.holds(able, "tools"),
+        vision=json_fields.holds(able, "vision"),
         levels=None if can_think is None else DEFAULT_LEVELS if can_think else (),
-        chat=rows.flag(rows.holds(able, "completion"), rows.is_chat(name)),
+        chat=json_fields.flag(json_fields.holds(able, "completion"), json_fields.is_chat(name)),
         local=is_local,
     )

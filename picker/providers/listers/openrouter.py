@@ -1,15 +1,15 @@
 """OpenRouter, whose account list leaves out what the account's privacy settings rule out."""
 
 from picker.catalog.facts import Facts
-from picker.providers.failure import ProviderError
-from picker.providers.listers import Reading, compatible
+from picker.errors import ProviderError
+from picker.providers.listers import ListRequest, compatible
 
 
-async def read(reading: Reading) -> dict[str, Facts]:
+async def read(request: ListRequest) -> dict[str, Facts]:
     try:
-        listed = await compatible.listed_rows(reading, compatible.list_url(reading.provider) + "/user")
+        listed = await compatible.listed_rows(request, compatible.list_url(request.provider) + "/user")
     except ProviderError as error:
         if error.status != 404:  # a proxy in front of it may pass only the public list
             raise
-        listed = await compatible.listed_rows(reading)
+        listed = await compatible.listed_rows(request)
     return compatible.models_in(listed)

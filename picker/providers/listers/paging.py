@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+from picker.errors import ProviderError
 from picker.providers.client import MOST_PAGES, Client
-from picker.providers.failure import ProviderError
-from picker.providers.rows import rows_in
+from picker.providers.json_fields import rows_in
 
 
 async def all_rows(

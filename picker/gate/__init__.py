@@ -1,0 +1,1 @@
+"""The gate: a request becomes a plan or a refusal."""

@@ -1,0 +1,36 @@
+"""What a refusal offers instead."""
+
+from collections.abc import Collection
+
+from picker.catalog.lookup import nearest_first
+from picker.catalog.offer import Scope
+from picker.state.snapshot import Snapshot
+
+MOST_CHOICES = 50
+
+
+def choices_for(
+    snapshot: Snapshot, agent: str, scope: Scope, name: str, payer: str | None, first: Collection[str] = ()
+) -> list[str]:
+    """The agent's offer, nearest to the name first, each spelled so that it starts when sent back."""
+    inventory = snapshot.inventory
+    if agent not in inventory.installed:
+        return []
+    down = {provider for provider, listing in snapshot.listings.items() if listing.failure}
+    offered = inventory.offer(agent, scope, payer).models.values()
+    entries = [entry for entry in offered if entry.login or entry.route.provider not in down]
+    return [
+        entry.id if inventory.default_agent(entry.id, scope, payer=payer) == agent else f"{agent}/{entry.id}"
+        for entry in nearest_first(name, entries, MOST_CHOICES, first)
+    ]
+
+
+def hint_for(model: str) -> str:
+    """People type an agent's name where a model's belongs."""
+    if model == "claude":
+        return "; for a claude session use haiku, sonnet or opus"
+    return (
+        f"; for a {model} session use {model}/<model>"
+        if model in ("codex", "gemini", "opencode", "pi")
+        else ""
+    )

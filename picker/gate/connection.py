@@ -1,0 +1,31 @@
+"""The one place that gives a runner its provider's address and key."""
+
+from typing import NamedTuple
+
+from picker.config.keys import read_key
+from picker.config.redaction import redact
+from picker.errors import PickerError
+from picker.gate.plan import Plan
+from picker.providers.provider import Provider
+from picker.state.context import Context
+
+
+class Connection(NamedTuple):
+    provider: Provider
+    key: str | None
+
+    def __repr__(self) -> str:
+        return f"Connection({self.provider.id})"
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.key, self.provider.settings.headers)
+
+
+def connect(context: Context, plan: Plan) -> Connection:
+    """Blocks, for a key command or the keyring. The settings may have changed since the gate read them."""
+    provider = context.snapshot().providers.get(plan.provider)
+    if provider is None or provider.bases.get(plan.wire or "") != plan.endpoint:
+        raise PickerError(f"{plan.provider} is no longer at {plan.endpoint}; start the session again")
+    if provider.missing_key:
+        raise PickerError(f"{provider.label} has no key; {provider.missing_key}")
+    return Connection(provider, read_key(provider.key, context.env) if provider.key else None)

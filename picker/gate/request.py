@@ -1,0 +1,60 @@
+"""What a door asks the gate for."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from picker.config.settings import Payer
+from picker.errors import InvalidValueError, Refusal
+from picker.gate.plan import Plan
+from picker.validation import validated
+
+LARGEST_REQUEST = 2 * 1024 * 1024
+
+Door = Literal["window", "cli", "file", "http", "task"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of `picker session start`, which are also the keys of a request file or an HTTP body."""
+
+    model: str | None = None
+    agent: str | None = None
+    thinking: str | None = None
+    project: str | None = None  # a project's name, or a folder
+    preset: str | None = None
+    prompt: str | None = None
+    headless: bool = False
+    window: bool = False
+    worktree: bool = False
+    read_only: bool = False
+    payer: Payer | None = None
+    dry_run: bool = False
+
+
+def parse_request(content: bytes) -> Request:
+    """From a request file or an HTTP body, whose keys may be spelled as the flags are: `read-only`."""
+    if len(content) > LARGEST_REQUEST:
+        raise Refusal("invalid_request", "the request is larger than the limit of 2 MB")
+    try:
+        fields = json.loads(content)
+        if isinstance(fields, dict):
+            fields = {name.replace("-", "_"): value for name, value in fields.items() if value is not None}
+        return validated(Request, fields)
+    except (ValueError, RecursionError) as error:
+        raise Refusal("invalid_request", f"the request is not JSON: {error}") from None
+    except InvalidValueError as error:
+        raise Refusal("invalid_request", f"the request is wrong: {error}") from None
+
+
+class Caller(NamedTuple):
+    """What the door knows, and a request cannot claim."""
+
+    door: Door
+    folder: Path  # where to start when the request names no project
+    shown: Plan | None = None  # what the window said would start
+    project: str | None = None  # rules that a running session cannot leave, wherever its folder is
+    parent_id: str | None = None  # for a task, the session that asks for it, if Picker started that
+    parent: Plan | None = None
+    title: str | None = None

@@ -1,0 +1,1 @@
+"""What the window shows, kept in step with the files and the running sessions."""

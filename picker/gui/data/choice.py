@@ -1,0 +1,91 @@
+"""What the person has chosen so far, and what it would come to."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from picker.catalog.abilities import AGENT_NAMES
+from picker.catalog.levels import in_order
+from picker.gate.preview import preview
+from picker.gate.request import Request
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.state.projects import project_at
+
+
+class Choice(QObject):
+    changed = Signal()
+    scope_changed = Signal()  # what is on offer may differ
+
+    def __init__(
+        self, live: LiveSnapshot, parent: QObject, folder: Path, request: Request, known_as: str | None = None
+    ) -> None:
+        super().__init__(parent)
+        self.live = live
+        self.request = request
+        self._folder = folder
+        self._known_as = known_as
+        self._look()
+        live.changed.connect(self._rescope)
+
+    @property
+    def model_id(self) -> str | None:
+        return self.preview.entry.id if self.preview.entry else None
+
+    @property
+    def thinking(self) -> str | None:
+        """The level that is shown and sent. One that this model lacks waits for the next model that has it."""
+        return self.preview.plan.thinking if self.preview.plan else self.request.thinking
+
+    def levels(self) -> tuple[str, ...]:
+        """With no agent named, the level may decide which one runs."""
+        entry = self.live.snapshot.offer(self.request.agent, self.project, self.request.payer).entry(
+            self.model_id or ""
+        )
+        return in_order([*self.preview.levels, *(entry.levels if entry else ())])
+
+    def update(self, **changes: Any) -> None:
+        before, self.request = self.request, replace(self.request, **changes)
+        if (before.agent, before.payer) != (self.request.agent, self.request.payer):
+            self._rescope()
+        elif before != self.request:
+            self.preview = preview(self.live.snapshot, self.project, self.request)
+            self.changed.emit()
+
+    def move_to(self, folder: Path, known_as: str | None = None) -> None:
+        """A registered project brings its own model and agent."""
+        self._folder, self._known_as = folder, known_as
+        rules = project_at(self.live.snapshot.settings, folder, known_as).rules
+        if rules.model or rules.agent:
+            self.request = replace(self.request, model=rules.model or self.request.model, agent=rules.agent)
+        self._rescope()
+
+    def step_model(self, offered: list[str]) -> None:
+        """To the next, wrapping round; from a model that is not among them, to the first."""
+        if len(offered) > 1:
+            position = offered.index(self.model_id) + 1 if self.model_id in offered else 0
+            self.update(model=offered[position % len(offered)])
+
+    def step_level(self, step: int) -> None:
+        levels = (None, *self.levels())
+        position = levels.index(self.thinking) if self.thinking in levels else 0
+        self.update(thinking=levels[max(0, min(position + step, len(levels) - 1))])
+
+    def launch_request(self, prompt: str) -> Request:
+        """Exactly what is shown: the agent is named, so that it cannot turn out to be another."""
+        agent = self.preview.agent if self.preview.plan else self.request.agent
+        return replace(self.request, agent=agent, thinking=self.thinking, prompt=prompt)
+
+    def _look(self) -> None:
+        self.project = project_at(self.live.snapshot.settings, self._folder, self._known_as)
+        self.preview = preview(self.live.snapshot, self.project, self.request)
+        # An alias or a bare id is followed once. If it later means another model, the one that was shown stays.
+        has_prefix = (self.request.model or "").partition("/")[0] in AGENT_NAMES
+        if self.preview.plan and not has_prefix:
+            self.request = replace(self.request, model=self.model_id)
+
+    def _rescope(self) -> None:
+        self._look()
+        self.changed.emit()
+        self.scope_changed.emit()

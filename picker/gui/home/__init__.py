@@ -1,0 +1,1 @@
+"""The home page: the composer, its chips and the model list."""

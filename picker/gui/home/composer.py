@@ -1,0 +1,141 @@
+"""The prompt, the chips under it, and the button that sends both."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+from shiboken6 import isValid
+
+from picker.gate.plan import summary_lines
+from picker.gui.data.choice import Choice
+from picker.gui.kit.layouts import Flow, column, row
+from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.theme import font
+from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
+from picker.text import sentence
+
+_MOST_LINES = 8
+_NARROW = 500
+
+
+class Prompt(QPlainTextEdit):
+    """Enter sends; Shift+Enter starts a new line."""
+
+    entered = Signal()
+
+    def __init__(self, placeholder: str, card: QFrame, fewest_lines: int) -> None:
+        super().__init__(placeholderText=placeholder, tabChangesFocus=True)
+        self._card = card
+        self._fewest_lines = fewest_lines
+        self.setObjectName("bare")
+        self.setAccessibleName("Prompt")
+        self.setFont(font(14))
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        elif is_enter:
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        restyle(self._card, "focused", True)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        restyle(self._card, "focused", False)
+
+    def text(self) -> str:
+        """As it was typed: `toPlainText` would turn no-break spaces into plain ones."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def clear_if_sent(self, sent: str | None) -> None:
+        """What was typed while the gate was deciding stays."""
+        if isValid(self) and self.text().startswith(sent or ""):
+            self.setPlainText(self.text().removeprefix(sent or "").lstrip())
+
+    def _fit(self) -> None:
+        lines = max(self._fewest_lines, min(int(self.document().size().height()), _MOST_LINES))
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
+
+
+class Composer(QWidget):
+    sent = Signal()
+
+    def __init__(
+        self, choice: Choice, placeholder: str, before: list[Chip], after: list[Chip], fewest_lines: int = 1
+    ) -> None:
+        """`before` and `after` stand on either side of the model and thinking chips."""
+        super().__init__()
+        self._choice = choice
+        self._before, self._after = before, after
+        card = frame("composer")
+        self.prompt = Prompt(placeholder, card, fewest_lines)
+        self.model = Chip("Model", "model", widest=280)
+        self.thinking = Chip("Thinking level", "gauge", self._open_levels)
+        self.button = button("Launch", self.sent.emit, "primary")
+        self.chips = Flow(
+            *before, self.model, self.thinking, *after, self.button, elastic=self.model, last_at_right=True
+        )
+        self.plan_lines = [ElidedLabel(), ElidedLabel(), ElidedLabel()]
+        self.beside_plan = row((column(*self.plan_lines, spacing=0), 1), margins=(12, 0, 4, 0))
+        card.setLayout(column(self.prompt, self.chips, margins=(10, 8, 10, 10), spacing=4))
+        self.setLayout(column(card, self.beside_plan, spacing=5))
+        self.prompt.entered.connect(self.button.click)
+        choice.changed.connect(self.show_choice)
+        self.show_choice()
+
+    def set_button(self, text: str, *, enabled: bool = True) -> None:
+        self.button.setText(text)
+        self.button.setEnabled(enabled)
+        self.chips.arrange()
+
+    def show_choice(self) -> None:
+        choice = self._choice
+        _, entry, plan, _, obstacle = choice.preview
+        asked = choice.request.model
+        name = (entry.facts.name or entry.id.partition(":")[2]) if entry else asked
+        self.model.set_value(name or "Choose a model", "text" if plan else "warning" if asked else "dim")
+        self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
+        if plan:
+            lines = summary_lines(choice.live.snapshot, plan, narrow=self.is_narrow)
+        elif obstacle and entry:
+            why = [f"{entry.id} cannot run:", obstacle.why]
+            lines = [*(why if self.is_narrow else [" ".join(why)]), sentence(obstacle.remedy)]
+        else:
+            lines = [f"“{asked}” is in no list", "Launching asks the providers again"] if asked else []
+        for position, line in enumerate(self.plan_lines):
+            is_problem = plan is None and position < len(lines) - 1
+            line.set_text(
+                lines[position] if position < len(lines) else "", "warning" if is_problem else "dim"
+            )
+        self.chips.arrange()
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width() < _NARROW
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.plan_lines[2].setVisible(self.is_narrow)
+        # Narrow, the chips take two lines, and the model gets what room the second has.
+        chosen = [self.model, self.thinking]
+        rest = [*self._after, *chosen] if self.is_narrow else [*chosen, *self._after]
+        self.chips.parts = [*self._before, *rest, self.button]
+        self.show_choice()
+
+    def _open_levels(self) -> None:
+        choice = self._choice
+        items = [
+            Item(level or "default", partial(choice.update, thinking=level), level == choice.thinking)
+            for level in (None, *choice.levels())
+        ]
+        open_menu(
+            self.thinking,
+            items if len(items) > 1 else [*items, Item("This model has no level to choose", None)],
+        )

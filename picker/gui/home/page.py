@@ -1,0 +1,177 @@
+"""The page that the window opens on: the composer above the list."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from picker.gui.data.choice import Choice
+from picker.gui.data.saved_state import SavedState, most_recent
+from picker.gui.home.composer import Composer
+from picker.gui.home.model_list import ModelList
+from picker.gui.kit.layouts import Flow, column
+from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.widgets import Chip, button, on_click, rule
+from picker.state.snapshot import ALL_ABILITIES
+
+if TYPE_CHECKING:
+    from picker.gui.home.welcome import Welcome
+
+
+class Home(QWidget):
+    launched = Signal()
+    preset_launched = Signal(str)
+    asked = Signal(str)  # the name of one of the window's commands
+
+    def __init__(self, choice: Choice, memory: SavedState) -> None:
+        super().__init__()
+        self.choice = choice
+        self._memory = memory
+        self.welcome: Welcome | None = None
+        self.project = Chip("Project", "folder", self._open_projects)
+        self.agent = Chip("Agent", "terminal", self._open_agents)
+        self.options = Chip("Launch options", "more", self._open_options)
+        self.composer = Composer(
+            choice, "What do you want to do?", [self.project, self.agent], [self.options], 2
+        )
+        self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
+        self.composer.beside_plan.addWidget(self.review)
+        self.presets = Flow()
+        self.models = ModelList(choice, memory)
+        top = column(self.composer, self.presets, margins=(16, 14, 16, 8), spacing=6)
+        self.setLayout(column(top, rule(), (self.models, 1), spacing=0))
+
+        self.composer.sent.connect(self.launched)
+        self.models.entered.connect(self.launched)
+        on_click(self.composer.model, self.focus_search)
+        choice.changed.connect(self._show_choice)
+        for signal in (
+            self.models.rows_changed,
+            self.models.search.textChanged,
+            choice.live.changed,
+            choice.live.progressed,
+        ):
+            signal.connect(self._show_welcome_if_empty)
+        self._show_choice()
+        self._show_welcome_if_empty()
+
+    def focus_search(self) -> None:
+        self.models.search.setFocus()
+        self.models.search.selectAll()
+
+    def open_folder(self, folder: str, project: str | None = None) -> None:
+        self._memory.folder = folder
+        self._memory.recent_folders = most_recent(folder, self._memory.recent_folders)
+        self.choice.move_to(Path(folder), project)
+
+    def browse(self) -> None:
+        dialog = QFileDialog(self, "Choose a folder", str(self.choice.project.folder))
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(self.open_folder)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_choice()
+
+    def _show_choice(self) -> None:
+        choice, request = self.choice, self.choice.request
+        project = choice.project
+        self.project.set_value(project.name or project.folder.name or str(project.folder))
+        agent = ALL_ABILITIES[choice.preview.agent].label
+        self.agent.set_value(agent if request.agent else f"Auto: {agent}")
+        set_options = {
+            "worktree": request.worktree,
+            "read-only": request.read_only,
+            request.payer or "": request.payer,
+        }
+        self.options.set_value(", ".join(name for name, is_set in set_options.items() if is_set))
+        self.composer.chips.arrange()
+        if [chip.value() for chip in self.presets.parts if isinstance(chip, Chip)] != list(
+            project.rules.presets
+        ):
+            self.presets.set_parts(map(self._preset_chip, project.rules.presets))
+        self.presets.setVisible(bool(project.rules.presets))
+        self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
+
+    def _preset_chip(self, name: str) -> Chip:
+        chip = Chip("Launch preset", "bolt", partial(self.preset_launched.emit, name), plain=True)
+        chip.set_value(name)
+        return chip
+
+    def _show_welcome_if_empty(self) -> None:
+        is_empty = self.models.table.count() == 0
+        if is_empty and self.welcome is None:
+            from picker.gui.home.welcome import Welcome
+
+            self.welcome = Welcome(self.choice.live)
+            self.welcome.asked.connect(self.asked)
+            self.models.add_placeholder(self.welcome)
+        if self.welcome:
+            self.welcome.setVisible(is_empty)
+            self.models.table.setVisible(not is_empty)
+            if is_empty:
+                self.welcome.refresh()
+
+    def _open_projects(self) -> None:
+        current = self.choice.project
+        registered = {
+            name: str(Path(rules.path or "").expanduser())
+            for name, rules in self.choice.live.snapshot.settings.projects.items()
+        }
+        items: list[Item | None] = [
+            Item(name, partial(self.open_folder, folder, name), name == current.name)
+            for name, folder in registered.items()
+        ]
+        items.append(None)
+        for folder in most_recent(str(current.folder), self._memory.recent_folders):
+            if folder not in registered.values():
+                shown = folder.replace(str(Path.home()), "~", 1)
+                items.append(Item(shown, partial(self.open_folder, folder), folder == str(current.folder)))
+        items += [
+            None,
+            Item("Choose a folder…", self.browse),
+            Item("Projects and presets…", partial(self.asked.emit, "projects")),
+        ]
+        open_menu(self.project, items)
+
+    def _open_agents(self) -> None:
+        chosen, snapshot = self.choice.request.agent, self.choice.live.snapshot
+        items = [
+            Item("Auto: whichever can run the model", partial(self._choose_agent, None), chosen is None),
+            None,
+        ]
+        for name, abilities in ALL_ABILITIES.items():
+            note = "" if name in snapshot.inventory.installed else " (not installed)"
+            items.append(Item(abilities.label + note, partial(self._choose_agent, name), name == chosen))
+        open_menu(self.agent, items)
+
+    def _choose_agent(self, agent: str | None) -> None:
+        self._memory.agent = agent or ""
+        # A model string's own prefix would clash with the agent that is now named.
+        self.choice.update(agent=agent, model=self.choice.model_id or self.choice.request.model)
+
+    def _open_options(self) -> None:
+        request, update = self.choice.request, self.choice.update
+        payers = {
+            None: "Pay as the settings say",
+            "login": "Pay with the agent’s login",
+            "key": "Pay with the provider’s key",
+        }
+        items = [
+            Item("Review the plan…", partial(self.asked.emit, "review")),
+            None,
+            Item("In a new git worktree", partial(update, worktree=not request.worktree), request.worktree),
+            Item(
+                "Read-only (Claude Code)", partial(update, read_only=not request.read_only), request.read_only
+            ),
+            None,
+            *(
+                Item(text, partial(update, payer=payer), payer == request.payer)
+                for payer, text in payers.items()
+            ),
+        ]
+        open_menu(self.options, items)

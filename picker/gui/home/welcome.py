@@ -1,0 +1,101 @@
+"""The first screen: what was found on this computer, and the one next step."""
+
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.kit.layouts import Flow, column, laid_out, row, scrolling
+from picker.gui.kit.text import Fields
+from picker.gui.kit.widgets import button, frame, label
+from picker.state.health import provider_health
+from picker.state.snapshot import ALL_ABILITIES, Snapshot
+
+
+def findings(snapshot: Snapshot) -> dict[str, list[str]]:
+    healths = provider_health(snapshot)
+    return {
+        "Agents": [ALL_ABILITIES[name].label for name in snapshot.agents],
+        "Logins": [login.label for login in snapshot.inventory.logins],
+        "Keys": [f"{h.provider.label} ({h.provider.key})" for h in healths if h.provider.key],
+        "Servers": [f"{h.provider.label} ({h.text})" for h in healths if not h.provider.key],
+    }
+
+
+def greeting(snapshot: Snapshot) -> str:
+    """For a first run that has models already."""
+    found = ", ".join(name for names in findings(snapshot).values() for name in names)
+    return f"Found {found}.\nSay what you want to do, pick a model, and press Enter."
+
+
+class Step(NamedTuple):
+    title: str
+    advice: str
+    button: str = ""
+    action: Literal["", "add_provider", "doctor", "show_all", "open_settings_file"] = ""
+
+
+def next_step(live: LiveSnapshot) -> Step:
+    snapshot = live.snapshot
+    if snapshot.policy.state == "blocked":
+        return Step(
+            "Everything is denied", "The policy cannot be read. Ask your administrator to correct it."
+        )
+    if snapshot.problems:
+        return Step(
+            "The settings cannot be read",
+            "Correct the file and save it.",
+            "Open the file",
+            "open_settings_file",
+        )
+    if live.is_starting or live.reading:
+        return Step("Looking for models…", "Checking for agents, logins, keys and local servers.")
+    if troubled := next((h for h in provider_health(snapshot) if h.cure), None):
+        return Step(
+            f"{troubled.provider.label} is not ready",
+            f"{troubled.text}. {troubled.cure}",
+            "Check set-up",
+            "doctor",
+        )
+    if snapshot.inventory.logins or any(listing.models for listing in snapshot.listings.values()):
+        return Step(
+            "Nothing can run like this",
+            "This agent or project rules out every model.",
+            "Show why",
+            "show_all",
+        )
+    advice = "Add a provider with its key or address, start Ollama, or sign in to a coding agent."
+    return Step("Let’s find you a model", advice, "Add a provider", "add_provider")
+
+
+class Welcome(QWidget):
+    asked = Signal(str)  # a step's action, or "demo"
+
+    def __init__(self, live: LiveSnapshot) -> None:
+        super().__init__()
+        self._live = live
+        self._step = next_step(live)
+        self.title, self._advice = label("", "title", wrap=True), label("", "dim", wrap=True)
+        self.found = Fields(name_width=70)
+        self.next = button("", lambda: self.asked.emit(self._step.action), "primary")
+        self.demo = button("Try the demo", lambda: self.asked.emit("demo"))
+        self._buttons = Flow(self.next, self.demo)
+        card = laid_out(frame("card"), column(self.found, margins=(14, 10, 14, 10)))
+        content = laid_out(QWidget(), column(self.title, self._advice, card, self._buttons, spacing=12))
+        content.setMaximumWidth(440)
+        self.setLayout(
+            column(scrolling(column(None, row(None, (content, 100), None), None, None, margins=20)))
+        )
+
+    def refresh(self) -> None:
+        self._step = next_step(self._live)
+        self.title.setText(self._step.title)
+        self._advice.setText(self._step.advice)
+        self.next.setText(self._step.button)
+        self.next.setVisible(bool(self._step.action))
+        self._buttons.arrange()
+        found = findings(self._live.snapshot).items()
+        self.found.set_fields(
+            (kind, ", ".join(names), "" if names else "none found") for kind, names in found
+        )

@@ -1,1 +1,0 @@
-"""Choosing a model: the composer, its chips and the list."""

@@ -1,0 +1,135 @@
+"""Keeping work off the UI thread. asyncio is imported late, because the first paint needs none of it."""
+
+import gc
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_running: set[object] = set()  # the loop keeps only weak references to tasks
+_WORTH_COLLECTING = 5_000
+_TOO_MANY_TO_SCAN = 50_000
+
+
+def tune_gil_and_gc() -> None:
+    """The UI thread waits for the interpreter at each call from Qt, and for every garbage collection.
+
+    A collection on a worker could also destroy a widget there, so `in_background` collects instead.
+    """
+    sys.setswitchinterval(0.00005)
+    gc.disable()
+
+
+def _collect() -> None:
+    fresh = gc.get_count()[0]
+    if fresh > _TOO_MANY_TO_SCAN:
+        gc.freeze()  # a library or a long list, which reference counts will free
+    elif fresh > _WORTH_COLLECTING:
+        gc.collect(1)
+
+
+def collect_everything() -> None:
+    """For when the window is out of sight."""
+    gc.unfreeze()
+    gc.collect()
+
+
+async def in_background(work: Callable[..., T], *arguments: Any) -> T:
+    """On a thread of its own, which never holds up quitting."""
+    import asyncio
+    from concurrent.futures import Future
+
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work(*arguments))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    finally:
+        _collect()
+
+
+async def next_frame() -> None:
+    """Lets Qt handle input and paint, between two pieces of work for the UI thread."""
+    import asyncio
+
+    await asyncio.sleep(0.001)
+
+
+def spawn(work: Coroutine[Any, Any, object]) -> None:
+    """Starts it on the window's loop. An error that it does not handle goes to `sys.excepthook`."""
+    import asyncio
+
+    def finished(task: "asyncio.Task[object]") -> None:
+        _running.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    task = asyncio.ensure_future(work)
+    _running.add(task)
+    task.add_done_callback(finished)
+
+
+def is_idle() -> bool:
+    return not _running
+
+
+class CoalescedJob:
+    """Runs a job again after each request, but never twice at once: a burst of requests ends on the last."""
+
+    def __init__(self, job: Callable[[], Awaitable[object]]) -> None:
+        self._job = job
+        self._is_wanted = self._is_running = False
+
+    def __call__(self, *_: object) -> None:
+        self._is_wanted = True
+        if not self._is_running:
+            self._is_running = True
+            spawn(self._drain())
+
+    async def _drain(self) -> None:
+        try:
+            while self._is_wanted:
+                self._is_wanted = False
+                await self._job()
+        finally:
+            self._is_running = False
+            if self._is_wanted:  # the job failed, with a newer request waiting
+                self()
+
+
+class Cancellable:
+    """A coroutine on a thread and loop of its own, where it may block."""
+
+    def __init__(self, make: Callable[[], Awaitable[object]]) -> None:
+        self._make = make
+        self._is_cancelled = False
+        self._interrupt: Callable[[], object] | None = None
+
+    async def run(self) -> None:
+        import asyncio
+
+        async def main() -> None:
+            task, loop = asyncio.ensure_future(self._make()), asyncio.get_running_loop()
+            await asyncio.sleep(0)  # so that it has begun, and cleans up after itself
+            self._interrupt = lambda: loop.call_soon_threadsafe(task.cancel)
+            if self._is_cancelled:
+                task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+        await in_background(lambda: asyncio.run(main()))
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        with suppress(RuntimeError):  # it has just ended
+            if self._interrupt:
+                self._interrupt()

@@ -1,0 +1,296 @@
+"""The main window, which puts the panes together and passes word between them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QHideEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+
+from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.config.settings import Settings
+from picker.gate.plan import Plan
+from picker.gate.request import Request
+from picker.gui.data.choice import Choice
+from picker.gui.data.history import History
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.running_chats import RunningChats
+from picker.gui.data.saved_state import SavedState, most_recent, save_memory
+from picker.gui.home.page import Home
+from picker.gui.kit.banner import Banner
+from picker.gui.kit.layouts import column, laid_out, row
+from picker.gui.kit.theme import apply_theme, font
+from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
+from picker.gui.panel.side_panel import SidePanel
+from picker.gui.sessions.sidebar import Sidebar
+from picker.gui.threads import CoalescedJob, collect_everything, in_background, spawn
+from picker.gui.window import row_actions
+from picker.gui.window.actions import open_in_editor, run_command
+from picker.gui.window.launcher import Launcher, LaunchInput
+from picker.gui.window.pages import Pages
+from picker.gui.window.panes import Panes
+from picker.gui.window.status_bar import StatusBar
+from picker.state.context import Context
+from picker.state.projects import project_at
+from picker.validation import validated
+
+if TYPE_CHECKING:
+    from picker.gui.window.tray import Tray
+    from picker.sessions.start import PendingSession
+    from picker.store.proposals import StoredProposal
+
+_SAVE_MILLISECONDS = 400
+
+
+class Window(QMainWindow):
+    quit_asked = Signal()
+
+    def __init__(self, context: Context, folder: str | None = None, *, demo: bool = False) -> None:
+        QApplication.setFont(font())  # before any widget takes its own from it
+        super().__init__()
+        self.setWindowTitle("Picker (demo)" if demo else "Picker")
+        self._memory_file = context.paths.data / "window.json"
+        self.memory = memory = SavedState.load(self._memory_file)
+        self.live = live = LiveSnapshot(context, self)
+        self.history = History(live, self)
+        self.answers = RunningChats(live, self)
+        self.launcher = Launcher(live, self)
+        self.home = Home(self._first_choice(folder), memory)
+        self.home.composer.prompt.setPlainText(memory.prompt)
+        self.tray: Tray | None = None
+        self._is_first_run = not demo and not self._memory_file.exists()
+        self._save_memory = CoalescedJob(self.save_memory)
+        self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, memory)
+        self.file_problem, self.error, self.greeting = Banner(), Banner(closable=True), Banner(closable=True)
+        self.status = StatusBar(live, partial(self.open_settings, "General"))
+        self._lay_out(demo)
+        self._connect()
+        self.setMinimumSize(390, 480)
+        if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 780)))
+        self._show_file_problems()
+        self.follow_theme()
+        self.home.composer.prompt.setFocus()
+
+    async def start(self, *, read_login_shell: bool = False) -> None:
+        """All that can wait until the window has been painted."""
+        from picker.gui.commands import Menu
+        from picker.gui.window.tray import Tray
+
+        on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
+        self.tray = Tray(self)
+        self.panel.start()
+        self.history.reload()
+        await self.live.start(read_login_shell=read_login_shell)
+        if self._is_first_run and await in_background(lambda: bool(self.live.snapshot.offer().models)):
+            from picker.gui.home.welcome import greeting
+
+            self.greeting.say(greeting(self.live.snapshot))
+        # So that the first save does not wait for pydantic to load.
+        await in_background(validated, Settings, {})
+
+    @property
+    def choice(self) -> Choice:
+        return self.stage.page.choice if self.stage.page else self.home.choice
+
+    def summon(self, folder: str | None = None, session_id: str | None = None) -> None:
+        if folder:
+            self.stage.show_home()
+            self.home.open_folder(folder)
+        if session_id:
+            self.stage.open_session(session_id, answer_waiting=True)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        (self.stage.page or self.home).composer.prompt.setFocus()
+
+    def open_settings(self, page: str) -> None:
+        from picker.gui.settings.dialog import SettingsDialog
+
+        SettingsDialog(
+            self, self.live, self.home.choice.project.folder, page, partial(self.run, "open_settings_file")
+        )
+
+    def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
+        row_actions.act(self, self.live, action, subject, then)
+
+    def run(self, command: str) -> None:
+        run_command(self, command)
+
+    def launch(self, *, review: bool = False) -> None:
+        choice, prompt = self.home.choice, self.home.composer.prompt
+        attempt = LaunchInput(
+            choice.launch_request(prompt.text()),
+            choice.project,
+            choice.preview.plan,
+            on_sent=self._clear_home,
+        )
+        if review:
+            self.launcher.review(attempt)
+        else:
+            self.launcher.launch(attempt)
+
+    async def save_memory(self) -> None:
+        memory = self.memory
+        memory.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.stage.note_unsent()
+        if problem := await in_background(save_memory, self._memory_file, memory.encoded()):
+            self.status.say(problem)
+
+    def follow_theme(self) -> None:
+        apply_theme(self.live.snapshot.settings.theme)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.tray and self.tray.can_hold_the_window:
+            self._save_memory()
+        else:
+            self.quit_asked.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        QTimer.singleShot(100, self, collect_everything)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.live.focus_gained()
+
+    def _first_choice(self, folder: str | None) -> Choice:
+        memory, settings = self.memory, self.live.snapshot.settings
+        # A desktop icon starts Picker in the root folder, which is nobody's project.
+        candidates = (
+            folder,
+            memory.folder,
+            Path.cwd() if Path.cwd().parent != Path.cwd() else None,
+            Path.home(),
+        )
+        place = Path(next((path for path in candidates if path and Path(path).is_dir()), Path.cwd()))
+        memory.folder, memory.recent_folders = str(place), most_recent(str(place), memory.recent_folders)
+        rules = project_at(settings, place).rules
+        agent = rules.agent or (memory.agent if memory.agent in AGENT_NAMES and not rules.model else None)
+        return Choice(
+            self.live, self, place, Request(model=rules.model or settings.default_model, agent=agent)
+        )
+
+    def _lay_out(self, demo: bool) -> None:
+        banners: list[QWidget] = [self.file_problem, self.error, self.greeting]
+        if demo:
+            from picker.gui.window.tour import make_tour
+
+            banners.append(make_tour(self))
+        self.stage = Pages(self.live, self.memory, self.answers, self.home, banners)
+        self.panes = Panes(self.sidebar, self.stage, self.panel, self.memory)
+        self.menu_button = Chip("Menu", "menu")
+        toolbar = row(
+            Chip("Sidebar", "panel-left", self.panes.toggle_sidebar),
+            (ElidedLabel(self.windowTitle(), "text", 13, 600), 1),
+            Chip("Settings", "settings", partial(self.run, "settings")),
+            Chip("Details and tool result", "panel-right", self.panes.toggle_panel),
+            self.menu_button,
+            margins=(8, 5, 8, 5),
+            spacing=4,
+        )
+        whole = column(
+            laid_out(frame("bar"), toolbar), rule(), (self.panes, 1), rule(), self.status, spacing=0
+        )
+        self.setCentralWidget(laid_out(QWidget(), whole))
+
+    def _connect(self) -> None:
+        home, sidebar = self.home, self.sidebar
+        home.launched.connect(self.launch)
+        home.preset_launched.connect(self._launch_preset)
+        home.asked.connect(self.run)
+        home.models.table.acted.connect(self.act)
+        sidebar.new_asked.connect(partial(self.run, "new"))
+        sidebar.session_opened.connect(self.stage.open_session)
+        sidebar.sessions.picked.connect(self.panes.show_middle)
+        self.stage.page_changed.connect(self._page_changed)
+        sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
+        self.launcher.started.connect(self._started)
+        self.launcher.busy_changed.connect(
+            lambda busy: home.composer.set_button("Checking…" if busy else "Launch", enabled=not busy)
+        )
+        self.launcher.cure_asked.connect(self.act)
+        self.live.changed.connect(self._show_file_problems)
+        self.live.settings_reloaded.connect(self.follow_theme)
+        QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme)
+        self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
+        self._saving.timeout.connect(self._save_memory)
+        home.composer.prompt.textChanged.connect(self._saving.start)
+        home.composer.prompt.textChanged.connect(lambda: self.launcher.warm_up(home.choice.preview.plan))
+
+    def _show_file_problems(self) -> None:
+        from_file = self.live.snapshot.problems
+        if not from_file:
+            self.file_problem.say("")
+            return
+        problem, is_blocked = from_file[0], self.live.snapshot.policy.state == "blocked"
+        effect = (
+            "Everything is denied until it can be read."
+            if is_blocked
+            else "Nothing changes until it is corrected."
+        )
+        self.file_problem.say(f"{problem}\n{effect}", "danger", "Open", partial(open_in_editor, problem.path))
+
+    def _launch_preset(self, name: str) -> None:
+        choice = self.home.choice
+        request = Request(
+            preset=name, prompt=self.home.composer.prompt.text(), worktree=choice.request.worktree
+        )
+        self.launcher.launch(LaunchInput(request, choice.project, on_sent=self._clear_home))
+
+    def _launch_again(self, request: Request) -> None:
+        project = project_at(self.live.snapshot.settings, Path(request.project or ""))
+        self.launcher.launch(LaunchInput(replace(request, project=None), project))
+
+    def _resume(self, request: Request, shown: Plan | None) -> None:
+        if page := self.stage.page:
+            prompt = page.composer.prompt
+            self.launcher.launch(
+                LaunchInput(
+                    request,
+                    page.choice.project,
+                    shown,
+                    page.session.id,
+                    prompt.clear_if_sent,
+                )
+            )
+
+    def _clear_home(self, sent: str | None) -> None:
+        self.home.composer.prompt.clear_if_sent(sent)
+        self.home.models.search.clear()
+
+    def _started(self, start: "PendingSession") -> None:
+        plan = start.plan
+        self.greeting.hide()
+        if plan.model:
+            self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
+        if plan.model and not self.stage.page and not plan.preset:
+            self.home.choice.update(model=plan.model)
+        self._saving.start()
+        if plan.agent != CHAT:
+            self.home.models.rebuild()  # with its new recent model
+            self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
+            return
+        self.stage.open_session(start.session.id, answer_waiting=bool(start.prompt))
+
+    def _page_changed(self) -> None:
+        page = self.stage.page
+        if page:
+            page.resumed.connect(self._resume)
+            page.launched_again.connect(self._launch_again)
+            page.acted.connect(self.act)
+            page.composer.prompt.textChanged.connect(self._saving.start)
+        self.panel.follow(self.choice)
+        self.sidebar.mark(page.session.id if page else None)
+        self.panes.show_middle()
+        if page is None or not self.sidebar.sessions.hasFocus():
+            (page or self.home).composer.prompt.setFocus()
+
+    async def _open_proposal(self, proposal: "StoredProposal") -> None:
+        from picker.gui.dialogs.approval import ApprovalDialog
+        from picker.tasks.approvals import review
+
+        ApprovalDialog(self, self.live.context, await in_background(review, self.live.context, proposal))

@@ -1,0 +1,96 @@
+"""The middle of the window: the home page, or one session's."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from picker.catalog.abilities import CHAT
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.running_chats import RunningChats
+from picker.gui.data.saved_state import SavedState
+from picker.gui.home.page import Home
+from picker.gui.kit.layouts import column
+from picker.gui.threads import in_background, next_frame, spawn
+
+if TYPE_CHECKING:
+    from picker.gui.sessions.page import SessionPage
+
+
+class Pages(QWidget):
+    page_changed = Signal()
+
+    def __init__(
+        self,
+        live: LiveSnapshot,
+        memory: SavedState,
+        answers: RunningChats,
+        home: Home,
+        banners: list[QWidget],
+    ) -> None:
+        super().__init__()
+        self._live, self._memory, self._answers, self._home = live, memory, answers, home
+        self._wanted: str | None = None
+        self.page: SessionPage | None = None
+        for banner in banners:
+            banner.setProperty("inset", True)
+        self._column = column(*banners, (home, 1), spacing=0)
+        self.setLayout(self._column)
+
+    def show_home(self) -> None:
+        self._wanted = None
+        self._show(None)
+
+    def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
+        """`answer_waiting` is for a chat whose last message has been left to the window to answer."""
+        if answer_waiting and self.page and self.page.session.id == session_id and self._wanted == session_id:
+            spawn(self._answer_if_waiting(session_id))
+        elif session_id != self._wanted or answer_waiting:
+            self._wanted = session_id
+            spawn(self._open(session_id, answer_waiting))
+
+    def note_unsent(self) -> None:
+        memory = self._memory
+        memory.prompt = self._home.composer.prompt.text()
+        if self.page:
+            drafts = memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
+            memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
+
+    async def _open(self, session_id: str, answer_waiting: bool) -> None:
+        pages = await in_background(import_module, "picker.gui.sessions.page")
+        stored = await in_background(pages.load_session, self._live.context, session_id)
+        if self._wanted == session_id:
+            page = pages.SessionPage(self._live, self._memory, self._answers, stored)
+            page.gone.connect(self.show_home)
+            await next_frame()
+            if self._wanted == session_id:
+                self._show(page)
+            else:
+                page.deleteLater()
+        # Only now, so that building the page does not compete with it for the interpreter.
+        if answer_waiting:
+            await self._answer_if_waiting(session_id)
+
+    async def _answer_if_waiting(self, session_id: str) -> None:
+        store = self._live.context.store
+        session = await in_background(store.sessions.require, session_id)
+        is_free = not session.is_live or session.pid == os.getpid()
+        if (
+            session.agent == CHAT
+            and is_free
+            and await in_background(store.messages.awaits_answer, session_id)
+        ):
+            self._answers.start(session_id)
+
+    def _show(self, page: "SessionPage | None") -> None:
+        self.note_unsent()
+        before, self.page = self.page, page
+        if before:
+            before.hide()
+            before.deleteLater()
+        self._home.setVisible(page is None)
+        if page:
+            self._column.addWidget(page, 1)
+        self.page_changed.emit()

@@ -1,0 +1,49 @@
+"""The demo's guide: four things to try, each one click away."""
+
+from typing import TYPE_CHECKING
+
+from picker.gui.kit.layouts import Flow, column, laid_out
+from picker.gui.kit.widgets import button, frame, label
+from picker.gui.threads import spawn
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QWidget
+
+    from picker.gui.window.main_window import Window
+
+_QUESTION = "Which models can run?"
+
+
+def make_tour(window: "Window") -> "QWidget":
+    home = window.home
+
+    def type_search(text: str) -> None:
+        window.stage.show_home()
+        home.models.search.setFocus()
+        home.models.search.setText(text)
+
+    def reload() -> None:
+        from picker.config.edits import setting
+
+        type_search("")
+        is_declared = bool(window.live.snapshot.settings.providers["demo"].models)
+        models = None if is_declared else [{"id": "echo-new", "name": "Just added to config.toml"}]
+        spawn(window.live.edit(setting({("providers", "demo", "models"): models})))
+
+    def launch(model: str) -> None:
+        type_search(model)
+        if not home.composer.prompt.text():
+            home.composer.prompt.setPlainText(_QUESTION)
+        home.launched.emit()
+
+    steps = {
+        "1  Search": lambda: type_search("ech lg"),
+        "2  Edit the settings": reload,
+        "3  Mistype a model": lambda: launch("echo-lagre"),
+        "4  Chat": lambda: launch("echo-large"),
+    }
+    text = "Demo. These models only echo, their prices are made up, and nothing here is kept."
+    buttons = Flow(*(button(name, step) for name, step in steps.items()))
+    return laid_out(
+        frame("banner"), column(label(text, "strong", wrap=True), buttons, margins=(12, 10, 12, 10))
+    )

@@ -1,1 +1,0 @@
-"""The gate that every start passes, and what runs once it agrees."""

@@ -1,0 +1,209 @@
+"""Which providers there are, where each one is, and which key belongs to it."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from picker.catalog.tables import DIRECT
+from picker.config.agent_settings import agent_variables
+from picker.config.keys import KeySource, StoredKey, fingerprint
+from picker.config.settings import ProviderSettings, Settings
+from picker.errors import InvalidValueError
+from picker.providers.addresses import origin_of, root_of
+from picker.providers.presets import COMPATIBLE, PRESETS, ProviderType
+from picker.providers.provider import Provider
+from picker.validation import did_you_mean
+
+_UNSET = ProviderSettings()
+_PAIRING_NAME = re.compile(f"({'|'.join(PRESETS)})-(env|claude|codex|gemini)")
+
+
+class _Pairing(NamedTuple):
+    """A base-URL variable and the key beside it, which together are a provider of their own."""
+
+    id: str
+    preset: ProviderType
+    root: str | None  # None for an address that cannot be used; its key still goes nowhere else
+    key: KeySource | None
+    variables: Collection[str]  # the environment's keys that stand beside it
+
+
+def resolve_providers(
+    settings: Settings,
+    forced_urls: Mapping[str, str],
+    env: Mapping[str, str],
+    stored: Mapping[str, StoredKey],
+) -> dict[str, Provider]:
+    """The user's providers in file order, then every preset. Raises InvalidValueError."""
+    pairings = {pairing.id: pairing for pairing in _pairings(env)}
+    names = [
+        *settings.providers,
+        *(name for name, pairing in pairings.items() if pairing.root),
+        *(name for name, preset in PRESETS.items() if preset.address),
+    ]
+    resolver = _Resolver(settings, forced_urls, env, stored, pairings)
+    return {name: provider for name in dict.fromkeys(names) if (provider := resolver.provider(name))}
+
+
+class _Resolver(NamedTuple):
+    settings: Settings
+    forced_urls: Mapping[str, str]
+    env: Mapping[str, str]
+    stored: Mapping[str, StoredKey]
+    pairings: Mapping[str, _Pairing]
+
+    def provider(self, name: str) -> Provider | None:
+        own = self.settings.providers.get(name, _UNSET)
+        _check(name, own)
+        pairing = self.pairings.get(name)
+        if pairing and pairing.root and not own.base_url:
+            own = _paired_settings(own, pairing)
+        elif not (own.base_url or own.type) and _PAIRING_NAME.fullmatch(name):
+            return None  # settings for a pairing whose variable is not set just now
+        preset = _preset(name, own)
+        root = chosen_root = self._root(name, own, preset)
+        bad_policy = None
+        if forced := self.forced_urls.get(name):
+            try:
+                root = root_of(forced, preset)
+            except ValueError as error:
+                bad_policy = f"the policy's base_url for it {error}"
+        key, missing_key = self._key(name, own, preset, chosen_root, root)
+        is_wanted = name in self.settings.providers or pairing is not None or key is not None
+        return Provider(
+            name,
+            preset,
+            own,
+            root,
+            chosen_root,
+            key,
+            bad_policy or missing_key,
+            is_wanted=is_wanted,
+            is_detected=preset.detect and self.settings.detect_local and not is_wanted,
+            has_own_address=bool(own.base_url or forced),
+            is_forced=bool(forced),
+        )
+
+    def _root(self, name: str, own: ProviderSettings, preset: ProviderType) -> str:
+        try:
+            if own.base_url:
+                return root_of(own.base_url, preset)
+        except ValueError as error:
+            raise InvalidValueError(("providers", name, "base_url"), str(error)) from None
+        if preset.address is None:
+            raise InvalidValueError(("providers", name), "needs a base_url")
+        return _ollama_host(self.env, preset) if name == "ollama" else preset.address
+
+    def _key(
+        self, name: str, own: ProviderSettings, preset: ProviderType, root: str, sent_to: str
+    ) -> tuple[KeySource | None, str | None]:
+        """The key's source, or what to do about a key that is needed and missing."""
+        store_it = f"run `picker keys set {name}`"
+        if own.api_key_command:
+            return KeySource("command", tuple(own.api_key_command), fingerprint(own.api_key_command)), None
+        taken = {
+            variable: p.id for p in self.pairings.values() if p.root != sent_to for variable in p.variables
+        }
+        # Naming a variable pairs it with the provider, but a gateway's key still never goes to the vendor.
+        is_for_a_gateway = own.api_key_env in taken and sent_to == preset.address
+        if own.api_key_env and not is_for_a_gateway and (source := _variable(own.api_key_env, self.env)):
+            return source, None
+        stored = self.stored.get(name)
+        if stored and stored.origin == origin_of(root):
+            return KeySource("keyring", (name, stored.origin), stored.fingerprint), None
+        if own.api_key_env and not is_for_a_gateway:
+            return None, f"set {own.api_key_env}, or {store_it}"
+        if (pairing := self.pairings.get(name)) and pairing.root == root:
+            return pairing.key, None
+        # A second instance of a preset is another account, so the usual variables are not its own.
+        usual = [own.api_key_env] if own.api_key_env else preset.key_variables if name == preset.id else []
+        for variable in usual:
+            if variable not in taken and (source := _variable(variable, self.env)):
+                return source, None
+        if stored:
+            return None, f"its stored key is for {stored.origin}; {store_it} to pair one with the new address"
+        if not preset.needs_key or (own.base_url and name != preset.id and root != preset.address):
+            return None, None
+        if usual and usual[0] in taken:
+            return (
+                None,
+                f"{usual[0]} belongs to {taken[usual[0]]}, whose address stands beside it; {store_it}",
+            )
+        return None, f"set {usual[0]}, or {store_it}" if usual else store_it
+
+
+def _pairings(env: Mapping[str, str]) -> Iterator[_Pairing]:
+    for place, variables in {"env": env, **agent_variables(env)}.items():
+        for preset in PRESETS.values():
+            url = next(
+                (variables[name] for name in preset.url_variables if variables.get(name, "").strip()), None
+            )
+            if url is None:
+                continue
+            try:
+                root = root_of(url, preset)
+            except ValueError:
+                root = None
+            if root == preset.address:
+                continue
+            # An agent sends the environment's key to the address in its settings, unless they hold one too.
+            names = list(reversed(preset.key_variables)) if preset.id == "anthropic" else preset.key_variables
+            beside = [
+                KeySource("agent", (place, name), fingerprint(variables[name]))
+                for name in names
+                if place != "env" and variables.get(name)
+            ]
+            in_environment = [source for name in names if (source := _variable(name, env))]
+            key = next(iter(beside + in_environment), None)
+            variables_beside = [] if beside else [source.place[0] for source in in_environment]
+            yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside)
+
+
+def _paired_settings(own: ProviderSettings, pairing: _Pairing) -> ProviderSettings:
+    if pairing.preset.id != "openai":
+        return replace(own, type=own.type or pairing.preset.id, base_url=pairing.root)
+    # Most servers behind OPENAI_BASE_URL speak only chat completions; one that Codex uses has Responses.
+    wires = own.wires or (["responses"] if pairing.id.endswith("-codex") else ["chat"])
+    return replace(own, type=own.type or COMPATIBLE, base_url=pairing.root, wires=wires)
+
+
+def _variable(name: str, env: Mapping[str, str]) -> KeySource | None:
+    value = env.get(name, "").strip()
+    return KeySource("variable", (name,), fingerprint(value)) if value else None
+
+
+def _ollama_host(env: Mapping[str, str], preset: ProviderType) -> str:
+    host = env.get("OLLAMA_HOST", "").strip().replace("0.0.0.0", "127.0.0.1") or str(preset.address)
+    if "://" not in host:
+        host = f"http://{host}" if re.search(r":\d+", host) else f"http://{host}:11434"
+    try:
+        return root_of(host, preset)
+    except ValueError:
+        return str(preset.address)
+
+
+def _preset(name: str, own: ProviderSettings) -> ProviderType:
+    kind = own.type or (name if name in PRESETS else COMPATIBLE)
+    if kind not in PRESETS:
+        raise InvalidValueError(("providers", name, "type"), f"unknown; {did_you_mean(kind, list(PRESETS))}")
+    if not (own.type or own.base_url or name in PRESETS):
+        hint = did_you_mean(name, list(PRESETS))
+        raise InvalidValueError(("providers", name), f"needs a base_url, or to be a preset; {hint}")
+    return PRESETS[kind]
+
+
+def _check(name: str, own: ProviderSettings) -> None:
+    if name == DIRECT or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        raise InvalidValueError(
+            ("providers", name), 'use letters, digits, "-" and "_", and not the word "direct"'
+        )
+    variable = own.api_key_env or "_"
+    looks_like_a_key = len(variable) > 24 and re.search("[a-z]", variable) and re.search(r"\d", variable)
+    if looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", variable):
+        raise InvalidValueError(
+            ("providers", name, "api_key_env"), "must be the name of a variable, not a key"
+        )
+    for header, value in own.headers.items():
+        if not (re.fullmatch(r"[A-Za-z0-9_-]+", header) and value.isascii() and value.isprintable()):
+            raise InvalidValueError(("providers", name, "headers", header), "must be one line of plain ASCII")

@@ -1,0 +1,1 @@
+"""A session's life: its start, its runner, resuming and stopping."""

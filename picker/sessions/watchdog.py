@@ -1,0 +1,57 @@
+"""A small process that ends an agent whose runner has been killed.
+
+A session counts as live while its runner lives, so an agent that went on alone would work and spend unseen.
+The guard waits on a pipe from the runner, which the system closes however the runner dies.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from picker.config.paths import Paths
+from picker.errors import PickerError
+from picker.gate.command import onward_environment
+from picker.sessions.stop import end_agent
+from picker.state.context import Context
+from picker.system.processes import family_of
+from picker.system.programs import NO_WINDOW
+from picker.system.shell import own_command
+
+GUARD_PREFIX = "guard-"
+
+
+@contextmanager
+def guarded(context: Context, session_id: str) -> Iterator[None]:
+    try:
+        guard = subprocess.Popen(
+            [*own_command(), "run-session", GUARD_PREFIX + session_id],
+            env=onward_environment(context),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # out of reach of the terminal's signals
+            creationflags=NO_WINDOW,
+        )
+    except OSError as error:
+        raise PickerError(f"Picker could not start its own command: {error}") from error
+    try:
+        yield
+    finally:
+        # With its family, because a bundle or a virtual environment on Windows runs as two processes.
+        for process in family_of(guard.pid):
+            with suppress(psutil.Error):
+                process.kill()
+        guard.communicate()
+
+
+def stand_guard(session_id: str) -> int:
+    # Stopping a session asks all its descendants to end, and the guards of its tasks are among them.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.stdin.buffer.read()
+    end_agent(Paths.from_environment(os.environ), session_id)
+    return 0

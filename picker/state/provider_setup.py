@@ -1,0 +1,93 @@
+"""Trying, saving and removing a provider, for the window's form."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import tomlkit
+
+from picker.config import keys
+from picker.config.edits import Change, Document, membership, setting
+from picker.config.text_files import decode, read_bytes
+from picker.errors import FileError, PickerError, ProviderError
+from picker.providers.addresses import origin_of
+from picker.providers.provider import Provider
+from picker.state.context import Context
+from picker.state.health import CURES
+from picker.text import sentence
+
+if TYPE_CHECKING:
+    from picker.providers.probe import Findings
+
+
+class Draft(NamedTuple):
+    name: str
+    values: dict[str, object]  # the keys of its table; None leaves one out
+    pasted_key: str | None
+
+    def change(self, document: Document) -> None:
+        stated = {("providers", self.name, key): value for key, value in self.values.items()}
+        setting(stated)(document)
+        if self.name not in document.get("providers", {}):
+            setting({("providers", self.name, "enabled"): True})(document)
+
+
+def try_out(context: Context, draft: Draft) -> "Findings":
+    """Blocks, and saves nothing."""
+    from picker.providers.probe import probe
+
+    provider = _as_provider(context, draft)
+    access = context.snapshot().policy.access
+    if access and draft.name not in access.access:
+        raise PickerError(f"The policy does not allow a provider named {draft.name}.")
+    key: str | None
+    if draft.pasted_key:
+        key = keys.usable_key(draft.pasted_key, "the key")
+    elif provider.missing_key:
+        raise PickerError(f"It needs a key: {provider.missing_key}.")
+    else:
+        key = keys.read_key(provider.key, context.env) if provider.key else None
+    try:
+        return probe(provider, key)
+    except ProviderError as error:
+        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+
+
+def save(context: Context, draft: Draft) -> None:
+    """The key goes first: if the keyring refuses it, the settings stay as they were."""
+    provider = _as_provider(context, draft)
+    if draft.pasted_key:
+        keys.store_key(context.paths, draft.name, origin_of(provider.chosen_root), draft.pasted_key)
+    context.edit_settings(draft.change)
+
+
+def remove(context: Context, name: str) -> None:
+    settings = context.snapshot().settings
+
+    def change(document: Document) -> None:
+        overrides = {
+            ("route_overrides", model): None
+            for model, route in settings.route_overrides.items()
+            if route == name
+        }
+        setting({("providers", name): None, **overrides})(document)
+        if name in (settings.route_priority or ()):
+            membership(("route_priority",), name, False)(document)
+
+    context.edit_settings(change)
+    if name in keys.stored_keys(context.paths):
+        keys.remove_key(context.paths, name)
+
+
+def enabling(name: str, is_enabled: bool) -> Change:
+    return setting({("providers", name, "enabled"): is_enabled})
+
+
+def _as_provider(context: Context, draft: Draft) -> Provider:
+    path = context.paths.settings
+    text = decode(path, read_bytes(path) or b"")
+    context.resolved(text, {})  # a file that is broken already is reported as that
+    document = tomlkit.parse(text)
+    draft.change(document)
+    try:
+        return context.resolved(tomlkit.dumps(document), context.snapshot().policy.base_urls)[1][draft.name]
+    except FileError as error:
+        raise PickerError(error.cause) from None

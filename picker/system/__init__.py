@@ -1,0 +1,1 @@
+"""Files, processes, terminals, git and the desktop."""

@@ -1,0 +1,1 @@
+"""Tasks that agents hand out, their proposals, and the person's approvals."""

@@ -1,0 +1,203 @@
+"""A person's decisions. Only the window and a terminal prompt call this; no tool or route does."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from picker.catalog.names import read_model_string
+from picker.config.edits import Change, Document, membership, setting
+from picker.errors import PickerError
+from picker.gate.plan import summary
+from picker.gate.request import Caller, Request
+from picker.sessions.resume import moved_plan, plan_of
+from picker.sessions.stop import restart_session
+from picker.state.context import Context
+from picker.state.explanations import prices
+from picker.state.projects import project_at
+from picker.state.snapshot import ALL_ABILITIES
+from picker.store.proposals import StoredProposal
+from picker.system.files import locked
+from picker.tasks.proposals import CODER, SET_MODEL, TASK_CONSENT, checked_change, log_step, read_record
+from picker.tasks.signatures import Signer
+
+Access = Literal["read", "edit"]
+
+
+class Review(NamedTuple):
+    """What the person is shown, which is exactly what an approval signs."""
+
+    proposal: StoredProposal
+    title: str
+    fields: dict[str, str]
+    change: dict[str, Any]
+    problem: str | None = None  # why it cannot be approved now
+
+    @property
+    def asks_for_access(self) -> bool:
+        return self.change.get("type") == TASK_CONSENT and bool(self.change["agent"])
+
+
+def headline(context: Context, proposal: StoredProposal) -> str:
+    record = read_record(proposal)
+    if record.get("type") == TASK_CONSENT:
+        where = record.get("project") or Path(str(record.get("folder"))).name
+        return f"{where} › tasks on {record.get('agent') or record.get('route')}"
+    session = context.store.sessions.get(proposal.task_id)
+    where = session.project if session and record.get("scope") == CODER else record.get("scope")
+    return f"{where} › {record.get('proposed_model')}"
+
+
+def review(context: Context, proposal: StoredProposal) -> Review:
+    """Blocks, because the model goes through the gate again."""
+    record = read_record(proposal)
+    try:
+        if record.get("type") == SET_MODEL:
+            return _review_model(context, proposal, record)
+        return _review_consent(context, proposal, record)
+    except PickerError as error:
+        problem = str(error)
+    except (KeyError, TypeError, AttributeError):
+        problem = "its record is damaged"
+    return Review(
+        proposal,
+        headline(context, proposal),
+        {"Justification": str(record.get("justification", ""))},
+        {},
+        problem,
+    )
+
+
+def _review_model(context: Context, proposal: StoredProposal, record: dict[str, Any]) -> Review:
+    scope = record["scope"]
+    project, plan = checked_change(context, proposal.task_id, record["proposed_model"], scope)
+    snapshot = context.snapshot()
+    inventory = snapshot.inventory
+    old = (None if scope == CODER else project.rules.presets[scope].model) or project.rules.model
+    old = old or snapshot.settings.default_model
+    old_id = read_model_string(old or "", inventory).model_id
+    old_price = prices(inventory.described(old_id).facts) if old_id else None
+    fields = {
+        "Old model": f"{old} ({old_price or 'price unknown'})" if old else "none set",
+        "New model": f"{plan.model} ({prices(plan.facts) or 'price unknown'})",
+        "Route": summary(snapshot, plan),
+        "Justification": record["justification"],
+        "Task": proposal.task_id,
+    }
+    if scope == CODER:
+        fields["Also"] = "the task's session restarts on it, with its history"
+    prefix = read_model_string(record["proposed_model"], inventory).agent
+    model = f"{prefix}/{plan.model}" if prefix and scope != CODER else plan.model
+    what = "model" if scope == CODER else f"{scope} preset"
+    change = {"type": SET_MODEL, "project": project.name, "scope": scope, "model": model}
+    return Review(proposal, f"Change {project.name}'s {what}?", fields, change)
+
+
+def _review_consent(context: Context, proposal: StoredProposal, record: dict[str, Any]) -> Review:
+    settings = context.snapshot().settings
+    project = project_at(settings, Path(record["folder"]), record["project"])
+    stem = project.folder.name or "project"
+    free_names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    name = project.name or next(name for name in free_names if name not in settings.projects)
+    fields = {"Project": name if project.name else f"{name}, which will be registered for {project.folder}"}
+    if record["agent"]:
+        fields["Agents"] = (
+            f"{ALL_ABILITIES[record['agent']].label} asked; any coding agent may then run unattended"
+        )
+    if record["route"]:
+        fields["Billing"] = f"tasks may then bill {record['route']}"
+    path = None if project.name else str(project.folder)
+    change = {
+        "type": TASK_CONSENT,
+        "project": name,
+        "path": path,
+        "agent": record["agent"],
+        "route": record["route"],
+    }
+    return Review(proposal, f"Allow tasks in {name}?", fields, change)
+
+
+def approve(context: Context, shown: Review, access: Access = "read") -> None:
+    """Raises PickerError if what would happen is no longer what was shown."""
+    current = review(context, shown.proposal)
+    if current.problem:
+        log_step(context, "approved", shown.proposal, "denied")
+        raise PickerError(f"it cannot be approved: {current.problem}")
+    signer = Signer(context.paths.data)
+    with locked(signer.lock):
+        content = {"proposal": list(_identity(shown.proposal)), "shown": shown.fields, "access": access}
+        approval = signer.sign(content | {"change": shown.change})
+        if current != shown or not context.store.proposals.move(shown.proposal, "approved", approval):
+            log_step(context, "approved", shown.proposal, "denied")
+            raise PickerError("it has changed since it was shown, so nothing was approved")
+    log_step(context, "approved", shown.proposal)
+    apply_approved(context)
+
+
+def reject(context: Context, proposal: StoredProposal) -> None:
+    if context.store.proposals.move(proposal, "rejected"):
+        log_step(context, "rejected", proposal)
+
+
+def apply_approved(context: Context) -> None:
+    """Applies each verified approval once, newest first, so that an older one for the same setting lapses."""
+    proposals = context.store.proposals
+    if not proposals.in_state("approved"):
+        return
+    signer = Signer(context.paths.data)
+    with locked(signer.lock):
+        verified = []
+        for proposal in proposals.in_state("approved"):
+            signed = signer.verified(proposal.approval)
+            if signed and tuple(signed["proposal"]) == _identity(proposal):
+                verified.append((proposal, signed))
+            else:
+                proposals.move(proposal, "invalid")
+                log_step(context, "applied", proposal, "denied", reason="not_verified")
+        for proposal, signed in sorted(verified, key=lambda pair: -pair[1]["sequence"]):
+            change = signed["change"]
+            target = repr([change["type"], change["project"], change.get("scope", proposal.id)])
+            if signer.is_spent(target, signed["sequence"]):
+                proposals.move(proposal, "superseded")
+                log_step(context, "applied", proposal, "denied", reason="used_or_outdated")
+                continue
+            context.edit_settings(_settings_change(change, signed["access"]))
+            signer.spend(target, signed["sequence"])
+            proposals.move(proposal, "applied")
+            log_step(context, "applied", proposal)
+            if change.get("scope") == CODER:
+                _restart(context, proposal, change["model"])
+
+
+def _identity(proposal: StoredProposal) -> tuple[str, ...]:
+    return proposal.id, proposal.task_id, proposal.record
+
+
+def _settings_change(change: dict[str, Any], access: Access) -> Change:
+    project = ("projects", change["project"])
+    if change["type"] == SET_MODEL:
+        table = project if change["scope"] == CODER else (*project, "presets", change["scope"])
+        return setting({(*table, "model"): change["model"]})
+
+    def consent(document: Document) -> None:
+        values = {"path": change["path"], "task_access": change["agent"] and access}
+        setting({(*project, key): value for key, value in values.items() if value})(document)
+        if change["route"]:
+            membership((*project, "task_routes"), change["route"], True)(document)
+
+    return consent
+
+
+def _restart(context: Context, proposal: StoredProposal, model: str) -> None:
+    old = plan_of(context, proposal.task_id)
+    try:
+        plan = moved_plan(
+            context, old, Request(model=model), Caller("cli", Path(old.folder), project=old.project)
+        )
+        context.store.sessions.set_plan(proposal.task_id, plan.to_json())
+        restart_session(context, proposal.task_id)
+    except PickerError as error:
+        log_step(context, "restarted", proposal, "error")
+        raise PickerError(
+            f"the project's model is set, but the session was not restarted: {error}"
+        ) from error
+    log_step(context, "restarted", proposal)

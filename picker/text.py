@@ -1,0 +1,42 @@
+"""Numbers and names as people read them."""
+
+import time
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def tokens(count: int | None) -> str:
+    if count is None:
+        return "unknown"
+    if count >= 1_000_000:
+        return f"{count // 100_000 / 10:g}M"
+    # Sizes are quoted in thousands or in powers of two, and people say "128k" for both.
+    return f"{round(count / (1024 if count % 1000 else 1000))}k" if count >= 1000 else str(count)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def age(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f} {unit} ago"
+    return "just now"
+
+
+def truncate_name(name: str) -> str:
+    """A name as a message repeats it: short, and with nothing in it that a terminal would obey."""
+    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[:64])
+    return f"{shown}…" if len(name) > 64 else shown
+
+
+_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+
+
+def strip_controls(text: str) -> str:
+    """Text from a model or an agent, less the characters that a terminal would obey."""
+    return text.translate(_CONTROLS)
