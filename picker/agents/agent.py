@@ -2,13 +2,14 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from picker.agents.job import Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.errors import PickerError
+from picker.events import Event
 from picker.system.programs import home
 
 
@@ -50,8 +51,8 @@ class Agent(ABC):
         """The first prompt of an interactive session. A headless one reads it from stdin."""
 
     @abstractmethod
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
-        """Add a line of headless output to the report. Returns the name of a tool that it has called."""
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
+        """Add a line of headless output to the report. Yields its tool calls, thinking and usage."""
 
     @abstractmethod
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:

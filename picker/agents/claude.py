@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
+from picker.events import Event, ToolCall
 from picker.system.programs import home
 
 _LIST_MODELS = json.dumps(
@@ -207,17 +208,16 @@ class Claude(Agent):
         # Even after `--`, a single word such as "doctor" runs the subcommand of that name.
         return ["--", prompt if len(prompt.split()) > 1 else f" {prompt.lstrip(' ')}"]
 
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
             case {"type": "assistant", "message": {"content": [*_, {"type": "tool_use", "name": str(tool)}]}}:
-                return tool
+                yield ToolCall(tool)
             case {"type": "result", "is_error": True}:
                 report.error = (
                     event.get("result") or "; ".join(event.get("errors", ())) or event.get("subtype")
                 )
             case {"type": "result", "result": str(answer)}:
                 report.answer, report.error = answer, None
-        return None
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
+from picker.events import Event, ToolCall
 
 _VENDOR = "https://api.openai.com/v1"
 _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
@@ -151,19 +152,18 @@ class Codex(Agent):
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         return ["--", prompt]
 
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
                 report.native_id = thread
             case {"type": "item.started", "item": {"type": str(kind)} as item}:
-                return str(item.get("tool", kind))
+                yield ToolCall(str(item.get("tool", kind)))
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(answer)}}:
                 report.answer = answer
             case {"type": "turn.failed", "error": {"message": str(cause)}}:
                 report.error = cause
             case {"type": "turn.completed"}:
                 report.is_complete = True  # it can take seconds more to exit
-        return None
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         # It keeps its transcript open, which tells it from other sessions in the same folder.

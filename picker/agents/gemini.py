@@ -6,7 +6,7 @@ gets a home of its own, with a copy of the user's settings and links to the rest
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.errors import PickerError
+from picker.events import Event, ToolCall
 
 _VENDOR = "https://generativelanguage.googleapis.com"
 _ASSUMED_CONTEXT = 1_048_576
@@ -158,18 +159,17 @@ class Gemini(Agent):
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         return [f"--prompt-interactive={without_slash_command(prompt)}"]
 
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
                 report.answer += piece
             case {"type": "tool_use", "tool_name": str(tool)}:
                 report.answer = ""  # what came before was an aside
-                return tool
+                yield ToolCall(tool)
             case {"type": "error", "severity": "error", "message": str(cause)}:
                 report.error = cause
             case {"type": "result", "status": "error", "error": {"message": str(cause)}}:
                 report.error = cause
-        return None
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         chats = job.own_folder.glob(f".gemini/tmp/*/chats/session-*-{job.new_id[:8]}.json*")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.errors import PickerError
+from picker.events import Event, ToolCall
 
 # For each wire, the package that speaks it and what that wants after the endpoint.
 _PACKAGES = {
@@ -194,7 +195,7 @@ class Opencode(Agent):
         (job.own_folder / f"{job.new_id}.prompt").write_bytes(prompt.encode())
         return []
 
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         report.native_id = report.native_id or event.get("sessionID")
         match event:
             case {"type": "step_start"}:
@@ -202,10 +203,9 @@ class Opencode(Agent):
             case {"type": "text", "part": {"text": str(piece)}}:
                 report.answer += piece
             case {"type": "tool_use", "part": {"tool": str(tool)}}:
-                return tool
+                yield ToolCall(tool)
             case {"type": "error", "error": dict(error)}:
                 report.error = error.get("data", {}).get("message") or error.get("name")
-        return None
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return json_file(job.own_folder / job.new_id).get("id")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
 from picker.errors import PickerError
+from picker.events import Event, ToolCall
 
 # provider, model, context, longest answer, thinks, sees images
 _MODEL_ROW = r"^(\S+) +(\S+) +([\d.]+[KM]?) +([\d.]+[KM]?) +(yes|no) +(yes|no) *$"
@@ -137,16 +138,15 @@ class Pi(Agent):
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         return [prompt]
 
-    def read_event(self, event: dict[str, Any], report: Report) -> str | None:
+    def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
             case {"type": "tool_execution_start", "toolName": str(tool)}:
-                return tool
+                yield ToolCall(tool)
             case {"type": "message_end", "message": {"role": "assistant", "content": list(parts)} as message}:
                 report.answer = "".join(part["text"] for part in parts if part["type"] == "text")
                 # It exits with 0 even then.
                 has_failed = message.get("stopReason") in ("error", "aborted")
                 report.error = message.get("errorMessage", "the request was aborted") if has_failed else None
-        return None
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return str(_transcript(job)) if _transcript(job).exists() else None

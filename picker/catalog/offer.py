@@ -96,20 +96,43 @@ class Inventory:
         """Who is asked to run a model when no agent is named, in order."""
         return list(dict.fromkeys([*scope.agents, *self.login_agents(model_id or "", payer), CHAT]))
 
-    def default_agent(
-        self, model_id: str, scope: Scope, level: str | None = None, payer: str | None = None
-    ) -> str | None:
-        """The first of those that can run the model, at the level if one is given."""
-        for agent in self.agents_for(model_id, scope, payer):
-            entry = self.find(model_id, agent, scope, payer) if agent in self.installed else None
-            is_entitled = agent in (*scope.agents, CHAT) or (isinstance(entry, Entry) and entry.login)
-            if (
-                isinstance(entry, Entry)
-                and is_entitled
-                and (level is None or read_level(level, entry.levels))
-            ):
-                return agent
-        return None
+    def choose_agent(
+        self, model_id: str | None, scope: Scope, level: str | None = None, payer: str | None = None
+    ) -> str:
+        """For a start that names none: the first that takes the model and the level, else the model alone.
+
+        If none can run it, the first that was asked, in whose name the start is then refused.
+        """
+        asked = self.agents_for(model_id, scope, payer)
+        able = []
+        for agent in asked:
+            entry = self.find(model_id, agent, scope, payer) if model_id and agent in self.installed else None
+            # An agent that was asked only for its login does not get to spend a key.
+            if isinstance(entry, Entry) and (entry.login or agent in (*scope.agents, CHAT)):
+                if level is None or read_level(level, entry.levels):
+                    return agent
+                able.append(agent)
+        return [*able, *asked][0]
+
+    def on_route(
+        self, model_id: str, route: Route, known: Facts, agent: str, scope: Scope, payer: str
+    ) -> Entry | Reason:
+        """A session's model on the route that it already has, whatever the priority and the lists say now."""
+        reason = self._keyed.router.obstacle(route.provider, route.model)
+        account = self._keyed
+        if payer == "login":
+            if reason.code in ("policy_denied", "provider_disabled"):
+                return reason
+            own = [a for login, a in self._accounts(agent, payer) if login.provider == route.provider]
+            if not own:
+                return Reason("no_login", route.provider, agent)
+            account = own[0]
+        elif reason.code != "not_listed":
+            return reason
+        entry = account.enricher.entry(model_id, route)
+        facts = entry.facts.over(known)
+        levels = entry.levels if facts.levels is None else facts.levels
+        return self._narrowed(entry._replace(facts=facts, levels=levels), self.agents[agent], scope)
 
     def find(self, model_id: str, agent: str, scope: Scope, payer: str | None = None) -> Entry | Reason:
         """One model as the agent would run it, or why it would not."""

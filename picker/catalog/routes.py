@@ -27,7 +27,7 @@ class Router:
             )
         state = self._providers.get(provider)
         if state and state.catalog and state.catalog.find(model) is None:
-            return self._obstacle(provider, model)
+            return self.obstacle(provider, model)
         route = self._route(provider, model)
         if isinstance(route, Reason):
             return route
@@ -51,7 +51,7 @@ class Router:
         if provider in tables.gateways:
             if self._served(provider, model):
                 return Route(provider, model)
-            missed = self._obstacle(provider, model)
+            missed = self.obstacle(provider, model)
         origin, origin_model = tables.canonical(provider, model)
         if tables.route_overrides and (override := tables.route_overrides.get(f"{origin}:{origin_model}")):
             step = DIRECT if override == origin else override
@@ -63,7 +63,7 @@ class Router:
                 return route
         if origin in self._usable:
             return missed or Reason("no_route", origin)
-        return missed or self._obstacle(origin, origin_model)
+        return missed or self.obstacle(origin, origin_model)
 
     def _attempt(self, step: str, origin: str, model: str, missed: Reason | None) -> Route | None:
         if step == DIRECT:
@@ -95,11 +95,11 @@ class Router:
 
     def _step_obstacle(self, step: str, origin: str, model: str) -> Reason:
         if step == DIRECT:
-            return self._obstacle(origin, model)
+            return self.obstacle(origin, model)
         id_there = self._id_at_gateway(step, origin, model)
-        return self._obstacle(step, id_there) if id_there else Reason("not_listed", step)
+        return self.obstacle(step, id_there) if id_there else Reason("not_listed", step)
 
-    def _obstacle(self, provider: str, model: str) -> Reason:
+    def obstacle(self, provider: str, model: str) -> Reason:
         """Why a provider does not serve a model, in the gate's order."""
         state = self._providers.get(provider)
         listed = state.catalog.find(model) if state and state.catalog else None

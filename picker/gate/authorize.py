@@ -147,12 +147,13 @@ class _Gate:
         return self._caller.parent is not None and self._caller.parent.read_only
 
     def _choose_agent(self) -> str:
-        inventory, model_id = self._snapshot.inventory, self._named.model_id
-        if agent := self._given_agent or self._named.agent:
-            return agent
-        payer = self._request.payer
-        able = model_id and inventory.default_agent(model_id, self._scope, self._thinking, payer)
-        return able or inventory.agents_for(model_id, self._scope, payer)[0]
+        return (
+            self._given_agent
+            or self._named.agent
+            or self._snapshot.inventory.choose_agent(
+                self._named.model_id, self._scope, self._thinking, self._request.payer
+            )
+        )
 
     @property
     def _snapshot(self) -> Snapshot:

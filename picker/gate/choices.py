@@ -20,7 +20,7 @@ def choices_for(
     offered = inventory.offer(agent, scope, payer).models.values()
     entries = [entry for entry in offered if entry.login or entry.route.provider not in down]
     return [
-        entry.id if inventory.default_agent(entry.id, scope, payer=payer) == agent else f"{agent}/{entry.id}"
+        entry.id if inventory.choose_agent(entry.id, scope, payer=payer) == agent else f"{agent}/{entry.id}"
         for entry in nearest_first(name, entries, MOST_CHOICES, first)
     ]
 

@@ -45,7 +45,7 @@ def _is_paid(snapshot: Snapshot, plan: Plan) -> bool:
 def _project_plan(snapshot: Snapshot, project: Project) -> Plan | None:
     inventory, scope = snapshot.inventory, snapshot.scope(project)
     named = read_model_string(project.rules.model or snapshot.settings.default_model or "", inventory)
-    agent = named.model_id and (named.agent or inventory.default_agent(named.model_id, scope))
+    agent = named.model_id and (named.agent or inventory.choose_agent(named.model_id, scope))
     if not (named.model_id and agent):
         return None
     entry = inventory.find(named.model_id, agent, scope)

@@ -52,12 +52,7 @@ def preview(snapshot: Snapshot, project: Project, request: Request) -> Preview:
     model_id, agent = named.model_id, request.agent or named.agent
     if model_id is None:
         return Preview(agent or inventory.agents_for(None, scope)[0])
-    agent = (
-        agent
-        or inventory.default_agent(model_id, scope, request.thinking, request.payer)
-        or inventory.default_agent(model_id, scope, None, request.payer)
-        or inventory.agents_for(model_id, scope, request.payer)[0]
-    )
+    agent = agent or inventory.choose_agent(model_id, scope, request.thinking, request.payer)
     _, plan, levels, obstacle = availability(snapshot, project, model_id, agent, request.payer)
     if plan and request.thinking in levels:
         plan = replace(plan, thinking=request.thinking)
@@ -80,11 +75,7 @@ def reason_left_out(
     inventory: Inventory, scope: Scope, model_id: str, agent: str | None, payer: str | None
 ) -> Reason:
     """For one model that is in no list, even one that no provider has any more."""
-    agent = (
-        agent
-        or inventory.default_agent(model_id, scope, None, payer)
-        or inventory.agents_for(model_id, scope, payer)[0]
-    )
+    agent = agent or inventory.choose_agent(model_id, scope, None, payer)
     found = inventory.find(model_id, agent, scope, payer)
     if isinstance(found, Reason):
         return found

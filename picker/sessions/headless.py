@@ -13,6 +13,7 @@ from typing import IO
 from picker.agents.agent import Agent, as_text, json_object
 from picker.agents.job import Report
 from picker.errors import PickerError, StoppedError
+from picker.events import ToolCall
 from picker.gate.command import prepare_launch
 from picker.sessions.process import agent_process, claim, recording_failure
 from picker.sessions.stop import end_agent, stop_session, terminal_mark
@@ -134,8 +135,9 @@ def _read_events(stdout: IO[bytes], agent: Agent, report: Report, on_progress: C
         for line in stdout:
             # The pipe must be drained even if a newer agent changes the shape of an event.
             with suppress(LookupError, TypeError, AttributeError):
-                if tool := agent.read_event(json_object(line), report):
-                    on_progress(f"using {tool}")
+                for event in agent.read_event(json_object(line), report):
+                    if isinstance(event, ToolCall):
+                        on_progress(f"using {event.name}")
 
 
 def _read_lines(stream: IO[bytes], lines: deque[bytes]) -> None:

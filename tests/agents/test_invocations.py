@@ -198,9 +198,9 @@ def test_pi_has_failed_only_if_its_last_try_has():
     report = Report()
     message = {"role": "assistant", "content": [], "stopReason": "error", "errorMessage": "overloaded"}
 
-    AGENTS["pi"].read_event({"type": "message_end", "message": message}, report)
+    list(AGENTS["pi"].read_event({"type": "message_end", "message": message}, report))
     assert report.error == "overloaded"
 
     message = {"role": "assistant", "content": [{"type": "text", "text": "Done"}], "stopReason": "stop"}
-    AGENTS["pi"].read_event({"type": "message_end", "message": message}, report)
+    list(AGENTS["pi"].read_event({"type": "message_end", "message": message}, report))
     assert (report.answer, report.error) == ("Done", None)

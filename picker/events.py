@@ -1,0 +1,37 @@
+"""What a runner reports while its session runs, whichever agent it is."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Text(NamedTuple):
+    """The next piece of the answer."""
+
+    text: str
+
+
+class Thinking(NamedTuple):
+    """The next piece of the model's reasoning."""
+
+    text: str
+
+
+class ToolCall(NamedTuple):
+    name: str
+    result: str | None = None  # as JSON, where Picker itself ran the tool
+
+
+class Usage(NamedTuple):
+    """Tokens that no earlier event has counted."""
+
+    input_tokens: int  # the cached ones included
+    cached_tokens: int
+    output_tokens: int
+
+
+class Activity(NamedTuple):
+    state: Literal["starting", "working", "done"]
+
+
+Event = Text | Thinking | ToolCall | Usage | Activity
+OnEvent = Callable[[Event], None]
