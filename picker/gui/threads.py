@@ -2,10 +2,14 @@
 
 import gc
 import sys
-import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from picker.system.threads import in_thread, on_worker_loop
+
+if TYPE_CHECKING:
+    from asyncio import Task
 
 T = TypeVar("T")
 _running: set[object] = set()  # the loop keeps only weak references to tasks
@@ -37,22 +41,20 @@ def collect_everything() -> None:
 
 
 async def in_background(work: Callable[..., T], *arguments: Any) -> T:
-    """On a thread of its own, which never holds up quitting."""
-    import asyncio
-    from concurrent.futures import Future
-
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(work(*arguments))
-            except BaseException as error:
-                outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
+    """The result of work that blocks, from a thread that never holds up quitting."""
     try:
-        return await asyncio.wrap_future(outcome)
+        return await in_thread(work, *arguments)
+    finally:
+        _collect()
+
+
+async def on_worker(coroutine: Coroutine[Any, Any, T]) -> T:
+    """The result of a coroutine, from the worker loop. All the window's I/O shares it, so it must not block.
+
+    Cancelling the caller cancels the coroutine, and returns once that has cleaned up.
+    """
+    try:
+        return await on_worker_loop(coroutine)
     finally:
         _collect()
 
@@ -64,11 +66,11 @@ async def next_frame() -> None:
     await asyncio.sleep(0.001)
 
 
-def spawn(work: Coroutine[Any, Any, object]) -> None:
+def spawn(work: Coroutine[Any, Any, object]) -> "Task[object]":
     """Starts it on the window's loop. An error that it does not handle goes to `sys.excepthook`."""
     import asyncio
 
-    def finished(task: "asyncio.Task[object]") -> None:
+    def finished(task: "Task[object]") -> None:
         _running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             sys.excepthook(type(error), error, error.__traceback__)
@@ -76,6 +78,7 @@ def spawn(work: Coroutine[Any, Any, object]) -> None:
     task = asyncio.ensure_future(work)
     _running.add(task)
     task.add_done_callback(finished)
+    return task
 
 
 def is_idle() -> bool:
