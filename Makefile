@@ -4,7 +4,7 @@ BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 PREPARE := $(PYTHON) packaging/prepare.py qt
 XVFB := xvfb-run --auto-servernum --server-args="-screen 0 1400x900x24"
 
-.PHONY: run test lint test-real bench bundle test-bundle lock
+.PHONY: run test lint mutate test-real bench bundle test-bundle lock
 .NOTPARALLEL:
 
 run:
@@ -21,6 +21,11 @@ lint:
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# ARGS names the modules to break and the tests that should notice: picker/catalog tests/catalog
+mutate:
+	@$(PREPARE) test
+	$(BIN)/python -m tests.mutate $(ARGS)
 
 test-real:
 	@$(PREPARE) screen xvfb npm micromamba
