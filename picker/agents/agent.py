@@ -29,6 +29,23 @@ class Agent(ABC):
     abilities: Abilities
     choice_flags: tuple[str, ...]  # would replace the model, level, provider or session that was chosen
     access_flags: tuple[str, ...]  # would let a read-only session write
+    home_variables: tuple[str, ...]  # say where its settings and logins are
+    pairs_keys = False  # its settings can set a provider's address; see `user_variables`
+
+    @property
+    def executable(self) -> str:
+        return self.abilities.name
+
+    def user_variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """What the user has set in its settings, never a repository's. A broken file counts as empty."""
+        try:
+            return {name: value for name, value in self.read_variables(env).items() if isinstance(value, str)}
+        except (OSError, ValueError, AttributeError, KeyError, TypeError):
+            return {}
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        """The table behind `user_variables`, as the file has it."""
+        return {}
 
     @abstractmethod
     def login_files(self, env: Mapping[str, str]) -> list[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_object, without_slash_command
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, without_slash_command
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -85,6 +85,8 @@ class Claude(Agent):
         _levels,
         min_context=16_000,
         install_hint="npm install -g @anthropic-ai/claude-code",
+        model_hint="haiku, sonnet or opus",
+        offers_read_only=True,
         exceptions=_EXCEPTIONS,
     )
     choice_flags = (
@@ -115,6 +117,11 @@ class Claude(Agent):
         "--worktree",
         "-w",
     )
+    home_variables = ("CLAUDE_CONFIG_DIR",)
+    pairs_keys = True
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        return json_file(_config_folder(env) / "settings.json").get("env", {})
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         keychain = [home(env) / "Library/Keychains/login.keychain-db"] if sys.platform == "darwin" else []
@@ -243,3 +250,6 @@ def _pinned_variables(job: Job) -> dict[str, str]:
 
 def _config_folder(env: Mapping[str, str]) -> Path:
     return folder_from(env, "CLAUDE_CONFIG_DIR", ".claude")
+
+
+AGENT = Claude()

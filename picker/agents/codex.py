@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,14 @@ class Codex(Agent):
         "--output-last-message",
         "-o",
     )
+    home_variables = ("CODEX_HOME",)
+    pairs_keys = True
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        settings = tomllib.loads((_config_folder(env) / "config.toml").read_text("utf-8-sig"))
+        declared = settings.get("model_providers", {}).values()
+        paired = (row.get("base_url") for row in declared if row.get("env_key") == "OPENAI_API_KEY")
+        return {"OPENAI_BASE_URL": settings.get("openai_base_url") or next(paired, None)}
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -209,3 +218,6 @@ def _toml(value: object) -> str:
 
 def _config_folder(env: Mapping[str, str]) -> Path:
     return folder_from(env, "CODEX_HOME", ".codex")
+
+
+AGENT = Codex()

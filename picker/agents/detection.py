@@ -30,7 +30,7 @@ class AgentStatus(NamedTuple):
 
 def cached_agents(paths: Paths, env: Mapping[str, str]) -> dict[str, AgentStatus]:
     """The installed agents, as they last answered. Runs nothing."""
-    found = {name: find_executable(name, env) for name in AGENTS}
+    found = {name: find_executable(agent.executable, env) for name, agent in AGENTS.items()}
     return {name: _read(paths, env, name, path) for name, path in found.items() if path}
 
 

@@ -82,6 +82,12 @@ class Gemini(Agent):
         "-o",
     )
     access_flags = ("--admin-policy", "--allowed-mcp-server-names", "--extensions", "-e", "--worktree", "-w")
+    home_variables = ("GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    pairs_keys = True
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        text = (_config_folder(env) / ".env").read_text("utf-8-sig")
+        return dict(re.findall(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"']*)""", text, re.MULTILINE))
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "oauth_creds.json", _config_folder(env) / "google_accounts.json"]
@@ -301,3 +307,6 @@ def _text(path: Path) -> str:
 
 def _config_folder(env: Mapping[str, str]) -> Path:
     return folder_from(env, "GEMINI_CLI_HOME", "") / ".gemini"
+
+
+AGENT = Gemini()

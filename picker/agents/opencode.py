@@ -93,6 +93,7 @@ class Opencode(Agent):
         "--format",
     )
     access_flags = ("--agent", "--command")
+    home_variables = ("XDG_DATA_HOME", "XDG_STATE_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
@@ -293,3 +294,6 @@ def _facts(row: dict[str, Any]) -> Facts:
         levels=in_order(["off" if name == "none" else name for name in row.get("variants", ())]),
         released=row.get("release_date") or None,
     )
+
+
+AGENT = Opencode()

@@ -77,6 +77,7 @@ class Pi(Agent):
         "--fork",
     )
     access_flags = ("--tools", "-t", "--extension", "-e")
+    home_variables = ("PI_CODING_AGENT_DIR",)
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -203,3 +204,6 @@ def _config_folder(env: Mapping[str, str]) -> Path:
 
 def _tokens(rounded: str) -> int:
     return round(float(rounded.rstrip("KM")) * {"K": 1_000, "M": 1_000_000}.get(rounded[-1], 1))
+
+
+AGENT = Pi()

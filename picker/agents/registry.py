@@ -1,14 +1,13 @@
-"""The coding agents that Picker can start."""
+"""The coding agents that Picker can start. Nothing else names them."""
+
+from importlib import import_module
 
 from picker.agents.agent import Agent
-from picker.agents.claude import Claude
-from picker.agents.codex import Codex
-from picker.agents.gemini import Gemini
-from picker.agents.opencode import Opencode
-from picker.agents.pi import Pi
-from picker.catalog.abilities import Abilities
+from picker.catalog.abilities import CHAT, Abilities
 
-AGENTS: dict[str, Agent] = {
-    agent.abilities.name: agent for agent in (Claude(), Codex(), Gemini(), Opencode(), Pi())
-}
+# Each is a module beside this one, with an `AGENT`.
+_MODULES = ("claude", "codex", "gemini", "opencode", "pi")
+
+AGENTS: dict[str, Agent] = {name: import_module(f"picker.agents.{name}").AGENT for name in _MODULES}
 ABILITIES: dict[str, Abilities] = {name: agent.abilities for name, agent in AGENTS.items()}
+AGENT_NAMES = (CHAT, *AGENTS)

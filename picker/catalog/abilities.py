@@ -1,12 +1,10 @@
 """What an agent needs of a model, and what its own logins bring."""
 
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from picker.catalog.facts import Facts
 
-AgentName = Literal["chat", "claude", "codex", "gemini", "opencode", "pi"]
-AGENT_NAMES: tuple[str, ...] = get_args(AgentName)
 CHAT = "chat"
 
 
@@ -19,6 +17,8 @@ class Abilities(NamedTuple):
     needs_tools: bool = True
     min_context: int = 0  # tokens that its own prompt and a first answer need
     install_hint: str = ""
+    model_hint: str = ""  # what to type in place of its name, if not "NAME/<model>"
+    offers_read_only: bool = False  # a person may ask for a read-only session, in a terminal too
     # For models that it knows by name: a pattern -> the only levels that it sends, or None if it alters the id.
     exceptions: Mapping[str, tuple[str, ...] | None] = {}
 

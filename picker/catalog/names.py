@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from picker.catalog.abilities import AGENT_NAMES
 from picker.catalog.offer import Inventory
 from picker.catalog.tables import is_well_formed
 
@@ -18,7 +17,7 @@ def read_model_string(text: str, inventory: Inventory) -> Named:
     text = text.strip()
     readings = [Named(None, text)]
     prefix, slash, rest = text.partition("/")
-    if slash and prefix in AGENT_NAMES:
+    if slash and prefix in inventory.agents:
         readings.append(Named(prefix, rest.strip()))
     for reading in readings:
         if matches := _known_models(reading.name, inventory):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from picker.catalog.abilities import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES
 from picker.errors import PickerError
 from picker.text import strip_controls
 

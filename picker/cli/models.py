@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from picker.catalog.abilities import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES
 from picker.cli import common
 from picker.errors import FileError, PickerError
 from picker.text import strip_controls

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from picker.catalog.abilities import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES
 from picker.cli import common
 
 if TYPE_CHECKING:

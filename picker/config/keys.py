@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from picker.config.agent_settings import agent_variables
 from picker.config.paths import APP_NAME, Paths
 from picker.errors import KeyNotFoundError, PickerError
 from picker.system.files import locked, write_atomically
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 T = TypeVar("T")
+ReadVariables = Callable[[Mapping[str, str]], Mapping[str, str]]
 COMMAND_SECONDS = 8
 NO_KEYRING = (
     "there is no OS keyring here, and Picker never keeps a key in a plain file; "
@@ -25,10 +25,10 @@ NO_KEYRING = (
 
 class KeySource(NamedTuple):
     kind: Literal["variable", "agent", "command", "keyring"]
-    place: tuple[
-        str, ...
-    ]  # the variable; the agent and its variable; the command; the provider and its origin
+    # The variable; the agent and its variable; the command; the provider and its origin.
+    place: tuple[str, ...]
     fingerprint: str  # differs when the key does, and tells nothing about it
+    read_variables: ReadVariables | None = None  # of the agent's settings
 
     def __str__(self) -> str:
         name = self.place[0]
@@ -48,8 +48,8 @@ def read_key(source: KeySource, env: Mapping[str, str]) -> str:
     """Blocks, for a command or the keyring."""
     if source.kind == "variable":
         key = env.get(source.place[0])
-    elif source.kind == "agent":
-        key = agent_variables(env).get(source.place[0], {}).get(source.place[1])
+    elif source.read_variables:
+        key = source.read_variables(env).get(source.place[1])
     elif source.kind == "command":
         key = _run(source, env)
     else:

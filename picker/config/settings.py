@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from picker.catalog.abilities import AgentName
 from picker.catalog.facts import Wire
 from picker.catalog.levels import Level
 
@@ -41,7 +40,7 @@ class ProviderSettings:
 
 @dataclass(frozen=True)
 class PresetSettings:
-    agent: AgentName | None = None
+    agent: str | None = None
     model: str | None = None
     thinking: Level | None = None
     args: list[str] = field(default_factory=list)
@@ -53,7 +52,7 @@ class PresetSettings:
 class ProjectSettings:
     path: str | None = None
     model: str | None = None
-    agent: AgentName | None = None
+    agent: str | None = None
     allowed_models: list[str] = field(default_factory=list)
     task_access: Literal["read", "edit"] | None = None
     task_routes: list[str] = field(default_factory=list)  # further paid routes that tasks may bill
@@ -63,7 +62,7 @@ class ProjectSettings:
 @dataclass(frozen=True)
 class Settings:
     default_model: str | None = None
-    default_agent: AgentName | None = None
+    default_agent: str | None = None
     hidden_models: list[str] = field(default_factory=list)
     favorite_models: list[str] = field(default_factory=list)
     route_priority: list[str] | None = None

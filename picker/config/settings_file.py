@@ -2,22 +2,22 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from picker.catalog.abilities import AGENT_NAMES
 from picker.config.paths import Paths
 from picker.config.settings import Settings, build_settings
 from picker.config.text_files import validate_once
 from picker.errors import FileError, InvalidValueError, KeyPath
+from picker.validation import did_you_mean
 
 # Spaces around these values mean something; around any other they are a slip.
 _VERBATIM = ("system_prompt", "args", "api_key_command", "terminal")
 
 
-def parse_settings(text: str, paths: Paths) -> Settings:
+def parse_settings(text: str, paths: Paths, agent_names: Sequence[str]) -> Settings:
     try:
         table = _tidy(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -26,7 +26,8 @@ def parse_settings(text: str, paths: Paths) -> Settings:
         if table:
             validate_once(Settings, table, text, paths.cache)
         settings = build_settings(table)
-        _check_names(settings)
+        _check_agents(settings, agent_names)
+        _check_folders(settings)
     return settings
 
 
@@ -67,10 +68,21 @@ def _tidy(value: Any, key: str = "") -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
-def _check_names(settings: Settings) -> None:
+def _check_agents(settings: Settings, agent_names: Sequence[str]) -> None:
+    named: dict[KeyPath, str | None] = {("default_agent",): settings.default_agent}
+    for name, project in settings.projects.items():
+        named["projects", name, "agent"] = project.agent
+        for preset_name, preset in project.presets.items():
+            named["projects", name, "presets", preset_name, "agent"] = preset.agent
+    for key_path, agent in named.items():
+        if agent is not None and agent not in agent_names:
+            raise InvalidValueError(key_path, f"unknown agent; {did_you_mean(agent, list(agent_names))}")
     for alias in settings.aliases:
-        if alias in AGENT_NAMES:
+        if alias in agent_names:
             raise InvalidValueError(("aliases", alias), "an agent's name cannot be an alias")
+
+
+def _check_folders(settings: Settings) -> None:
     for name, project in settings.projects.items():
         if not project.path or not Path(project.path).expanduser().is_absolute():
             raise InvalidValueError(("projects", name, "path"), 'needs a full path, as in "~/src/shop"')

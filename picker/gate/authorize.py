@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NoReturn
 
-from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.agents.registry import AGENT_NAMES
+from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.catalog.levels import read_level
 from picker.catalog.names import read_model_string
@@ -228,8 +229,10 @@ class _Gate:
     def _check_agent(self) -> None:
         # The chat has no tool that writes, so it may serve a read-only session's task.
         is_read_only = self._request.read_only or self._preset.read_only
-        if self._agent != "claude" and (is_read_only or (self._inherits_read_only() and self._agent != CHAT)):
-            raise Refusal("read_only_needs_claude", f"a read-only session needs claude, not {self._agent}")
+        able = [name for name, abilities in ALL_ABILITIES.items() if abilities.offers_read_only]
+        if self._agent not in able and (is_read_only or (self._inherits_read_only() and self._agent != CHAT)):
+            message = f"a read-only session needs {' or '.join(able)}, not {self._agent}"
+            raise Refusal("read_only_needs_claude", message)
         check_agent(self._snapshot, self._agent)
 
     def _check_lists(self, names: list[str], is_routed: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from picker.agents.registry import ABILITIES
 from picker.catalog.lookup import nearest_first
 from picker.catalog.offer import Scope
 from picker.state.snapshot import Snapshot
@@ -27,10 +28,6 @@ def choices_for(
 
 def hint_for(model: str) -> str:
     """People type an agent's name where a model's belongs."""
-    if model == "claude":
-        return "; for a claude session use haiku, sonnet or opus"
-    return (
-        f"; for a {model} session use {model}/<model>"
-        if model in ("codex", "gemini", "opencode", "pi")
-        else ""
-    )
+    if model not in ABILITIES:
+        return ""
+    return f"; for a {model} session use {ABILITIES[model].model_hint or f'{model}/<model>'}"

@@ -25,7 +25,7 @@ TASK_VARIABLE = "PICKER_TASK_ID"
 LOCATION_VARIABLES = ("PICKER_HOME", "PICKER_POLICY_FILE")
 # In a terminal the prompt is an argument. Linux takes 128 KiB in one, Windows 32,767 characters in all.
 PROMPT_BYTES = 24_000 if sys.platform == "win32" else 120_000
-# What Picker needs in order to find its files, the keyring and a provider, besides keys.
+# What Picker needs in order to find its files, the keyring, a provider and the agents' logins, besides keys.
 _SERVER_NEEDS = (
     "DBUS_SESSION_BUS_ADDRESS",
     "XDG_RUNTIME_DIR",
@@ -40,8 +40,7 @@ _SERVER_NEEDS = (
     "http_proxy",
     "no_proxy",
     "SSL_CERT_FILE",
-    "CODEX_HOME",
-    "CLAUDE_CONFIG_DIR",
+    *(name for agent in AGENTS.values() for name in agent.home_variables),
 )
 
 
@@ -66,8 +65,9 @@ class PreparedCommand(NamedTuple):
 def describe(context: Context, plan: Plan) -> Description:
     """What the plan would run. Raises PickerError if the agent could not be held to it."""
     job = _job(context, plan, "SESSION", None, "UUID", lambda: _keyless_route(plan))
-    invocation = _invocation(AGENTS[plan.agent], job)
-    return Description([plan.agent, *invocation.arguments], invocation.notes)
+    agent = AGENTS[plan.agent]
+    invocation = _invocation(agent, job)
+    return Description([agent.executable, *invocation.arguments], invocation.notes)
 
 
 def check_prompt(plan: Plan, prompt: str | None) -> None:
@@ -97,7 +97,7 @@ def prepare_launch(
     check_prompt(plan, prompt)
     agent = AGENTS[plan.agent]
     label = agent.abilities.label
-    if not (path := find_executable(plan.agent, context.env)):
+    if not (path := find_executable(agent.executable, context.env)):
         raise PickerError(f"{label} is not installed; install it with: {agent.abilities.install_hint}")
     if not Path(plan.folder).is_dir():
         raise PickerError(f"the folder {plan.folder} does not exist")

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from picker.catalog.tables import DIRECT
-from picker.config.agent_settings import agent_variables
-from picker.config.keys import KeySource, StoredKey, fingerprint
+from picker.config.keys import KeySource, ReadVariables, StoredKey, fingerprint
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
 from picker.providers.addresses import origin_of, root_of
@@ -16,7 +15,13 @@ from picker.providers.provider import Provider
 from picker.validation import did_you_mean
 
 _UNSET = ProviderSettings()
-_PAIRING_NAME = re.compile(f"({'|'.join(PRESETS)})-(env|claude|codex|gemini)")
+
+
+class AgentSettings(NamedTuple):
+    """An agent's own settings, as a place where a base-URL variable can stand."""
+
+    wires: Collection[str]  # those that the agent speaks
+    read_variables: ReadVariables
 
 
 class _Pairing(NamedTuple):
@@ -27,6 +32,7 @@ class _Pairing(NamedTuple):
     root: str | None  # None for an address that cannot be used; its key still goes nowhere else
     key: KeySource | None
     variables: Collection[str]  # the environment's keys that stand beside it
+    speaks_responses: bool  # it is in use by an agent that has no chat completions
 
 
 def resolve_providers(
@@ -34,15 +40,16 @@ def resolve_providers(
     forced_urls: Mapping[str, str],
     env: Mapping[str, str],
     stored: Mapping[str, StoredKey],
+    agents: Mapping[str, AgentSettings],
 ) -> dict[str, Provider]:
     """The user's providers in file order, then every preset. Raises InvalidValueError."""
-    pairings = {pairing.id: pairing for pairing in _pairings(env)}
+    pairings = {pairing.id: pairing for pairing in _pairings(env, agents)}
     names = [
         *settings.providers,
         *(name for name, pairing in pairings.items() if pairing.root),
         *(name for name, preset in PRESETS.items() if preset.address),
     ]
-    resolver = _Resolver(settings, forced_urls, env, stored, pairings)
+    resolver = _Resolver(settings, forced_urls, env, stored, pairings, ("env", *agents))
     return {name: provider for name in dict.fromkeys(names) if (provider := resolver.provider(name))}
 
 
@@ -52,14 +59,16 @@ class _Resolver(NamedTuple):
     env: Mapping[str, str]
     stored: Mapping[str, StoredKey]
     pairings: Mapping[str, _Pairing]
+    places: Collection[str]  # where a pairing can come from
 
     def provider(self, name: str) -> Provider | None:
         own = self.settings.providers.get(name, _UNSET)
         _check(name, own)
         pairing = self.pairings.get(name)
+        kind, _, place = name.rpartition("-")
         if pairing and pairing.root and not own.base_url:
             own = _paired_settings(own, pairing)
-        elif not (own.base_url or own.type) and _PAIRING_NAME.fullmatch(name):
+        elif not (own.base_url or own.type) and kind in PRESETS and place in self.places:
             return None  # settings for a pairing whose variable is not set just now
         preset = _preset(name, own)
         root = chosen_root = self._root(name, own, preset)
@@ -133,8 +142,10 @@ class _Resolver(NamedTuple):
         return None, f"set {usual[0]}, or {store_it}" if usual else store_it
 
 
-def _pairings(env: Mapping[str, str]) -> Iterator[_Pairing]:
-    for place, variables in {"env": env, **agent_variables(env)}.items():
+def _pairings(env: Mapping[str, str], agents: Mapping[str, AgentSettings]) -> Iterator[_Pairing]:
+    for place, agent in (("env", None), *agents.items()):
+        variables = agent.read_variables(env) if agent else env
+        speaks_responses = agent is not None and "responses" in agent.wires and "chat" not in agent.wires
         for preset in PRESETS.values():
             url = next(
                 (variables[name] for name in preset.url_variables if variables.get(name, "").strip()), None
@@ -150,21 +161,21 @@ def _pairings(env: Mapping[str, str]) -> Iterator[_Pairing]:
             # An agent sends the environment's key to the address in its settings, unless they hold one too.
             names = list(reversed(preset.key_variables)) if preset.id == "anthropic" else preset.key_variables
             beside = [
-                KeySource("agent", (place, name), fingerprint(variables[name]))
+                KeySource("agent", (place, name), fingerprint(variables[name]), agent.read_variables)
                 for name in names
-                if place != "env" and variables.get(name)
+                if agent and variables.get(name)
             ]
             in_environment = [source for name in names if (source := _variable(name, env))]
             key = next(iter(beside + in_environment), None)
             variables_beside = [] if beside else [source.place[0] for source in in_environment]
-            yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside)
+            yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside, speaks_responses)
 
 
 def _paired_settings(own: ProviderSettings, pairing: _Pairing) -> ProviderSettings:
     if pairing.preset.id != "openai":
         return replace(own, type=own.type or pairing.preset.id, base_url=pairing.root)
-    # Most servers behind OPENAI_BASE_URL speak only chat completions; one that Codex uses has Responses.
-    wires = own.wires or (["responses"] if pairing.id.endswith("-codex") else ["chat"])
+    # Most servers behind OPENAI_BASE_URL speak only chat completions.
+    wires = own.wires or (["responses"] if pairing.speaks_responses else ["chat"])
     return replace(own, type=own.type or COMPATIBLE, base_url=pairing.root, wires=wires)
 
 

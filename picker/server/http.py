@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.agents.registry import AGENT_NAMES
+from picker.catalog.abilities import CHAT
 from picker.chat.session import answer
 from picker.errors import PickerError, Refusal
 from picker.gate.authorize import authorize

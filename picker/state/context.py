@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from picker.agents.detection import cached_agents, detect_agents
+from picker.agents.registry import AGENT_NAMES, AGENTS
 from picker.catalog.offer import Inventory
 from picker.config.keys import store_key, stored_keys
 from picker.config.paths import Paths
@@ -19,7 +20,7 @@ from picker.providers.addresses import origin_of
 from picker.providers.cache import ListCache, Listing, is_due
 from picker.providers.models_dev import ModelsDev
 from picker.providers.provider import Provider
-from picker.providers.registry import resolve_providers
+from picker.providers.registry import AgentSettings, resolve_providers
 from picker.state.snapshot import (
     InventoryInputs,
     Snapshot,
@@ -36,6 +37,11 @@ if TYPE_CHECKING:
 
 # With no good settings to fall back on, nothing that they might have turned off is tried.
 _NO_SETTINGS = Settings(detect_local=False, fetch_facts=False, route_priority=[])
+_AGENT_SETTINGS = {
+    name: AgentSettings(agent.abilities.wires, agent.user_variables)
+    for name, agent in AGENTS.items()
+    if agent.pairs_keys
+}
 
 
 class Context:
@@ -167,15 +173,17 @@ class Context:
                 raise
             problems.append(error)
             providers = resolve_providers(
-                self._good_settings, policy.base_urls, self.env, stored_keys(self.paths)
+                self._good_settings, policy.base_urls, self.env, stored_keys(self.paths), _AGENT_SETTINGS
             )
         return self._good_settings, {} if self._good_settings is _NO_SETTINGS else providers
 
     def resolved(self, text: str, forced_urls: Mapping[str, str]) -> tuple[Settings, dict[str, Provider]]:
         parsed = self._parsed
         if parsed is None or parsed[0] != text:
-            parsed = self._parsed = (text, parse_settings(text, self.paths))
+            parsed = self._parsed = (text, parse_settings(text, self.paths, AGENT_NAMES))
         with locating(self.paths.settings, text):
-            providers = resolve_providers(parsed[1], forced_urls, self.env, stored_keys(self.paths))
+            providers = resolve_providers(
+                parsed[1], forced_urls, self.env, stored_keys(self.paths), _AGENT_SETTINGS
+            )
             check_references(parsed[1], providers)
         return parsed[1], providers

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
 
+from picker.agents.registry import AGENT_NAMES
 from picker.validation import adapter
 
 
@@ -35,7 +36,9 @@ class TaskInput:
         Field(description="subagent works in your folder; workspace in a new git worktree."),
     ]
     title: Annotated[str | None, Field(description="A few words for the person's sidebar.")] = None
-    agent: Annotated[str | None, Field(description="chat, claude, codex, gemini, opencode or pi.")] = None
+    agent: Annotated[
+        str | None, Field(description=f"{', '.join(AGENT_NAMES[:-1])} or {AGENT_NAMES[-1]}.")
+    ] = None
     model: Annotated[
         str | None,
         Field(

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from picker.catalog.abilities import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES
 from picker.catalog.levels import in_order
 from picker.gate.preview import preview
 from picker.gate.request import Request

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from picker.catalog.abilities import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
 from picker.gate.preview import availability

@@ -10,7 +10,8 @@ from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
-from picker.catalog.abilities import AGENT_NAMES, CHAT
+from picker.agents.registry import AGENT_NAMES
+from picker.catalog.abilities import CHAT
 from picker.config.settings import Settings
 from picker.gate.plan import Plan
 from picker.gate.request import Request
