@@ -1,4 +1,7 @@
-"""The pipeline against outputs recorded from coder/xum, one test a case."""
+"""The pipeline against outputs recorded from coder/xum, one test a case.
+
+Routing, selection and enrichment are Picker's own. What only Xum has is supplied here as tables.
+"""
 
 import json
 import os
@@ -9,8 +12,9 @@ import pytest
 
 from picker.catalog.enrichment import Enricher
 from picker.catalog.facts import Facts
+from picker.catalog.levels import DEFAULT_LEVELS
 from picker.catalog.selection import select
-from picker.catalog.tables import Credentials, Gateway, ListedIds, Policy, ProviderState, Tables
+from picker.catalog.tables import Gateway, ListedIds, Policy, ProviderState, Tables
 
 CASES = Path(os.environ.get("PARITY_CASES") or Path(__file__).parents[2] / "shared/cases/pipeline.json")
 if not CASES.exists():
@@ -47,6 +51,22 @@ class CopilotCatalog(ListedIds):
         return model if super().find(self.undotted(model)) else None
 
 
+class XumGateway(Gateway):
+    """Bedrock joins an id with a dot and Copilot not at all, and most read back more vendors than they sell."""
+
+    def __init__(self, row):
+        self.row = row
+
+    def id_for(self, vendor, model):
+        if vendor not in self.row["origins"]:
+            return None
+        return f"{vendor}{self.row['separator']}{model}" if self.row["separator"] else model
+
+    def origin_of(self, model):
+        vendor, separator, rest = model.partition(self.row["separator"] or "/")
+        return (vendor, rest) if separator and vendor in self.row["canonicalOrigins"] else None
+
+
 def coder_target(state, model):
     instance, slash, rest = model.partition("/")
     instances = [*state.get("additionalProviders", ()), *state.get("discoveredProviders", ())]
@@ -61,6 +81,13 @@ def openai_models(flag):
     return {b["id"].removeprefix("openai:") for b in HEADER["builtins"] if b[flag]}
 
 
+def openai_payer(state):
+    """Xum holds a key and a login in one account, where together they buy everything."""
+    if not state.get("codexOauthSet"):
+        return {"login_only_models": openai_models("oauthRequired")}
+    return {} if state.get("apiKeySet") else {"login_models": openai_models("oauthAllowed")}
+
+
 def provider_state(name, state):
     mappings = {}
     for entry in state.get("models", ()):
@@ -68,63 +95,66 @@ def provider_state(name, state):
         model = entry["id"].strip()
         target = entry.get("mappedToModel") or (coder_target(state, model) if name == "coder" else None)
         mappings.setdefault(model, target)
-    rule = HEADER["gateways"].get(name, {}).get("catalog")
+    gateway = HEADER["gateways"].get(name, {})
+    rule = gateway.get("catalog")
     catalog = None
     if rule == "discovered":
         catalog = CoderCatalog(state, mappings)
     elif rule == "listed" and mappings:
         catalog = CopilotCatalog(mappings)
-    credentials = Credentials(
-        state.get("apiKeySet", False),
-        state.get("codexOauthSet", False),
-        openai_models("oauthAllowed"),
-        openai_models("oauthRequired"),
-    )
     return ProviderState(
         enabled=state.get("isEnabled", False),
         configured=state.get("isConfigured", False),
-        models=list(mappings),
+        models=list(mappings) if gateway.get("listsModels", True) else (),
         mappings=mappings,
         catalog=catalog,
-        credentials=credentials if name == "openai" else None,
+        **(openai_payer(state) if name == "openai" else {}),
     )
 
 
 def tables_for(given):
-    providers = given["providers"]
     access = (given["policy"] or {}).get("providerAccess")
     return Tables(
-        providers=None if providers is None else {n: provider_state(n, s) for n, s in providers.items()},
-        gateways={
-            name: Gateway(
-                {origin: origin for origin in gateway["origins"]},
-                gateway["separator"],
-                {origin: origin for origin in gateway["canonicalOrigins"]},
-                gateway["listsModels"],
-            )
-            for name, gateway in HEADER["gateways"].items()
-        },
+        providers={name: provider_state(name, state) for name, state in given["providers"].items()},
+        gateways={name: XumGateway(row) for name, row in HEADER["gateways"].items()},
         builtins={b["id"]: Facts(levels=tuple(b["thinkingLevels"])) for b in HEADER["builtins"]},
         aliases={alias: b["id"] for b in HEADER["builtins"] for alias in b["aliases"]},
         hidden=set(given["hidden"]),
         route_priority=tuple(given["routePriority"]),
         route_overrides=given["routeOverrides"],
         policy=None if access is None else Policy({a["id"]: a["allowedModels"] for a in reversed(access)}),
-        default_levels=tuple(HEADER["defaultThinkingLevels"]),
     )
+
+
+def while_loading(given):
+    """Until Xum knows its providers, it takes each built-in model to run on its own vendor."""
+    ready = {"isEnabled": True, "isConfigured": True, "apiKeySet": True, "codexOauthSet": True}
+    vendors = {builtin["id"].partition(":")[0]: ready for builtin in HEADER["builtins"]}
+    return given | {"providers": vendors, "routePriority": ["direct"], "routeOverrides": {}}
+
+
+def enriched(tables, routes):
+    """Xum trims ids only now, and skips one that this changes. Picker refuses such a provider's name."""
+    trimmed, skipped = {}, {}
+    for model_id, route in routes.items():
+        if model_id.strip() in routes:
+            trimmed.setdefault(model_id.strip(), route)
+        else:
+            skipped[model_id] = "unchecked_identity"
+    entries, left_out = Enricher(tables).enrich(trimmed)
+    skipped |= {model_id: reason.code for model_id, reason in left_out.items()}
+    return {
+        "catalog": [[entry.id, list(entry.aliases), list(entry.levels)] for entry in entries.values()],
+        "skipped": [[model_id, skipped[model_id]] for model_id in routes if model_id in skipped],
+    }
 
 
 @pytest.mark.parametrize("case", VECTORS["cases"], ids=lambda case: case["name"])
 def test_pipeline_matches(case):
-    tables = tables_for(case["input"])
+    assert tuple(HEADER["defaultThinkingLevels"]) == DEFAULT_LEVELS
+    is_loading = case["input"]["providers"] is None
+    tables = tables_for(while_loading(case["input"]) if is_loading else case["input"])
     routes = select(tables).routes
-    result = {
-        "selectable": [[model_id, route.provider, route.model] for model_id, route in routes.items()],
-        "catalog": None,
-        "skipped": None,
-    }
-    if tables.providers is not None:
-        entries, skipped = Enricher(tables).enrich(routes)
-        result["catalog"] = [[e.id, list(e.aliases), list(e.levels)] for e in entries.values()]
-        result["skipped"] = [[model_id, reason.code] for model_id, reason in skipped.items()]
+    result = {"selectable": [[model_id, route.provider, route.model] for model_id, route in routes.items()]}
+    result |= {"catalog": None, "skipped": None} if is_loading else enriched(tables, routes)
     assert result == case["expected"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from picker.catalog.abilities import Login
 from picker.catalog.facts import UNKNOWN, Facts
+from picker.catalog.levels import DEFAULT_LEVELS
 from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route
 from picker.catalog.tables import Tables, is_well_formed
@@ -25,7 +26,7 @@ class Entry(NamedTuple):
 class Enricher:
     def __init__(self, tables: Tables, login: Login | None = None) -> None:
         self._tables = tables
-        self._providers = tables.providers or {}
+        self._providers = tables.providers
         self._login = login
         self._aliases: dict[str, tuple[str, ...]] = {}
         for alias, model_id in tables.aliases.items():
@@ -38,21 +39,18 @@ class Enricher:
         """The entries in list order, and the ids that had to be skipped."""
         entries: dict[str, Entry] = {}
         skipped: dict[str, Reason] = {}
-        for listed_id, route in routes.items():
-            model_id = listed_id.strip()
-            if not is_well_formed(model_id):
-                skipped[listed_id] = Reason("malformed")
-            elif model_id not in routes:
-                skipped[listed_id] = Reason("unchecked_identity")
-            elif model_id not in entries:
+        for model_id, route in routes.items():
+            if is_well_formed(model_id):
                 entries[model_id] = self.entry(model_id, route)
+            else:
+                skipped[model_id] = Reason("malformed")
         return entries, skipped
 
     def entry(self, model_id: str, route: Route) -> Entry:
         facts = UNKNOWN
         for _, stated in self.sources(model_id, route):
             facts = stated if facts is UNKNOWN else facts.over(stated)
-        levels = self._tables.default_levels if facts.levels is None else facts.levels
+        levels = DEFAULT_LEVELS if facts.levels is None else facts.levels
         return Entry(model_id, route, facts, self._aliases.get(model_id, ()), levels, self._login)
 
     def sources(self, model_id: str, route: Route) -> list[tuple[str, Facts]]:

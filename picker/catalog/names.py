@@ -41,7 +41,7 @@ def _as_listed(model_id: str, inventory: Inventory) -> str | None:
     if inventory.is_known(model_id):
         return model_id
     provider, _, model = model_id.partition(":")
-    state = (inventory.tables.providers or {}).get(provider)
+    state = inventory.tables.providers.get(provider)
     listed = state.catalog.find(model) if state and state.catalog else None
     return f"{provider}:{listed}" if listed else None
 

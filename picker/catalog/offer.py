@@ -14,7 +14,7 @@ from picker.catalog.levels import LEVELS, in_order, read_level
 from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route, Router
 from picker.catalog.selection import select
-from picker.catalog.tables import DIRECT, Credentials, ProviderState, Tables
+from picker.catalog.tables import DIRECT, ProviderState, Tables
 
 
 class Scope(NamedTuple):
@@ -69,7 +69,7 @@ class Inventory:
         self.installed = installed
         self.logins = logins
         self._key_first = key_first  # providers whose `payer` is "key"
-        self._providers = tables.providers or {}
+        self._providers = tables.providers
         self._keyed = _Account(tables)
         self._logged_in = [(login, _Account(self._login_tables(login), login)) for login in logins]
         self._offers: dict[tuple[str | None, Scope, str | None], Offer] = {}
@@ -118,16 +118,12 @@ class Inventory:
         self, model_id: str, route: Route, known: Facts, agent: str, scope: Scope, payer: str
     ) -> Entry | Reason:
         """A session's model on the route that it already has, whatever the priority and the lists say now."""
-        reason = self._keyed.router.obstacle(route.provider, route.model)
-        account = self._keyed
-        if payer == "login":
-            if reason.code in ("policy_denied", "provider_disabled"):
-                return reason
-            own = [a for login, a in self._accounts(agent, payer) if login.provider == route.provider]
-            if not own:
-                return Reason("no_login", route.provider, agent)
-            account = own[0]
-        elif reason.code != "not_listed":
+        own = [a for login, a in self._accounts(agent, payer) if login.provider == route.provider]
+        account = own[0] if payer == "login" and own else self._keyed
+        reason = account.router.obstacle(route.provider, route.model)
+        if payer == "login" and not own and reason.code not in ("policy_denied", "provider_disabled"):
+            return Reason("no_login", route.provider, agent)
+        if reason.code != "not_listed":  # what is said of a provider that has nothing else in the way
             return reason
         entry = account.enricher.entry(model_id, route)
         facts = entry.facts.over(known)
@@ -203,7 +199,7 @@ class Inventory:
         stated = dict(self._providers.get(login.provider, ProviderState()).facts) | {LISTED: login.models}
         state = ProviderState(
             models=login.models,
-            credentials=Credentials(has_key=False, has_login=True, login_models={*login.models, *extra}),
+            login_models={*login.models, *extra},
             facts=tuple((source, stated[source]) for source in SOURCES if source in stated),
         )
         return replace(self.tables, providers={login.provider: state}, gateways={})

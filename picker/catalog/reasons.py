@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 Code = Literal[
     "hidden",
     "malformed",
-    "unchecked_identity",
     "policy_denied",
     "provider_disabled",
     "no_key",

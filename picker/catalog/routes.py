@@ -15,16 +15,11 @@ class Route(NamedTuple):
 class Router:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._providers = tables.providers or {}
+        self._providers = tables.providers
         self._usable = {name: p for name, p in self._providers.items() if p.enabled and p.configured}
 
     def place(self, provider: str, model: str) -> Route | Reason:
         """The route that the model runs on, or why it cannot run."""
-        tables = self._tables
-        if tables.providers is None:
-            return (
-                Route(provider, model) if self._allows(provider, model) else Reason("policy_denied", provider)
-            )
         state = self._providers.get(provider)
         if state and state.catalog and state.catalog.find(model) is None:
             return self.obstacle(provider, model)
@@ -33,9 +28,7 @@ class Router:
             return route
         if not self._allows(route.provider, route.model):
             return route.missed or Reason("policy_denied", route.provider)
-        if self._usable[route.provider].credentials:
-            return self._credentials_refuse(route) or route
-        return route
+        return self._payer_refuses(route) or route
 
     def every_route(self, provider: str, model: str) -> list[Route]:
         """All that could serve the model, whatever the priority says."""
@@ -53,7 +46,7 @@ class Router:
                 return Route(provider, model)
             missed = self.obstacle(provider, model)
         origin, origin_model = tables.canonical(provider, model)
-        if tables.route_overrides and (override := tables.route_overrides.get(f"{origin}:{origin_model}")):
+        if override := tables.route_overrides.get(f"{origin}:{origin_model}"):
             step = DIRECT if override == origin else override
             if route := self._attempt(step, origin, origin_model, missed):
                 return route
@@ -77,9 +70,7 @@ class Router:
 
     def _id_at_gateway(self, name: str, origin: str, model: str) -> str | None:
         gateway = self._tables.gateways.get(name)
-        if gateway is None or origin not in gateway.origins:
-            return None
-        return f"{gateway.origins[origin]}{gateway.separator}{model}" if gateway.separator else model
+        return gateway.id_for(origin, model) if gateway else None
 
     def _served(self, gateway: str, model: str) -> str | None:
         """The id under which a usable gateway may serve the model."""
@@ -109,15 +100,13 @@ class Router:
             return Reason("provider_disabled", provider)
         return Reason("not_listed" if provider in self._usable else "no_key", provider)
 
-    def _credentials_refuse(self, route: Route) -> Reason | None:
+    def _payer_refuses(self, route: Route) -> Reason | None:
+        """A vendor sells some models only with a key, and some only with a login."""
         state = self._usable[route.provider]
-        held = state.credentials
-        if held is None or (held.has_key and held.has_login):
-            return None
         name = _own_name(route.provider, state.mappings.get(route.model)) or route.model
-        if held.has_login:
-            return None if name in held.login_models else Reason("not_on_login", route.provider)
-        return Reason("login_only", route.provider) if name in held.login_only_models else None
+        if state.login_models is not None and name not in state.login_models:
+            return Reason("not_on_login", route.provider)
+        return Reason("login_only", route.provider) if name in state.login_only_models else None
 
 
 def _own_name(provider: str, mapping: str | None) -> str | None:

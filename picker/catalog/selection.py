@@ -27,7 +27,7 @@ def select(tables: Tables) -> Selection:
         else:
             routes[model_id] = placed  # a repeat keeps its first position
     # A disabled provider's models are no candidates, even where a gateway could serve them.
-    for provider, state in (tables.providers or {}).items():
+    for provider, state in tables.providers.items():
         for model in () if state.enabled else state.models:
             if (model_id := f"{provider}:{model}") not in routes and model_id not in hidden:
                 left_out.setdefault(model_id, Reason("provider_disabled", provider))
@@ -35,9 +35,8 @@ def select(tables: Tables) -> Selection:
 
 
 def _candidates(tables: Tables) -> Iterator[tuple[str, str]]:
-    for provider, state in (tables.providers or {}).items():
-        gateway = tables.gateways.get(provider)
-        if state.enabled and (gateway is None or gateway.lists_models):
+    for provider, state in tables.providers.items():
+        if state.enabled:
             for model in state.models:
                 yield provider, model
     for model_id in tables.builtins:

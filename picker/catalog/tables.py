@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from picker.catalog.facts import Facts
-from picker.catalog.levels import DEFAULT_LEVELS
 
 DIRECT = "direct"
 
@@ -43,22 +42,21 @@ class ListedIds:
         return {respell(listed): listed for listed in sorted(self._ids)}
 
 
-class Gateway(NamedTuple):
-    """A provider that resells other vendors' models."""
+class Gateway:
+    """A provider that resells other vendors' models, under ids such as `x-ai/grok-4`."""
 
-    origins: Mapping[str, str]  # vendor -> its name at the gateway ("xai" -> "x-ai")
-    separator: str | None  # between that name and the model; None when ids are bare
-    canonical_origins: Mapping[str, str]  # name at the gateway -> vendor, for reading ids back
-    lists_models: bool = True
+    def __init__(self, vendors: Mapping[str, str]) -> None:
+        self._names = vendors  # vendor -> its name at the gateway ("xai" -> "x-ai")
+        self._vendors = {name: vendor for vendor, name in vendors.items()}
 
+    def id_for(self, vendor: str, model: str) -> str | None:
+        """None if it does not resell the vendor."""
+        return f"{self._names[vendor]}/{model}" if vendor in self._names else None
 
-class Credentials(NamedTuple):
-    """For a vendor that sells some models only with a key and some only with a login."""
-
-    has_key: bool
-    has_login: bool
-    login_models: Container[str] = frozenset()
-    login_only_models: Container[str] = frozenset()
+    def origin_of(self, model: str) -> tuple[str, str] | None:
+        """The vendor and model that one of its ids stands for."""
+        name, slash, rest = model.partition("/")
+        return (self._vendors[name], rest) if slash and name in self._vendors else None
 
 
 class ProviderState(NamedTuple):
@@ -67,7 +65,8 @@ class ProviderState(NamedTuple):
     models: Collection[str] = ()  # declared, then discovered
     mappings: Mapping[str, str] = {}  # model -> the model that it stands for
     catalog: ListedIds | None = None  # None while the list is not known whole
-    credentials: Credentials | None = None
+    login_only_models: Container[str] = ()  # when a key pays: those that it does not buy
+    login_models: Container[str] | None = None  # when a login pays: all that it serves
     facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
     wires: tuple[str, ...] = ("chat",)  # preferred first
 
@@ -84,7 +83,7 @@ class Policy(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
-    providers: Mapping[str, ProviderState] | None  # None while they load
+    providers: Mapping[str, ProviderState]
     gateways: Mapping[str, Gateway] = field(default_factory=dict)
     builtins: Mapping[str, Facts] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
@@ -92,13 +91,8 @@ class Tables:
     route_priority: tuple[str, ...] = (DIRECT,)
     route_overrides: Mapping[str, str] = field(default_factory=dict)
     policy: Policy | None = None
-    default_levels: tuple[str, ...] = DEFAULT_LEVELS
 
     def canonical(self, provider: str, model: str) -> tuple[str, str]:
         """The vendor and model that a gateway's id stands for. Any other id stands for itself."""
         gateway = self.gateways.get(provider)
-        if gateway and gateway.separator:
-            name, separator, rest = model.partition(gateway.separator)
-            if separator and name in gateway.canonical_origins:
-                return gateway.canonical_origins[name], rest
-        return provider, model
+        return (gateway and gateway.origin_of(model)) or (provider, model)

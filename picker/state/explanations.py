@@ -99,7 +99,7 @@ def _explanation(
             context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"
             return Explanation(why, provider.preset.context_remedy if provider else "choose a larger model")
-        case "malformed" | "unchecked_identity":
+        case "malformed":
             return Explanation("its id is not of the form provider:model", "correct it in the settings")
 
 

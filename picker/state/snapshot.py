@@ -12,7 +12,6 @@ from picker.catalog.levels import LEVELS, in_order
 from picker.catalog.offer import Inventory, Offer, Scope
 from picker.catalog.tables import (
     DIRECT,
-    Credentials,
     Gateway,
     ListedIds,
     ProviderState,
@@ -105,11 +104,7 @@ def check_references(settings: Settings, providers: Mapping[str, Provider]) -> N
 
 
 def build_inventory(given: InventoryInputs) -> Inventory:
-    gateways = {
-        p.id: Gateway(p.preset.resells, "/", {name: vendor for vendor, name in p.preset.resells.items()})
-        for p in given.providers
-        if p.preset.resells
-    }
+    gateways = {p.id: Gateway(p.preset.resells) for p in given.providers if p.preset.resells}
     states = {p.id: _state(p, given.lists.get(p.id), given.models_dev.get(p.id, {})) for p in given.providers}
     aliases = builtin_aliases(_served_by_vendors(given))
     aliases |= {alias: aliases.get(target, target) for alias, target in given.aliases.items()}
@@ -135,7 +130,7 @@ def _served_by_vendors(given: InventoryInputs) -> dict[str, list[str]]:
     for login in given.logins:
         served.get(login.provider, []).extend(login.models)
     gateways = [
-        (p.preset.resells, ListedIds(listed, p.preset.spelling))
+        (Gateway(p.preset.resells), ListedIds(listed, p.preset.spelling))
         for p in given.providers
         if p.preset.resells and (listed := given.lists.get(p.id))
     ]
@@ -143,7 +138,7 @@ def _served_by_vendors(given: InventoryInputs) -> dict[str, list[str]]:
         served[vendor] = served[vendor] or [
             model
             for model in models_of(vendor)
-            if any(catalog.find(f"{names.get(vendor)}/{model}") for names, catalog in gateways)
+            if any(catalog.find(gateway.id_for(vendor, model) or "") for gateway, catalog in gateways)
         ]
     return served
 
@@ -156,7 +151,6 @@ def _state(
     names = dict.fromkeys(model.id for model in own.models)
     models = {**names, **listed} if names and listed else listed or names
     is_whole = listed is not None or (not provider.discovers and bool(declared))
-    login_only = login_only_models(provider.id)
     is_set_up = provider.is_wanted or provider.is_detected or provider.preset.needs_key
     sources = ((DECLARED, declared), (LISTED, listed), (MODELS_DEV, described))
     return ProviderState(
@@ -165,7 +159,7 @@ def _state(
         models=models,
         mappings={model.id: model.mapped_to for model in reversed(own.models) if model.mapped_to},
         catalog=ListedIds(models, provider.preset.spelling) if is_whole and provider.is_usable else None,
-        credentials=Credentials(True, False, login_only_models=login_only) if login_only else None,
+        login_only_models=login_only_models(provider.id),
         facts=tuple((source, table) for source, table in sources if table),
         wires=tuple(provider.bases),
     )
