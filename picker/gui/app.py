@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
-from picker.gui.instance import InstanceListener, only_instance
+from picker.gui.instance import Instance, InstanceListener, only_instance
 from picker.gui.kit.icons import app_icon
 from picker.gui.threads import in_background, spawn, tune_gil_and_gc
 from picker.gui.window.main_window import Window
@@ -26,11 +26,11 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
             from picker.demo.home import demo_environment
 
             context = Context(held.enter_context(demo_environment()), keep_last_good=True)
-            folder, is_first = context.env["HOME"], None
+            folder, instance = context.env["HOME"], Instance.UNGUARDED
         else:
             context = Context(keep_last_good=True)
-            is_first = held.enter_context(only_instance(folder, session_id, context.paths.data))
-        if is_first is False:
+            instance = held.enter_context(only_instance(folder, session_id, context.paths.data))
+        if instance is Instance.HANDED_OVER:
             return 0
         # Outside GNOME, Qt asks the desktop for its light or dark scheme only through this theme.
         has_portal = sys.platform == "linux" and "DBUS_SESSION_BUS_ADDRESS" in os.environ
@@ -43,8 +43,8 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
         window = Window(context, folder, demo=demo)
         _show_and_paint(app, window)
         app.setWindowIcon(app_icon())
-        if is_first:
-            InstanceListener(window)
+        if instance is Instance.FIRST:
+            InstanceListener(window, window.summon)
         _run_loop(app, window, session_id, read_login_shell=not demo and not os.isatty(0))
     # Workers may be inside a library or a name lookup, and tearing Qt down around them can crash.
     os._exit(0)

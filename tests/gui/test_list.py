@@ -68,7 +68,7 @@ def test_a_rows_buttons_favourite_set_the_default_and_hide(home, lab, open_windo
 
     def click_action(model, position):
         row = driver.listed().index(model)
-        edge = right_edge_of_actions(driver.table.viewport().width(), driver.table.look(row))
+        edge = right_edge_of_actions(driver.table.viewport().width(), driver.table.content_at(row))
         click_row(driver.table, row, edge - ACTION_WIDTH * (3 - position) + 10)
         settle()
 

@@ -9,25 +9,21 @@ from picker.gui.kit.layouts import column, row
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import label
 
-_TYPING = {
-    "Launch or send": "Return",
-    "New line": "Shift+Return",
-    "Move in the list": "Up",
-    "Clear the search": "Esc",
-}
-
 
 def show_shortcuts(parent: QWidget) -> None:
     sheet = Sheet(parent, "Keyboard shortcuts", 420)
+    typing = {
+        "Launch or send": shown_keys("Return"),
+        "New line": shown_keys("Shift+Return"),
+        "Move in the list": "↑ ↓",
+        "Clear the search": shown_keys("Esc"),
+    }
     groups = {
-        title: {c.text.rstrip("…"): c.keys[0] for c in commands if c.keys}
+        title: {c.text.rstrip("…"): shown_keys(c.keys[0]) for c in commands if c.keys}
         for title, commands in MENUS.items()
     }
-    for title, shortcuts in ({"Typing": _TYPING} | groups).items():
-        rows = (
-            row(label(text), None, label(shown_keys(keys).replace("Up", "↑ ↓"), "key"))
-            for text, keys in shortcuts.items()
-        )
+    for title, shortcuts in ({"Typing": typing} | groups).items():
+        rows = (row(label(text), None, label(keys, "key")) for text, keys in shortcuts.items())
         sheet.body.addLayout(column(label(title.upper(), "heading"), *rows, spacing=4))
     sheet.body.addWidget(
         label(f"A search also takes filters: {', '.join(FILTERS)}, or a provider’s name.", "small", wrap=True)

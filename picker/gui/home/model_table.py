@@ -90,7 +90,7 @@ class ModelTable(PaintedList):
         entry = self.entry_at(row)
         return entry.id if entry else self.query if 0 <= row < self.count() else None
 
-    def look(self, row: int) -> RowContent:
+    def content_at(self, row: int) -> RowContent:
         entry = self.entry_at(row)
         if entry is None:
             return RowContent(
@@ -98,21 +98,21 @@ class ModelTable(PaintedList):
                 "It is checked first, and refused with choices if it cannot run",
             )
         snapshot = self._choice.live.snapshot
-        look = row_painter.row_content(snapshot, entry)._replace(
+        content = row_painter.row_content(snapshot, entry)._replace(
             is_favorite=entry.id in snapshot.settings.favorite_models
         )
         if self._is_default(entry):
-            look = look._replace(badge="default")
+            content = content._replace(badge="default")
         if obstacle := self._obstacle(row, entry):
-            look = look._replace(
+            content = content._replace(
                 problem=obstacle.why if obstacle.cure else str(obstacle),
                 cure=CURE_LABELS.get(obstacle.cure or "", ""),
                 is_alarming=row < len(self._pinned) and not self._choice.live.reading and not self.query,
             )
-        return look
+        return content
 
     def row_text(self, row: int) -> str:
-        return self.look(row).spoken()
+        return self.content_at(row).spoken()
 
     def row_tip(self, row: int, x: int) -> str:
         action = self._action_at(row, x)
@@ -120,7 +120,7 @@ class ModelTable(PaintedList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         icons = tuple(action.icon for action in self._actions(row)) if row == self.hovered else ()
-        row_painter.paint_content(painter, rect, self.look(row), self.query, icons)
+        row_painter.paint_content(painter, rect, self.content_at(row), self.query, icons)
 
     def click_inside(self, row: int, x: int) -> bool:
         if action := self._action_at(row, x):
@@ -159,7 +159,7 @@ class ModelTable(PaintedList):
         width, actions = self.viewport().width(), self._actions(row)
         if row_painter.is_on_cure(width, x):
             return self._cure(row)
-        edge = row_painter.right_edge_of_actions(width, self.look(row))
+        edge = row_painter.right_edge_of_actions(width, self.content_at(row))
         position = (x - edge) // ACTION_WIDTH + len(actions) if edge else -1
         return actions[position] if 0 <= position < len(actions) else None
 

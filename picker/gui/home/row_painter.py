@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter
 from picker.catalog.enrichment import Entry
 from picker.catalog.search import matched_spans
 from picker.gui.kit.icons import draw_icon
-from picker.gui.kit.painting import TextPainter, fill, outline, pen
+from picker.gui.kit.painting import TextPainter, fill, outline, text_painter
 from picker.gui.kit.theme import figures_font
 from picker.state.explanations import entry_price, route_label
 from picker.state.snapshot import Snapshot
@@ -21,6 +21,14 @@ _LEFT, _TEXT_LEFT, _RIGHT = 16, 54, 18
 _PRICE_WIDTH, _CONTEXT_WIDTH = 108, 48
 _NARROW = 520
 CURE_WIDTH = 72
+_UNKNOWN = "—"
+
+
+class Figures(NamedTuple):
+    """A model's context and price, in words. Each is None where it is unknown."""
+
+    context: str | None
+    price: str | None
 
 
 class RowContent(NamedTuple):
@@ -28,8 +36,7 @@ class RowContent(NamedTuple):
     subtitle: str
     initial: str = ""  # of its provider; without one, the row is an action
     aliases: tuple[str, ...] = ()
-    context: str = ""
-    price: str = ""
+    figures: Figures | None = None
     badge: str = ""
     is_favorite: bool = False
     problem: str = ""  # in place of the subtitle, for a model that cannot run
@@ -37,9 +44,14 @@ class RowContent(NamedTuple):
     cure: str = ""
 
     def spoken(self) -> str:
-        facts = [f"context {self.context}", f"price {self.price}"] if self.context else []
+        figures = self.figures
+        facts = (
+            [f"context {figures.context or 'unknown'}", f"price {figures.price or 'unknown'}"]
+            if figures
+            else []
+        )
         said = (self.title, self.subtitle, *self.aliases, self.badge, self.problem, *facts)
-        return ", ".join(filter(None, said)).replace("—", "unknown")
+        return ", ".join(filter(None, said))
 
 
 def row_content(snapshot: Snapshot, entry: Entry) -> RowContent:
@@ -50,8 +62,7 @@ def row_content(snapshot: Snapshot, entry: Entry) -> RowContent:
         subtitle=(entry.id if is_direct else f"{entry.id} · {route}") if entry.facts.name else route,
         initial=snapshot.label(provider)[:1].upper() or "?",
         aliases=entry.aliases,
-        context=tokens(entry.facts.context) if entry.facts.context else "—",
-        price=entry_price(entry) or "—",
+        figures=Figures(tokens(entry.facts.context) if entry.facts.context else None, entry_price(entry)),
         badge="deprecated" if entry.facts.deprecated else "",
     )
 
@@ -61,14 +72,14 @@ def _figures() -> TextPainter:
     return TextPainter(figures_font())
 
 
-def right_edge_of_actions(width: int, look: RowContent) -> int | None:
+def right_edge_of_actions(width: int, content: RowContent) -> int | None:
     """None where there is no room for them; the row's menu has them too."""
     if width < _NARROW:
         return None
     return (
         width
         - _RIGHT
-        - (CURE_WIDTH if look.cure else 0 if look.problem else _PRICE_WIDTH + _CONTEXT_WIDTH)
+        - (CURE_WIDTH if content.cure else 0 if content.problem else _PRICE_WIDTH + _CONTEXT_WIDTH)
         - 4
     )
 
@@ -78,36 +89,36 @@ def is_on_cure(width: int, x: int) -> bool:
 
 
 def paint_content(
-    painter: QPainter, rect: QRect, look: RowContent, query: str = "", actions: tuple[str, ...] = ()
+    painter: QPainter, rect: QRect, content: RowContent, query: str = "", actions: tuple[str, ...] = ()
 ) -> None:
     middle = rect.top() + ROW_HEIGHT // 2
     upper, lower = middle - 9, middle + 9
     tile = QRect(_LEFT, middle - 14, 28, 28)
-    outline(painter, tile, "border" if look.problem else "strong_border")
-    if look.is_alarming or not look.initial:
+    outline(painter, tile, "border" if content.problem else "strong_border")
+    if content.is_alarming or not content.initial:
         draw_icon(
             painter,
-            "alert" if look.is_alarming else "enter",
+            "alert" if content.is_alarming else "enter",
             _LEFT + 6,
             middle,
-            "warning" if look.is_alarming else "dim",
+            "warning" if content.is_alarming else "dim",
         )
     else:
-        letter = pen(12, 600)
+        letter = text_painter(12, 600)
         letter.draw(
             painter,
-            look.initial,
-            _LEFT + (28 - letter.width(look.initial)) // 2,
+            content.initial,
+            _LEFT + (28 - letter.width(content.initial)) // 2,
             middle,
             28,
-            "faint" if look.problem else "dim",
+            "faint" if content.problem else "dim",
         )
 
-    right = _paint_right_side(painter, rect.width(), middle, look)
-    if actions and (edge := right_edge_of_actions(rect.width(), look)):
+    right = _paint_right_side(painter, rect.width(), middle, content)
+    if actions and (edge := right_edge_of_actions(rect.width(), content)):
         right = edge - ACTION_WIDTH * len(actions)
         for position, icon in enumerate(actions):
-            is_on = icon == "star" and look.is_favorite
+            is_on = icon == "star" and content.is_favorite
             draw_icon(
                 painter,
                 icon,
@@ -118,25 +129,25 @@ def paint_content(
             )
     right -= 10
 
-    marks = partial(matched_spans, query) if query and look.initial else None
-    colour = "dim" if look.problem and not look.is_alarming else "text"
+    marks = partial(matched_spans, query) if query and content.initial else None
+    colour = "dim" if content.problem and not content.is_alarming else "text"
     x = (
-        pen(13, 500).draw(
-            painter, look.title, _TEXT_LEFT, upper, right - _TEXT_LEFT, colour, is_id=True, marks=marks
+        text_painter(13, 500).draw(
+            painter, content.title, _TEXT_LEFT, upper, right - _TEXT_LEFT, colour, is_id=True, marks=marks
         )
         + 7
     )
-    if look.is_favorite and x + 16 < right:
+    if content.is_favorite and x + 16 < right:
         draw_icon(painter, "star", x - 1, upper, "accent", filled=True)
         x += 21
-    for tag in (*look.aliases, *([look.badge] if look.badge else [])):
-        width = pen(11).width(tag) + 12
+    for tag in (*content.aliases, *([content.badge] if content.badge else [])):
+        width = text_painter(11).width(tag) + 12
         if x + width <= right:
-            is_badge = tag is look.badge
+            is_badge = tag is content.badge
             outline(
                 painter, QRect(x, upper - 8, width, 17), "accent_line" if is_badge else "strong_border", 5
             )
-            pen(11).draw(
+            text_painter(11).draw(
                 painter,
                 tag,
                 x + 6,
@@ -146,40 +157,45 @@ def paint_content(
                 marks=None if is_badge else marks,
             )
             x += width + 5
-    if look.problem:
-        pen(12).draw(
+    if content.problem:
+        text_painter(12).draw(
             painter,
-            look.problem,
+            content.problem,
             _TEXT_LEFT,
             lower,
             right - _TEXT_LEFT,
-            "warning" if look.is_alarming else "dim",
+            "warning" if content.is_alarming else "dim",
         )
     else:
-        pen(12).draw(
-            painter, look.subtitle, _TEXT_LEFT, lower, right - _TEXT_LEFT, "dim", is_id=True, marks=marks
+        text_painter(12).draw(
+            painter, content.subtitle, _TEXT_LEFT, lower, right - _TEXT_LEFT, "dim", is_id=True, marks=marks
         )
 
 
-def _paint_right_side(painter: QPainter, width: int, middle: int, look: RowContent) -> int:
+def _paint_right_side(painter: QPainter, width: int, middle: int, content: RowContent) -> int:
     """Returns where it begins."""
     right = width - _RIGHT
-    if look.cure:
+    if content.cure:
         box = QRect(right - CURE_WIDTH, middle - 12, CURE_WIDTH, 24)
         fill(painter, box, "raised", 6)
         outline(painter, box, "strong_border", 6)
-        pen(12).draw(
-            painter, look.cure, box.left() + (CURE_WIDTH - pen(12).width(look.cure)) // 2, middle, CURE_WIDTH
+        text_painter(12).draw(
+            painter,
+            content.cure,
+            box.left() + (CURE_WIDTH - text_painter(12).width(content.cure)) // 2,
+            middle,
+            CURE_WIDTH,
         )
         return box.left()
-    if look.problem or not look.context:
+    if content.problem or not content.figures:
         return right
+    context, price = content.figures
     if width < _NARROW:
         return min(
-            _figures().draw_right(painter, look.price, right, middle - 9),
-            _figures().draw_right(painter, look.context, right, middle + 9),
+            _figures().draw_right(painter, price or _UNKNOWN, right, middle - 9),
+            _figures().draw_right(painter, context or _UNKNOWN, right, middle + 9),
         )
-    _figures().draw_right(painter, look.price, right, middle, "faint" if look.price == "—" else "dim")
+    _figures().draw_right(painter, price or _UNKNOWN, right, middle, "dim" if price else "faint")
     return _figures().draw_right(
-        painter, look.context, right - _PRICE_WIDTH, middle, "faint" if look.context == "—" else "dim"
+        painter, context or _UNKNOWN, right - _PRICE_WIDTH, middle, "dim" if context else "faint"
     )

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.json_lines import JsonLines
 from picker.gui.kit.painted_list import PaintedList
-from picker.gui.kit.painting import pen
+from picker.gui.kit.painting import text_painter
 from picker.text import counted
 
 _COLOURS = {"key": "accent", "string": "good", "literal": "warning", "mark": "dim", "note": "dim"}
@@ -53,7 +53,7 @@ class JsonView(PaintedList):
         if line.path is not None:
             draw_icon(painter, "chevron-right" if line.is_folded else "chevron-down", x - 17, middle, "faint")
         for text, kind in line.tokens:
-            x = pen(11, mono=True).draw(painter, text, x, middle, 1 << 16, _COLOURS[kind])
+            x = text_painter(11, mono=True).draw(painter, text, x, middle, 1 << 16, _COLOURS[kind])
         if x + scrolled > self._widest:
             self._widest = x + scrolled
             self._fit_width()

@@ -50,7 +50,7 @@ class TextPainter:
         start = 0
         for first, end in marks(text) if marks else ():
             x = self._draw_run(painter, text[start:first], x, y, colour)
-            x = pen(self.face.pixelSize(), 600)._draw_run(painter, text[first:end], x, y, "accent")
+            x = text_painter(self.face.pixelSize(), 600)._draw_run(painter, text[first:end], x, y, "accent")
             start = end
         return self._draw_run(painter, text[start:], x, y, colour)
 
@@ -71,7 +71,7 @@ class TextPainter:
 
 
 @cache
-def pen(size: int = 13, weight: int = 400, *, mono: bool = False) -> TextPainter:
+def text_painter(size: int = 13, weight: int = 400, *, mono: bool = False) -> TextPainter:
     return TextPainter(font(size, weight, mono=mono))
 
 

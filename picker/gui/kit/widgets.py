@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QPushButton, QSizePolicy, QWidget
 
 from picker.gui.kit import icons
-from picker.gui.kit.painting import fill, outline, pen
+from picker.gui.kit.painting import fill, outline, text_painter
 
 Role = Literal["", "dim", "small", "heading", "strong", "title", "danger", "key"]
 Action = Callable[[], object]
@@ -84,7 +84,7 @@ class ElidedLabel(QWidget):
         fits_text: bool = False,
     ) -> None:
         super().__init__()
-        self._pen = pen(size, weight)
+        self._text_painter = text_painter(size, weight)
         self._text = self._colour = ""
         self.setFixedHeight(size + 6)
         self._fits_text = fits_text
@@ -108,11 +108,11 @@ class ElidedLabel(QWidget):
                 self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        return QSize(self._pen.width(self._text) if self._fits_text else 0, self.height())
+        return QSize(self._text_painter.width(self._text) if self._fits_text else 0, self.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._pen.draw(painter, self._text, 0, self.height() // 2, self.width(), self._colour)
+            self._text_painter.draw(painter, self._text, 0, self.height() // 2, self.width(), self._colour)
 
 
 class Chip(QAbstractButton):
@@ -155,7 +155,11 @@ class Chip(QAbstractButton):
         self.update()
 
     def sizeHint(self) -> QSize:
-        width = 30 + pen().width(self._value) + (10 if self._plain else 24) if self._value else self.HEIGHT
+        width = (
+            30 + text_painter().width(self._value) + (10 if self._plain else 24)
+            if self._value
+            else self.HEIGHT
+        )
         return QSize(min(width, self._widest), self.HEIGHT)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -171,6 +175,6 @@ class Chip(QAbstractButton):
             icons.draw_icon(painter, icon, 8 if self._value else 6, middle, tint)
             if self._value:
                 room = self.width() - (38 if self._plain else 52)
-                pen().draw(painter, self._value, 30, middle, room, self._colour, is_id=True)
+                text_painter().draw(painter, self._value, 30, middle, room, self._colour, is_id=True)
             if self._value and not self._plain:
                 icons.draw_icon(painter, "chevron-down", self.width() - 21, middle)

@@ -8,7 +8,7 @@ from picker.gui.data.history import History
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.painted_list import PaintedList
-from picker.gui.kit.painting import fill, pen
+from picker.gui.kit.painting import fill, text_painter
 from picker.gui.kit.widgets import Chip, label
 
 STATE_COLOURS = {"starting": "warning", "running": "good", "failed": "danger", "interrupted": "warning"}
@@ -29,10 +29,10 @@ class SessionList(PaintedList):
         left, middle = 16 + 14 * depth, rect.center().y() + 1
         fill(painter, QRect(left, middle - 12, 7, 7), STATE_COLOURS.get(session.state, "strong_border"), 4)
         room = rect.width() - left - 30
-        pen().draw(painter, session.title, left + 16, middle - 9, room)
+        text_painter().draw(painter, session.title, left + 16, middle - 9, room)
         state = "" if session.state == "ended" else session.state
         about = (state, session.agent, (session.model or "").partition(":")[2])
-        pen(11).draw(painter, " · ".join(filter(None, about)), left + 16, middle + 9, room, "dim")
+        text_painter(11).draw(painter, " · ".join(filter(None, about)), left + 16, middle + 9, room, "dim")
 
 
 class ApprovalList(PaintedList):
@@ -46,7 +46,9 @@ class ApprovalList(PaintedList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         fill(painter, rect.adjusted(6, 1, -6, -1), "selected" if row == self.hovered else "accent_wash")
         draw_icon(painter, "bolt", 12, rect.center().y() + 1, "accent")
-        pen().draw(painter, self.headlines[row], 32, rect.center().y() + 1, rect.width() - 46, is_id=True)
+        text_painter().draw(
+            painter, self.headlines[row], 32, rect.center().y() + 1, rect.width() - 46, is_id=True
+        )
 
 
 class Sidebar(QFrame):

@@ -22,14 +22,14 @@ class SettingsDialog(Sheet):
         self, parent: QWidget, live: LiveSnapshot, folder: Path, page: str, open_file: Action
     ) -> None:
         super().__init__(parent, "Settings", 680)
-        pages: dict[str, Callable[[], QWidget]] = {
-            "Providers": partial(ProvidersPage, self, live),
-            "Models": partial(ModelsPage, self, live),
-            "Projects": partial(ProjectsPage, self, live, folder),
-            "General": partial(GeneralPage, self, live),
-            "Doctor": partial(DoctorPage, self, live),
+        pages: dict[str, tuple[str, Callable[[], QWidget]]] = {
+            "providers": ("Providers", partial(ProvidersPage, self, live)),
+            "models": ("Models", partial(ModelsPage, self, live)),
+            "projects": ("Projects", partial(ProjectsPage, self, live, folder)),
+            "general": ("General", partial(GeneralPage, self, live)),
+            "doctor": ("Doctor", partial(DoctorPage, self, live)),
         }
-        self.tabs = Tabs(pages)
+        self.tabs = Tabs(dict(pages.values()))
         self.head.addWidget(self.tabs.bar)
         self.body.addWidget(self.tabs.pages)
         self.buttons.insertWidget(0, button("Open config.toml", open_file, "quiet"))

@@ -1,76 +1,100 @@
 """What each of the window's commands does."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
 
 from picker.errors import PickerError
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.threads import spawn
+from picker.gui.window import row_actions
+from picker.gui.window.pages import Pages
+from picker.gui.window.panes import Panes
 
-if TYPE_CHECKING:
-    from picker.gui.window.main_window import Window
 
+class Actions(QObject):
+    review_asked = Signal()
+    quit_asked = Signal()
 
-def run_command(window: "Window", command: str) -> None:
-    home, page, choice = window.home, window.stage.page, window.choice
-    model = choice.model_id
-    match command:
-        case "new":
-            window.stage.show_home()
-        case "open_folder":
-            window.stage.show_home()
-            home.browse()
-        case "review" if not page:
-            window.launch(review=True)
-        case "stop" if page:
-            page.stop()
-        case "search":
-            window.panes.show_middle()
-            if page:
-                page.open_models()
-            else:
-                home.focus_search()
-        case "next_model" if page:
-            choice.step_model(list(window.live.snapshot.offer(choice.request.agent, choice.project).models))
-        case "next_model":
-            home.models.search.clear()
-            choice.step_model([entry.id for entry in home.models.table.rows.offered])
-        case "think_less" | "think_more":
-            choice.step_level(1 if command == "think_more" else -1)
-        case "favorite" | "default" if model:
-            window.act(command, model)
-        case "hide" if model:
-            window.act("unhide" if model in window.live.snapshot.inventory.tables.hidden else "hide", model)
-        case "show_all":
-            window.stage.show_home()
-            home.models.show_all.click()
-        case "refresh":
-            spawn(window.live.reread())
-        case "sidebar":
-            window.panes.toggle_sidebar()
-        case "panel":
-            window.panes.toggle_panel()
-        case "settings" | "projects" | "doctor":
-            window.open_settings("Providers" if command == "settings" else command.title())
-        case "add_provider":
-            from picker.gui.settings.provider_form import ProviderForm
+    def __init__(self, window: QWidget, live: LiveSnapshot, pages: Pages, panes: Panes) -> None:
+        super().__init__(window)
+        self._window, self._live, self._pages, self._panes = window, live, pages, panes
 
-            ProviderForm(window, window.live)
-        case "open_settings_file":
-            open_in_editor(window.live.context.paths.settings)
-        case "shortcuts":
-            from picker.gui.dialogs.shortcuts import show_shortcuts
+    def run(self, command: str) -> None:
+        live, pages = self._live, self._pages
+        home, page, choice = pages.home, pages.page, pages.choice
+        model = choice.model_id
+        match command:
+            case "new":
+                pages.show_home()
+            case "open_folder":
+                pages.show_home()
+                home.browse()
+            case "review" if not page:
+                self.review_asked.emit()
+            case "stop" if page:
+                page.stop()
+            case "search":
+                self._panes.show_middle()
+                if page:
+                    page.open_models()
+                else:
+                    home.focus_search()
+            case "next_model" if page:
+                choice.step_model(list(live.snapshot.offer(choice.request.agent, choice.project).models))
+            case "next_model":
+                home.models.search.clear()
+                choice.step_model([entry.id for entry in home.models.table.rows.offered])
+            case "think_less" | "think_more":
+                choice.step_level(1 if command == "think_more" else -1)
+            case "favorite" | "default" if model:
+                row_actions.act(self._window, live, command, model)
+            case "hide" if model:
+                row_actions.act(
+                    self._window,
+                    live,
+                    "unhide" if model in live.snapshot.inventory.tables.hidden else "hide",
+                    model,
+                )
+            case "show_all":
+                pages.show_home()
+                home.models.show_all.click()
+            case "refresh":
+                spawn(live.reread())
+            case "sidebar":
+                self._panes.toggle_sidebar()
+            case "panel":
+                self._panes.toggle_panel()
+            case "settings":
+                self.open_settings("providers")
+            case "projects" | "doctor":
+                self.open_settings(command)
+            case "add_provider":
+                from picker.gui.settings.provider_form import ProviderForm
 
-            show_shortcuts(window)
-        case "demo":
-            from picker.system.shell import start_picker
+                ProviderForm(self._window, live)
+            case "open_settings_file":
+                open_in_editor(live.context.paths.settings)
+            case "shortcuts":
+                from picker.gui.dialogs.shortcuts import show_shortcuts
 
-            start_picker("--demo")
-        case "quit":
-            window.quit_asked.emit()
+                show_shortcuts(self._window)
+            case "demo":
+                from picker.system.shell import start_picker
+
+                start_picker("--demo")
+            case "quit":
+                self.quit_asked.emit()
+
+    def open_settings(self, page: str) -> None:
+        from picker.gui.settings.dialog import SettingsDialog
+
+        folder = self._pages.home.choice.project.folder
+        SettingsDialog(self._window, self._live, folder, page, partial(self.run, "open_settings_file"))
 
 
 def open_in_editor(path: Path) -> None:

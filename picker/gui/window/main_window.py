@@ -29,7 +29,7 @@ from picker.gui.panel.side_panel import SidePanel
 from picker.gui.sessions.sidebar import Sidebar
 from picker.gui.threads import CoalescedJob, collect_everything, in_background, spawn
 from picker.gui.window import row_actions
-from picker.gui.window.actions import open_in_editor, run_command
+from picker.gui.window.actions import Actions, open_in_editor
 from picker.gui.window.launcher import Launcher, LaunchInput
 from picker.gui.window.pages import Pages
 from picker.gui.window.panes import Panes
@@ -66,8 +66,9 @@ class Window(QMainWindow):
         self._save_memory = CoalescedJob(self.save_memory)
         self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, memory)
         self.file_problem, self.error, self.greeting = Banner(), Banner(closable=True), Banner(closable=True)
-        self.status = StatusBar(live, partial(self.open_settings, "General"))
+        self.status = StatusBar(live, lambda: self._actions.open_settings("general"))
         self._lay_out(demo)
+        self._actions = Actions(self, live, self.stage, self.panes)
         self._connect()
         self.setMinimumSize(390, 480)
         if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
@@ -82,7 +83,10 @@ class Window(QMainWindow):
         from picker.gui.window.tray import Tray
 
         on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
-        self.tray = Tray(self)
+        self.tray = Tray(self, self.live, self.history)
+        self.tray.window_asked.connect(self.summon)
+        self.tray.session_opened.connect(self.stage.open_session)
+        self.tray.quit_asked.connect(self.quit_asked)
         self.panel.start()
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
@@ -92,10 +96,6 @@ class Window(QMainWindow):
             self.greeting.say(greeting(self.live.snapshot))
         # So that the first save does not wait for pydantic to load.
         await in_background(validated, Settings, {})
-
-    @property
-    def choice(self) -> Choice:
-        return self.stage.page.choice if self.stage.page else self.home.choice
 
     def summon(self, folder: str | None = None, session_id: str | None = None) -> None:
         if folder:
@@ -109,18 +109,11 @@ class Window(QMainWindow):
         self.activateWindow()
         (self.stage.page or self.home).composer.prompt.setFocus()
 
-    def open_settings(self, page: str) -> None:
-        from picker.gui.settings.dialog import SettingsDialog
-
-        SettingsDialog(
-            self, self.live, self.home.choice.project.folder, page, partial(self.run, "open_settings_file")
-        )
-
     def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
         row_actions.act(self, self.live, action, subject, then)
 
     def run(self, command: str) -> None:
-        run_command(self, command)
+        self._actions.run(command)
 
     def launch(self, *, review: bool = False) -> None:
         choice, prompt = self.home.choice, self.home.composer.prompt
@@ -180,7 +173,7 @@ class Window(QMainWindow):
         if demo:
             from picker.gui.window.tour import make_tour
 
-            banners.append(make_tour(self))
+            banners.append(make_tour(self.home, partial(self.run, "new")))
         self.stage = Pages(self.live, self.memory, self.answers, self.home, banners)
         self.panes = Panes(self.sidebar, self.stage, self.panel, self.memory)
         self.menu_button = Chip("Menu", "menu")
@@ -200,6 +193,8 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         home, sidebar = self.home, self.sidebar
+        self._actions.review_asked.connect(partial(self.launch, review=True))
+        self._actions.quit_asked.connect(self.quit_asked)
         home.launched.connect(self.launch)
         home.preset_launched.connect(self._launch_preset)
         home.asked.connect(self.run)
@@ -284,7 +279,7 @@ class Window(QMainWindow):
             page.launched_again.connect(self._launch_again)
             page.acted.connect(self.act)
             page.composer.prompt.textChanged.connect(self._saving.start)
-        self.panel.follow(self.choice)
+        self.panel.follow(self.stage.choice)
         self.sidebar.mark(page.session.id if page else None)
         self.panes.show_middle()
         if page is None or not self.sidebar.sessions.hasFocus():

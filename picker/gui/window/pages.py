@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from picker.catalog.abilities import CHAT
+from picker.gui.data.choice import Choice
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState
@@ -31,13 +32,18 @@ class Pages(QWidget):
         banners: list[QWidget],
     ) -> None:
         super().__init__()
-        self._live, self._memory, self._answers, self._home = live, memory, answers, home
+        self._live, self._memory, self._answers, self.home = live, memory, answers, home
         self._wanted: str | None = None
         self.page: SessionPage | None = None
         for banner in banners:
             banner.setProperty("inset", True)
         self._column = column(*banners, (home, 1), spacing=0)
         self.setLayout(self._column)
+
+    @property
+    def choice(self) -> Choice:
+        """That of the page on screen."""
+        return (self.page or self.home).choice
 
     def show_home(self) -> None:
         self._wanted = None
@@ -53,7 +59,7 @@ class Pages(QWidget):
 
     def note_unsent(self) -> None:
         memory = self._memory
-        memory.prompt = self._home.composer.prompt.text()
+        memory.prompt = self.home.composer.prompt.text()
         if self.page:
             drafts = memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
             memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
@@ -90,7 +96,7 @@ class Pages(QWidget):
         if before:
             before.hide()
             before.deleteLater()
-        self._home.setVisible(page is None)
+        self.home.setVisible(page is None)
         if page:
             self._column.addWidget(page, 1)
         self.page_changed.emit()

@@ -1,24 +1,22 @@
 """The demo's guide: four things to try, each one click away."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from PySide6.QtWidgets import QWidget
+
+from picker.gui.home.page import Home
 from picker.gui.kit.layouts import Flow, column, laid_out
 from picker.gui.kit.widgets import button, frame, label
 from picker.gui.threads import spawn
 
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QWidget
-
-    from picker.gui.window.main_window import Window
-
 _QUESTION = "Which models can run?"
 
 
-def make_tour(window: "Window") -> "QWidget":
-    home = window.home
+def make_tour(home: Home, show_home: Callable[[], object]) -> QWidget:
+    live = home.choice.live
 
     def type_search(text: str) -> None:
-        window.stage.show_home()
+        show_home()
         home.models.search.setFocus()
         home.models.search.setText(text)
 
@@ -26,9 +24,9 @@ def make_tour(window: "Window") -> "QWidget":
         from picker.config.edits import setting
 
         type_search("")
-        is_declared = bool(window.live.snapshot.settings.providers["demo"].models)
+        is_declared = bool(live.snapshot.settings.providers["demo"].models)
         models = None if is_declared else [{"id": "echo-new", "name": "Just added to config.toml"}]
-        spawn(window.live.edit(setting({("providers", "demo", "models"): models})))
+        spawn(live.edit(setting({("providers", "demo", "models"): models})))
 
     def launch(model: str) -> None:
         type_search(model)

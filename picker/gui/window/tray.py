@@ -4,36 +4,38 @@ import html
 import sys
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 
+from picker.gui.data.history import History
+from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.icons import app_icon
 from picker.gui.kit.menus import Item, fill_menu
 from picker.gui.threads import in_background, spawn
 from picker.system.desktop import APP_ID
-
-if TYPE_CHECKING:
-    from picker.gui.window.main_window import Window
 
 _MOST_RECENT = 5
 _TITLE = "An agent asks for your approval"
 
 
 class Tray(QObject):
-    def __init__(self, window: "Window") -> None:
+    window_asked = Signal()
+    session_opened = Signal(str)
+    quit_asked = Signal()
+
+    def __init__(self, window: QWidget, live: LiveSnapshot, history: History) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._live, self._history = window, live, history
         self._icon: QSystemTrayIcon | None = None
         self.menu = QMenu(window)
-        window.live.settings_reloaded.connect(self._refresh)
-        window.history.changed.connect(self._refresh)
-        window.history.proposed.connect(self.announce)
+        live.settings_reloaded.connect(self._refresh)
+        history.changed.connect(self._refresh)
+        history.proposed.connect(self.announce)
 
     @property
     def can_hold_the_window(self) -> bool:
-        return self._window.live.snapshot.settings.tray_icon and QSystemTrayIcon.isSystemTrayAvailable()
+        return self._live.snapshot.settings.tray_icon and QSystemTrayIcon.isSystemTrayAvailable()
 
     def announce(self, headline: str) -> None:
         QApplication.alert(self._window)
@@ -43,27 +45,26 @@ class Tray(QObject):
             self._shown_icon().showMessage(_TITLE, headline)  # these take a notification only from an icon
 
     def _refresh(self) -> None:
-        window = self._window
-        if window.live.snapshot.settings.tray_icon:
-            latest = [session for session, depth in window.history.rows[:50] if depth == 0][:_MOST_RECENT]
+        if self._live.snapshot.settings.tray_icon:
+            latest = [session for session, depth in self._history.rows[:50] if depth == 0][:_MOST_RECENT]
             recent = [Item(f"{s.title} · {s.agent}", partial(self._open, s.id)) for s in latest]
             fill_menu(
                 self.menu,
                 [
-                    Item("Open Picker", window.summon),
+                    Item("Open Picker", self.window_asked.emit),
                     None,
                     *recent,
                     None,
-                    Item("Quit", window.quit_asked.emit),
+                    Item("Quit", self.quit_asked.emit),
                 ],
             )
             self._shown_icon()
-        elif self._icon and not window.history.pending:
+        elif self._icon and not self._history.pending:
             self._icon.hide()
 
     def _open(self, session_id: str) -> None:
-        self._window.summon()
-        self._window.stage.open_session(session_id)
+        self.window_asked.emit()
+        self.session_opened.emit(session_id)
 
     def _shown_icon(self) -> QSystemTrayIcon:
         if self._icon is None:
@@ -71,13 +72,13 @@ class Tray(QObject):
             self._icon.setToolTip("Picker")
             self._icon.setContextMenu(self.menu)
             self._icon.activated.connect(self._activated)
-            self._icon.messageClicked.connect(self._window.summon)
+            self._icon.messageClicked.connect(self.window_asked)
         self._icon.show()
         return self._icon
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger:
-            self._window.summon()
+            self.window_asked.emit()
 
 
 def _notify_over_dbus(text: str) -> None:
