@@ -2,9 +2,8 @@
 
 import asyncio
 import importlib
-import threading
-from collections.abc import Callable, Collection, Mapping
-from queue import SimpleQueue
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.config.keys import read_key
@@ -15,39 +14,33 @@ from picker.providers.limits import TOTAL_SECONDS
 from picker.providers.listers import ListRequest
 from picker.providers.listers.compatible import list_url
 from picker.providers.provider import Provider
+from picker.system.threads import in_thread, wait_for_worker_loop
 
 
-def refresh(
-    providers: Collection[Provider],
+async def refresh_list(
+    provider: Provider,
     lists: ListCache,
     env: Mapping[str, str],
     *,
     about_to_run: str | None = None,
     seconds: float = TOTAL_SECONDS,
-    on_read: Callable[[str], None] = lambda provider_id: None,
+) -> Listing:
+    """Its listing as cached, once it has answered, failed or run out of time."""
+    last = await in_thread(lists.load, provider)
+    return await in_thread(lists.record, provider, await _outcome(provider, env, last, about_to_run, seconds))
+
+
+def refresh_lists(
+    providers: Collection[Provider], lists: ListCache, env: Mapping[str, str], **options: Any
 ) -> dict[str, Listing]:
-    """Blocks until each provider has answered, failed or run out of time."""
-    finished: SimpleQueue[tuple[Provider, Listing | BaseException]] = SimpleQueue()
+    """Blocks, while the worker loop reads them all side by side."""
 
-    async def read_one(provider: Provider) -> None:
-        # Reported from inside the loop, because closing it waits for a stuck name lookup or key command.
-        try:
-            finished.put(
-                (provider, await _outcome(provider, env, lists.load(provider), about_to_run, seconds))
-            )
-        except BaseException as bug:
-            finished.put((provider, bug))
+    async def read_all() -> list[Listing]:
+        return await asyncio.gather(
+            *(refresh_list(provider, lists, env, **options) for provider in providers)
+        )
 
-    for provider in providers:
-        threading.Thread(target=asyncio.run, args=(read_one(provider),), daemon=True).start()
-    listings = {}
-    for _ in providers:
-        provider, outcome = finished.get()
-        if isinstance(outcome, BaseException):
-            raise outcome
-        listings[provider.id] = lists.record(provider, outcome)
-        on_read(provider.id)
-    return listings
+    return {p.id: listing for p, listing in zip(providers, wait_for_worker_loop(read_all()), strict=True)}
 
 
 async def _outcome(
@@ -55,7 +48,7 @@ async def _outcome(
 ) -> Listing:
     try:
         async with asyncio.timeout(seconds):
-            key = await asyncio.to_thread(read_key, provider.key, env) if provider.key else None
+            key = await in_thread(read_key, provider.key, env) if provider.key else None
             async with Client(provider.root, provider.request_headers(key)) as client:
                 # Parsing is most of the cost of a long list, and most readings find nothing new.
                 is_comparable = last.models is not None and not provider.preset.loads_on_demand

@@ -15,6 +15,7 @@ from picker.providers.listers import ListRequest
 from picker.providers.listers.compatible import list_url
 from picker.providers.presets import COMPATIBLE, PRESETS
 from picker.providers.provider import Provider
+from picker.system.threads import wait_for_worker_loop
 
 _PATHS = {
     "chat": "/chat/completions",
@@ -33,7 +34,7 @@ class Findings(NamedTuple):
 def probe(provider: Provider, key: str | None) -> Findings:
     """Blocks, and raises ProviderError. No request names a model that exists, so nothing is billed."""
     try:
-        return asyncio.run(asyncio.wait_for(_probe(provider, key), TOTAL_SECONDS))
+        return wait_for_worker_loop(asyncio.wait_for(_probe(provider, key), TOTAL_SECONDS))
     except TimeoutError:
         raise too_slow(TOTAL_SECONDS) from None
 

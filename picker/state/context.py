@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +75,7 @@ class Context:
             agents = cached_agents(self.paths, self.env)
             logins = usable_logins(agents, providers)
             in_use = {*listings, *(login.provider for login in logins)} if settings.fetch_facts else ()
-            ingredients = InventoryInputs(
+            inputs = InventoryInputs(
                 tuple(providers.values()),
                 {p.id: self.lists.load(p).models for p in providers.values() if p.is_wanted or p.is_detected},
                 {p.id: self.models_dev.facts_for(p) for p in providers.values() if p.id in in_use},
@@ -87,18 +87,24 @@ class Context:
                 settings.route_overrides,
                 settings.aliases,
             )
-            if self._built is None or self._built[0] != ingredients:
-                self._built = (ingredients, build_inventory(ingredients))
+            if self._built is None or self._built[0] != inputs:
+                self._built = (inputs, build_inventory(inputs))
             return Snapshot(settings, policy, providers, listings, agents, self._built[1], tuple(problems))
 
     def read_lists(self, providers: Collection[Provider], **options: Any) -> dict[str, Listing]:
+        """Blocks. A coroutine on the worker loop awaits `read_list`, or calls this on a thread."""
         if not providers:
             return {}
-        from picker.providers.discovery import refresh
+        from picker.providers.discovery import refresh_lists
 
-        return refresh(providers, self.lists, self.env, **options)
+        return refresh_lists(providers, self.lists, self.env, **options)
 
-    def refresh(self, *, force: bool = False, on_read: Callable[[str], None] = lambda name: None) -> Snapshot:
+    async def read_list(self, provider: Provider) -> Listing:
+        from picker.providers.discovery import refresh_list
+
+        return await refresh_list(provider, self.lists, self.env)
+
+    def refresh(self, *, force: bool = False) -> Snapshot:
         """Reads the lists that are missing or old, providers' and agents' side by side; with `force`, all."""
         snapshot = self.snapshot()
         providers = [
@@ -112,7 +118,7 @@ class Context:
             target=detect_agents, args=(self.paths, self.env, None, force), daemon=True
         )
         detection.start()
-        self.read_lists(providers, on_read=on_read)
+        self.read_lists(providers)
         detection.join()
         return self.snapshot()
 

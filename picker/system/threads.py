@@ -3,6 +3,7 @@
 asyncio is imported late, because the window paints, and `picker models` answers, without it.
 """
 
+import os
 import threading
 from collections.abc import Callable, Coroutine
 from functools import cache, partial
@@ -64,7 +65,7 @@ def _start_task(coroutine: Coroutine[Any, Any, T]) -> tuple["Future[T]", Callabl
     outcome: Future[T] = Future()
     task: Future[asyncio.Task[T]] = Future()
     with _starting:
-        loop = _worker_loop()
+        loop = _worker_loop(os.getpid())
 
     def start() -> None:
         task.set_result(loop.create_task(coroutine))
@@ -84,7 +85,8 @@ def _settle(outcome: "Future[T]", work: Callable[[], T]) -> None:
 
 
 @cache
-def _worker_loop() -> "AbstractEventLoop":
+def _worker_loop(pid: int) -> "AbstractEventLoop":
+    """One for each process, since a fork keeps no threads."""
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 

@@ -1,7 +1,10 @@
 """The worker loop: what a caller gets from it, and what a cancel does."""
 
 import asyncio
+import subprocess
+import sys
 import threading
+from collections import Counter
 
 import pytest
 
@@ -71,3 +74,27 @@ def test_the_loop_refuses_to_wait_for_itself():
 
     with pytest.raises(RuntimeError, match="wait for itself"):
         wait_for_worker_loop(block())
+
+
+STUCK_READINGS = """
+import socket, threading
+from picker.providers import discovery
+from picker.state.context import Context
+
+socket.getaddrinfo = discovery.read_key = lambda *arguments, **options: threading.Event().wait()
+context = Context()
+snapshot = context.snapshot()
+listings = context.read_lists([snapshot.providers[name] for name in snapshot.listings], seconds=2)
+print(*(listing.failure.kind if listing.failure else "read" for listing in listings.values()), sep=",")
+"""
+
+
+def test_stuck_name_lookups_and_keys_hold_up_neither_an_answer_nor_the_exit(home, serve):
+    url = serve().url
+    tables = [f'[providers.lost{n}]\nbase_url = "http://lost{n}.invalid"' for n in range(40)]
+    tables += [f'[providers.locked]\nbase_url = "{url}"\napi_key_command = ["unlock"]']
+    home.write("\n".join([*tables, f'[providers.lab]\nbase_url = "{url}"']))
+    printed = subprocess.check_output(
+        [sys.executable, "-c", STUCK_READINGS], env=home.env, text=True, timeout=60
+    )
+    assert Counter(printed.strip().split(",")) == {"timed out": 41, "read": 1}

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from picker.agents.detection import detect_agents
 from picker.config.paths import Paths
 from picker.gui.data.watcher import Watcher
-from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.gui.threads import CoalescedJob, in_background, on_worker, spawn
 from picker.providers.addresses import is_loopback
 from picker.providers.cache import Listing, is_due
 from picker.providers.provider import Provider
@@ -32,7 +32,6 @@ class LiveSnapshot(QObject):
     progressed = Signal()
     settings_reloaded = Signal()
     store_changed = Signal()
-    _one_read = Signal(str)
 
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,7 +52,6 @@ class LiveSnapshot(QObject):
         self._saving.timeout.connect(self.reload)
         self._files.changed.connect(self._file_changed)
         self._database.changed.connect(self.store_changed)
-        self._one_read.connect(self._finish_reading)
 
     async def start(self, *, read_login_shell: bool) -> None:
         import asyncio
@@ -148,21 +146,22 @@ class LiveSnapshot(QObject):
         return [self.snapshot.providers[name] for name in self.snapshot.listings]
 
     async def _read(self, is_wanted: Callable[[Provider, Listing], bool]) -> None:
+        import asyncio
+
         listings, askable = self.snapshot.listings, self._askable()
         self._asked.update(provider.cache_name for provider in askable)
         chosen = await in_background(lambda: [p for p in askable if is_wanted(p, listings[p.id])])
         self.reading.update(provider.id for provider in chosen)
         self.progressed.emit()
-        await in_background(lambda: self.context.read_lists(chosen, on_read=self._one_read.emit))
-        await self.take_snapshot()
+        await asyncio.gather(*map(self._read_one, chosen))
 
-    def _finish_reading(self, name: str) -> None:
-        async def finish() -> None:
+    async def _read_one(self, provider: Provider) -> None:
+        try:
+            await on_worker(self.context.read_list(provider))
             await self.take_snapshot()
-            self.reading.discard(name)
+        finally:
+            self.reading.discard(provider.id)
             self.progressed.emit()
-
-        spawn(finish())
 
     async def _detect_agents(self) -> None:
         await in_background(detect_agents, self.context.paths, self.context.env)

@@ -3,7 +3,7 @@
 import json
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
@@ -15,8 +15,13 @@ from picker.gui.kit.json_view import JsonView, result_summary
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, ElidedLabel, rule
-from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.gui.threads import CoalescedJob, in_background, on_worker, spawn
+from picker.state.context import Context
+from picker.state.projects import Project
 from picker.tools import models as model_tools
+
+if TYPE_CHECKING:
+    from picker.tools.toolbox import Toolbox
 
 # Tool -> the argument that the box fills, and its hint.
 _READ_ONLY_TOOLS = {
@@ -76,18 +81,12 @@ class ToolResults(QWidget):
         name, text = _READ_ONLY_TOOLS[tool][0], self.argument.text()
         arguments = {name: text} if text or tool == "resolve_model" else {}
 
-        def call() -> JsonLines:
-            if tool == "models_list":  # it takes no input, and so needs none of what checks input
-                return JsonLines(model_tools.models_list(context.snapshot(), project), folded)
-            import asyncio
-
-            from picker.chat.session import answer
-            from picker.tools.toolbox import Toolbox
-
-            toolbox = Toolbox(context, answer, project.folder, project=project.name)
-            return JsonLines(asyncio.run(toolbox.call(tool, arguments)).result, folded)
-
-        lines = await in_background(call)
+        if tool == "models_list":  # it takes no input, and so needs none of the libraries that check input
+            result = await in_background(lambda: model_tools.models_list(context.snapshot(), project))
+        else:
+            toolbox = await in_background(_toolbox, context, project)
+            result = (await on_worker(toolbox.call(tool, arguments))).result
+        lines = await in_background(JsonLines, result, folded)
         if tool == self._tool:
             self._show(lines, "live")
 
@@ -132,6 +131,13 @@ class ToolResults(QWidget):
         )
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
+
+
+def _toolbox(context: Context, project: Project) -> "Toolbox":
+    from picker.chat.session import answer
+    from picker.tools.toolbox import Toolbox
+
+    return Toolbox(context, answer, project.folder, project=project.name)
 
 
 def _indented(value: Any) -> str:
