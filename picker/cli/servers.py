@@ -6,6 +6,8 @@ from contextlib import suppress
 import click
 
 from picker.cli import common
+from picker.cli.window import show_session
+from picker.system.shell import login_environment
 
 DEFAULT_PORT = 7425
 
@@ -17,10 +19,10 @@ def mcp(session_id: str | None) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from picker.server.refresher import Refresher
-    from picker.system.shell import login_environment
 
     def get_ready() -> Refresher:
         # Many agents start their servers with few variables, and so without the user's keys.
+        # They go into os.environ, where folders, proxies, certificates and the keyring are looked up.
         os.environ.update(login_environment(os.environ))
         refresher = Refresher(common.open_context())
         refresher.refresh_due(wait=False)
@@ -45,7 +47,6 @@ def mcp(session_id: str | None) -> None:
 )
 def serve(port: int) -> None:
     """Serve the list and the gate over HTTP, on loopback only."""
-    from picker.cli.window import show_session
     from picker.server.http import ApiServer, token_file
 
     context = common.open_context()

@@ -1,4 +1,4 @@
-"""The window."""
+"""The window. What its first paint does not need is imported where it is used, unless it costs next to nothing."""
 
 import builtins
 

@@ -53,7 +53,7 @@ def shown_keys(keys: str) -> str:
 
 
 class Menu:
-    """In the menu bar on macOS; elsewhere under one button."""
+    """The window's menu: in the menu bar on macOS, elsewhere under one button."""
 
     def __init__(self, window: QMainWindow, run: Callable[[str], None]) -> None:
         self._window = window

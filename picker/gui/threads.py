@@ -18,18 +18,16 @@ _TOO_MANY_TO_SCAN = 50_000
 
 
 def tune_gil_and_gc() -> None:
-    """The UI thread waits for the interpreter at each call from Qt, and for every garbage collection.
-
-    A collection on a worker could also destroy a widget there, so `in_background` collects instead.
-    """
+    # The UI thread waits for the interpreter at each call from Qt, by default for 5 ms.
     sys.setswitchinterval(0.00005)
+    # A full collection stalls the window, and one on a worker could destroy a widget there: `_collect` does it instead.
     gc.disable()
 
 
 def _collect() -> None:
     fresh = gc.get_count()[0]
     if fresh > _TOO_MANY_TO_SCAN:
-        gc.freeze()  # a library or a long list, which reference counts will free
+        gc.freeze()  # a library or a long list: a scan would stall the window, and find no garbage
     elif fresh > _WORTH_COLLECTING:
         gc.collect(1)
 
@@ -86,7 +84,7 @@ def is_idle() -> bool:
 
 
 class CoalescedJob:
-    """Runs a job again after each request, but never twice at once: a burst of requests ends on the last."""
+    """A job that runs again after each request, but never twice at once: a burst of requests ends on the last."""
 
     def __init__(self, job: Callable[[], Awaitable[object]]) -> None:
         self._job = job

@@ -1,4 +1,7 @@
-"""Everything that a door needs: the files, the environment, and the snapshot that they make."""
+"""Everything that a door needs: the files, the environment, and the snapshot that they make.
+
+The database, HTTP and the settings' editor are imported on first use: a list is shown without them.
+"""
 
 import os
 import threading

@@ -78,3 +78,13 @@ def test_from_a_desktop_icon_keys_come_from_the_login_shell(home, lab):
     with window(home):
         until(lambda: lab.requests)
     assert lab.requests[0].keys == {key}
+
+
+def test_from_a_desktop_icon_the_proxy_comes_from_the_login_shell(home, serve):
+    proxy = serve()
+    home.write('[providers.far]\nbase_url = "http://far.invalid"')
+    (home.user / ".profile").write_text(f"export HTTP_PROXY={proxy.url}\n")
+    home.env["SHELL"] = "/bin/sh"
+    with window(home):
+        until(lambda: proxy.requests)
+    assert proxy.requests[0].headers["host"] == "far.invalid"

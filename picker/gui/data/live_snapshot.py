@@ -73,6 +73,7 @@ class LiveSnapshot(QObject):
             await self._environment
 
     async def _read_login_shell(self) -> None:
+        # Not into the Context alone: folders, proxies, certificates and the keyring are looked up in os.environ.
         os.environ.update(await in_background(login_environment, dict(os.environ)))
         if Paths.from_environment(os.environ) != self.context.paths:
             self.context = Context(keep_last_good=True)

@@ -9,7 +9,7 @@ from picker.system.files import stamp
 
 
 class Watcher(QObject):
-    """A watch on a file ends when the file is replaced, so its folder is watched too, and a symlink's target."""
+    """A watch on files, their folders and symlinks' targets, since one on a file alone ends when it is replaced."""
 
     changed = Signal()
 

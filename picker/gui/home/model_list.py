@@ -23,7 +23,7 @@ _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -8, Qt.Key.K
 
 
 class SearchBox(QLineEdit):
-    """It keeps the focus, and passes the arrows on to the list."""
+    """The search box, which keeps the focus and passes the arrows on to the list."""
 
     stepped = Signal(int)
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
@@ -12,13 +11,11 @@ from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
+from picker.gui.home.welcome import Welcome
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
 from picker.state.snapshot import ALL_ABILITIES
-
-if TYPE_CHECKING:
-    from picker.gui.home.welcome import Welcome
 
 
 class Home(QWidget):
@@ -105,8 +102,6 @@ class Home(QWidget):
     def _show_welcome_if_empty(self) -> None:
         is_empty = self.models.table.count() == 0
         if is_empty and self.welcome is None:
-            from picker.gui.home.welcome import Welcome
-
             self.welcome = Welcome(self.choice.live)
             self.welcome.asked.connect(self.asked)
             self.models.add_placeholder(self.welcome)

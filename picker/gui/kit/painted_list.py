@@ -13,7 +13,7 @@ _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
 
 class _Rows(QAbstractListModel):
-    """For selection and screen readers; painting does not go through it."""
+    """The rows as Qt sees them, for selection and screen readers; painting does not go through it."""
 
     def __init__(self, view: "PaintedList") -> None:
         super().__init__(view)

@@ -14,7 +14,7 @@ from picker.gui.threads import spawn
 
 
 class _Scrim(QWidget):
-    """Dims the window behind a dialog."""
+    """The shade over the window behind a dialog."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -40,7 +40,7 @@ _PAYERS = {None: "An agent’s login, where it has one", "key": "Always this key
 
 
 class ProviderForm(Sheet):
-    """`focus` is "add_key" or "declare" when the form is opened to cure a refusal."""
+    """One provider's form. `focus` is "add_key" or "declare" when it is opened to cure a refusal."""
 
     def __init__(self, parent: QWidget, live: LiveSnapshot, name: str | None = None, focus: str = "") -> None:
         provider = live.snapshot.providers.get(name or "")

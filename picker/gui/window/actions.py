@@ -14,6 +14,7 @@ from picker.gui.threads import spawn
 from picker.gui.window import row_actions
 from picker.gui.window.pages import Pages
 from picker.gui.window.panes import Panes
+from picker.system.shell import start_picker
 
 
 class Actions(QObject):
@@ -84,8 +85,6 @@ class Actions(QObject):
 
                 show_shortcuts(self._window)
             case "demo":
-                from picker.system.shell import start_picker
-
                 start_picker("--demo")
             case "quit":
                 self.quit_asked.emit()

@@ -33,7 +33,7 @@ def start_log(data: Path) -> Path:
 
 
 class _Warnings(QObject):
-    """Passes what any thread logs as a warning on to the status bar."""
+    """A stream that carries any thread's logged warnings to the status bar."""
 
     logged = Signal(str)
 

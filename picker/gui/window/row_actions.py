@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.threads import in_background, spawn
+from picker.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from picker.config.edits import Change
-    from picker.state.snapshot import Snapshot
 
 
 def act(
@@ -32,7 +32,7 @@ def act(
         spawn(edit())
 
 
-def _change(snapshot: "Snapshot", action: str, subject: str) -> "Change":
+def _change(snapshot: Snapshot, action: str, subject: str) -> "Change":
     from picker.config.edits import membership, setting
     from picker.state.provider_setup import enabling
 
