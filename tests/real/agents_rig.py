@@ -192,6 +192,12 @@ class Rig:
             "ANTHROPIC_CUSTOM_HEADERS": f"X-Team: {DECOY_KEY}",
             "ANTHROPIC_BEDROCK_BASE_URL": url,
             "CLAUDE_CODE_USE_BEDROCK": "1",
+            # Should the pin fail, it has all that it needs, and looks for no machine's credentials.
+            "AWS_ACCESS_KEY_ID": "MADEUPACCESSKEYID",
+            "AWS_SECRET_ACCESS_KEY": DECOY_KEY,
+            "AWS_REGION": "us-east-1",
+            "AWS_ENDPOINT_URL": url,
+            "AWS_EC2_METADATA_DISABLED": "true",
             "CLAUDE_CODE_EFFORT_LEVEL": "high",
             "CLAUDE_CODE_EXTRA_BODY": '{"model": "decoy"}',
         }
@@ -223,10 +229,27 @@ class Rig:
         self.home.env.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY=DECOY_KEY, CODEX_API_KEY=DECOY_KEY)
 
     def _mislead_gemini(self, user, project, url):
+        token, account = user / "cloud/token", user / "cloud/account.json"
+        self.plant(token, DECOY_KEY)
+        self.plant(
+            account,
+            {
+                "type": "external_account",
+                "audience": "made-up",
+                "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+                "token_url": f"{url}/token",
+                "credential_source": {"file": str(token)},
+            },
+        )
         variables = {
             "GOOGLE_GEMINI_BASE_URL": url,
             "GOOGLE_VERTEX_BASE_URL": url,
             "GOOGLE_GENAI_USE_VERTEXAI": "true",
+            # Should the pin fail, it has all that it needs, and looks for no machine's credentials.
+            "GOOGLE_APPLICATION_CREDENTIALS": str(account),
+            "GOOGLE_CLOUD_PROJECT": "made-up",
+            "GOOGLE_CLOUD_LOCATION": "us-central1",
+            "METADATA_SERVER_DETECTION": "none",
             "GEMINI_API_KEY": DECOY_KEY,
             "GOOGLE_API_KEY": DECOY_KEY,
             "GEMINI_MODEL": "decoy",
