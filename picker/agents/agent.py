@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from picker.agents.job import Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.errors import PickerError
-from picker.events import Event
+from picker.events import Event, Thinking, Usage
 from picker.system.programs import home
 
 
@@ -67,6 +67,10 @@ class Agent(ABC):
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         """The first prompt of an interactive session. A headless one reads it from stdin."""
 
+    def new_report(self, job: Job) -> Report:
+        """For `read_event` to fill in. Called before the start."""
+        return Report()
+
     @abstractmethod
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         """Add a line of headless output to the report. Yields its tool calls, thinking and usage."""
@@ -89,6 +93,16 @@ def overriding_argument(name: str) -> PickerError:
         f"the preset's argument {name} would override what Picker starts; "
         "use the preset's model and thinking instead"
     )
+
+
+def usage_events(input_tokens: int, cached_tokens: int, output_tokens: int) -> list[Usage]:
+    """None for zeros, which an agent prints when the provider has counted nothing."""
+    return [Usage(input_tokens, cached_tokens, output_tokens)] if input_tokens or output_tokens else []
+
+
+def thinking_events(parts: Iterable[dict[str, Any]]) -> list[Thinking]:
+    """The thoughts among a message's parts. An encrypted one has no text."""
+    return [Thinking(part["thinking"]) for part in parts if part.get("thinking")]
 
 
 def as_text(prompt: str) -> str:

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, without_slash_command
+from picker.agents.agent import (
+    Agent,
+    Ask,
+    folder_from,
+    json_file,
+    json_object,
+    thinking_events,
+    usage_events,
+    without_slash_command,
+)
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -217,14 +226,20 @@ class Claude(Agent):
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
-            case {"type": "assistant", "message": {"content": [*_, {"type": "tool_use", "name": str(tool)}]}}:
-                yield ToolCall(tool)
+            case {"type": "assistant", "message": {"content": list(parts)}}:
+                yield from thinking_events(parts)
+                yield from (ToolCall(part["name"]) for part in parts if part["type"] == "tool_use")
             case {"type": "result", "is_error": True}:
                 report.error = (
                     event.get("result") or "; ".join(event.get("errors", ())) or event.get("subtype")
                 )
             case {"type": "result", "result": str(answer)}:
                 report.answer, report.error = answer, None
+        # A message's own count is taken before it is written, and `modelUsage` includes earlier runs.
+        if event.get("type") == "result" and (used := event.get("usage")):
+            cached = used.get("cache_read_input_tokens", 0)
+            read = used["input_tokens"] + used.get("cache_creation_input_tokens", 0) + cached
+            yield from usage_events(read, cached, used["output_tokens"])
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None

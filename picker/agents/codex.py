@@ -4,10 +4,12 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from operator import sub
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_object, overriding_argument
+from picker.agents.agent import Agent, Ask, folder_from, json_object, overriding_argument, usage_events
 from picker.agents.job import (
     KEY_VARIABLE,
     PROVIDER_ID,
@@ -24,7 +26,7 @@ from picker.agents.job import (
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
-from picker.events import Event, ToolCall
+from picker.events import Event, Thinking, ToolCall, Usage
 
 _VENDOR = "https://api.openai.com/v1"
 _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
@@ -161,6 +163,17 @@ class Codex(Agent):
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         return ["--", prompt]
 
+    def new_report(self, job: Job) -> Report:
+        if not (job.headless and job.native_id):
+            return Report(Usage(0, 0, 0))
+        for transcript in _config_folder(job.env).glob(f"sessions/*/*/*/rollout-*-{job.native_id}.jsonl"):
+            with suppress(OSError):
+                for line in reversed(transcript.read_bytes().splitlines()):
+                    match json_object(line):
+                        case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(total)}}}:
+                            return Report(_usage(total))
+        return Report()
+
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
@@ -169,15 +182,23 @@ class Codex(Agent):
                 yield ToolCall(str(item.get("tool", kind)))
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(answer)}}:
                 report.answer = answer
+            case {"type": "item.completed", "item": {"type": "reasoning", "text": str(thought)}}:
+                yield Thinking(thought)
             case {"type": "turn.failed", "error": {"message": str(cause)}}:
                 report.error = cause
             case {"type": "turn.completed"}:
                 report.is_complete = True  # it can take seconds more to exit
+                if report.earlier_usage is not None:
+                    yield from usage_events(*map(sub, _usage(event.get("usage", {})), report.earlier_usage))
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         # It keeps its transcript open, which tells it from other sessions in the same folder.
         # Ids sort by time, so a sub-agent's comes later.
         return min((found[1] for path in open_files if (found := re.search(_ROLLOUT, path))), default=None)
+
+
+def _usage(total: Mapping[str, int]) -> Usage:
+    return Usage(*(total.get(name, 0) for name in ("input_tokens", "cached_input_tokens", "output_tokens")))
 
 
 def _provider(job: Job, route: Endpoint) -> dict[str, Any]:

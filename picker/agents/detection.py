@@ -12,6 +12,7 @@ from picker.agents.registry import AGENTS
 from picker.catalog.abilities import Login
 from picker.catalog.facts import Facts
 from picker.config.paths import Paths
+from picker.errors import ProbeError
 from picker.system.files import write_atomically
 from picker.system.programs import find_executable
 
@@ -48,7 +49,6 @@ def detect_agents(
 
 def _refresh(paths: Paths, env: Mapping[str, str], old: AgentStatus) -> AgentStatus:
     from picker.agents.probe import probe
-    from picker.errors import ProbeError
 
     # Taken first, so that signing in during the probe makes its answer stale.
     fingerprint = _fingerprint(old.name, old.path, env)

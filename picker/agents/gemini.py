@@ -11,7 +11,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged, without_slash_command
+from picker.agents.agent import (
+    Agent,
+    Ask,
+    folder_from,
+    json_file,
+    json_object,
+    merged,
+    usage_events,
+    without_slash_command,
+)
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
@@ -176,6 +185,10 @@ class Gemini(Agent):
                 report.error = cause
             case {"type": "result", "status": "error", "error": {"message": str(cause)}}:
                 report.error = cause
+        if event.get("type") == "result" and (used := event.get("stats")):
+            # Only the total includes the thinking, of which it prints no text.
+            written = max(used["output_tokens"], used["total_tokens"] - used["input_tokens"])
+            yield from usage_events(used["input_tokens"], used["cached"], written)
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         chats = job.own_folder.glob(f".gemini/tmp/*/chats/session-*-{job.new_id[:8]}.json*")

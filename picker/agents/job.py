@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from picker.catalog.facts import Facts
+from picker.events import Usage
 
 # The provider that a launch declares. An agent would merge in a provider of the user's with the same id.
 PROVIDER_ID = "picker-route"
@@ -76,7 +77,10 @@ class Invocation(NamedTuple):
 class Report:
     """What a headless run has said so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier_usage: Usage | None = None) -> None:
+        self.earlier_usage = (
+            earlier_usage  # of earlier runs, for an agent that tells only its session's total
+        )
         self.answer = ""
         self.error: str | None = None
         self.native_id: str | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged
+from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged, usage_events
 from picker.agents.job import (
     KEY_VARIABLE,
     ONE_MODEL_NOTE,
@@ -26,7 +26,7 @@ from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.errors import PickerError
-from picker.events import Event, ToolCall
+from picker.events import Event, Thinking, ToolCall
 
 # For each wire, the package that speaks it and what that wants after the endpoint.
 _PACKAGES = {
@@ -121,7 +121,7 @@ class Opencode(Agent):
         env: dict[str, str | None] = {"OPENCODE_CONFIG_CONTENT": None}
         files = {}
         notes = ["Your other opencode providers are off in this session."]
-        arguments = ["run", *job.args, "--format=json"] if job.headless else list(job.args)
+        arguments = ["run", *job.args, "--format=json", "--thinking"] if job.headless else list(job.args)
         if job.model:
             model = f"{provider}/{job.model}"
             agents = {name: {"model": model} for name in _BUILT_IN_AGENTS}
@@ -205,6 +205,11 @@ class Opencode(Agent):
                 report.answer += piece
             case {"type": "tool_use", "part": {"tool": str(tool)}}:
                 yield ToolCall(tool)
+            case {"type": "reasoning", "part": {"text": str(thought)}} if thought:
+                yield Thinking(thought)
+            case {"type": "step_finish", "part": {"tokens": {"cache": dict(cache)} as used}}:
+                read = used["input"] + cache["read"] + cache["write"]
+                yield from usage_events(read, cache["read"], used["output"] + used["reasoning"])
             case {"type": "error", "error": dict(error)}:
                 report.error = error.get("data", {}).get("message") or error.get("name")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file
+from picker.agents.agent import Agent, Ask, folder_from, json_file, thinking_events, usage_events
 from picker.agents.job import PROVIDER_ID, Endpoint, Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -148,6 +148,10 @@ class Pi(Agent):
                 # It exits with 0 even then.
                 has_failed = message.get("stopReason") in ("error", "aborted")
                 report.error = message.get("errorMessage", "the request was aborted") if has_failed else None
+                yield from thinking_events(parts)
+                if used := message.get("usage"):
+                    read = used["input"] + used["cacheRead"] + used["cacheWrite"]
+                    yield from usage_events(read, used["cacheRead"], used["output"])
 
     def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
         return str(_transcript(job)) if _transcript(job).exists() else None

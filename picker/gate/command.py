@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from picker.agents.agent import Agent, as_text
-from picker.agents.job import Endpoint, Invocation, Job, Server
+from picker.agents.job import Endpoint, Invocation, Job, Report, Server
 from picker.agents.probe import asker
 from picker.agents.registry import AGENTS
 from picker.config.paths import Paths
@@ -56,6 +56,7 @@ class PreparedCommand(NamedTuple):
     job: Job
     command: list[str]
     env: dict[str, str]
+    report: Report  # for the agent's `read_event`
 
     def redact(self, text: str) -> str:
         route = self.job.route
@@ -119,7 +120,7 @@ def prepare_launch(
             command += agent.prompt_arguments(job, as_text(prompt))
     except OSError as error:
         raise PickerError(f"{label} could not be set up: {error}") from error
-    return PreparedCommand(agent, job, command, env)
+    return PreparedCommand(agent, job, command, env, agent.new_report(job))
 
 
 def onward_environment(context: Context) -> dict[str, str]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import psutil
 
+from picker.gate.command import prepare_launch
 from picker.gate.plan import Plan
 
 WIRES = {"claude": "messages", "codex": "responses", "gemini": "gemini", "opencode": "chat", "pi": "chat"}
@@ -42,6 +43,24 @@ def plan_on(home, provider, agent="claude", **changes):
 
 def new_session(home, plan, parent_id=None):
     return home.context().store.sessions.create("A test", plan.to_json(), parent_id).id
+
+
+def set_native_id(home, session_id, native_id):
+    home.context().store.sessions.update(session_id, native_id=native_id)
+
+
+def prepared(home, plan, native_id=None):
+    """The launch of a new or resumed session, with a program that does nothing if none is installed."""
+    if not (home.bin / plan.agent).exists():
+        (home.bin / plan.agent).symlink_to(home.bin / "true")
+    session_id = new_session(home, plan)
+    set_native_id(home, session_id, native_id)
+    return prepare_launch(home.context(), session_id, "Hello there", headless=plan.headless)
+
+
+def store(home, path, content):
+    (home.user / path).parent.mkdir(parents=True, exist_ok=True)
+    (home.user / path).write_text(content if isinstance(content, str) else json.dumps(content))
 
 
 def until(condition):

@@ -1,4 +1,3 @@
-import json
 import time
 
 import pytest
@@ -7,7 +6,7 @@ from picker.agents import detection, probe
 from picker.agents.detection import cached_agents, detect_agents
 from picker.config.paths import Paths
 from picker.system.programs import command_for, find_executable
-from tests.agents.fakes import install, is_gone, notes
+from tests.agents.fakes import install, is_gone, notes, store
 
 CODEX = """
     note({"arguments": sys.argv[1:], "folder": os.getcwd(), "key": os.environ.get("OPENAI_API_KEY")})
@@ -25,11 +24,6 @@ CODEX = """
 @pytest.fixture
 def paths(home):
     return Paths.from_environment(home.env)
-
-
-def store(home, path, content):
-    (home.user / path).parent.mkdir(parents=True, exist_ok=True)
-    (home.user / path).write_text(json.dumps(content))
 
 
 @pytest.fixture
