@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from picker.system.resources import RESOURCES
 
@@ -17,6 +17,7 @@ class ProviderType(NamedTuple):
     key_variables: Sequence[str] = ()
     url_variables: Sequence[str] = ()
     needs_key: bool = True
+    auth: Literal["bearer", "native"] = "bearer"
     discover: bool = True
     lister: str = "compatible"
     list_path: str | None = None

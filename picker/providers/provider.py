@@ -63,6 +63,6 @@ class Provider(NamedTuple):
             if native and not is_token:
                 headers[native] = key
             # Anthropic and Google take a bearer for an OAuth token, but gateways that imitate them want it.
-            if not native or is_token or not (self.is_vendor and self.preset.url_variables):
+            if not native or is_token or not (self.is_vendor and self.preset.auth == "native"):
                 headers["authorization"] = f"Bearer {key}"
         return headers | {name.lower(): value for name, value in self.settings.headers.items()}
