@@ -1,23 +1,19 @@
 """What each agent is started with. `tests/real` shows that the real ones then do as they are told."""
 
 import json
+import re
 import tomllib
 from dataclasses import replace
 
 import pytest
 
-from picker.agents.job import Report
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import Facts
+from picker.catalog.levels import LEVELS
 from picker.errors import PickerError
 from picker.gate.command import PROMPT_BYTES, check_prompt, describe, prepare_launch
-from tests.agents.fakes import install, new_session, plan_on
+from tests.agents.fakes import install, new_session, plan_on, prepared, store
 from tests.support.home import LAB_KEY, lab_settings
-
-
-def prepared(home, plan):
-    install(home, plan.agent, "")
-    return prepare_launch(home.context(), new_session(home, plan), "Hello there", headless=plan.headless)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -194,13 +190,120 @@ def test_a_prompt_that_cannot_arrive_whole_is_refused(home, lab, prompt):
         check_prompt(plan_on(home, lab), prompt)
 
 
-def test_pi_has_failed_only_if_its_last_try_has():
-    report = Report()
-    message = {"role": "assistant", "content": [], "stopReason": "error", "errorMessage": "overloaded"}
+def test_under_codex_pickers_server_keeps_every_agents_home(home, lab):
+    homes = [
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "OPENCODE_CONFIG_DIR",
+        "PI_CODING_AGENT_DIR",
+    ]
+    home.env.update(dict.fromkeys(homes, str(home.root)))
 
-    list(AGENTS["pi"].read_event({"type": "message_end", "message": message}, report))
-    assert report.error == "overloaded"
+    [server] = [part for part in prepared(home, plan_on(home, lab, "codex")).command if "mcp_servers" in part]
 
-    message = {"role": "assistant", "content": [{"type": "text", "text": "Done"}], "stopReason": "stop"}
-    list(AGENTS["pi"].read_event({"type": "message_end", "message": message}, report))
-    assert (report.answer, report.error) == ("Done", None)
+    assert set(homes) <= set(tomllib.loads(server)["mcp_servers"]["picker"]["env_vars"])
+
+
+@pytest.mark.parametrize(
+    ("agent", "wire", "by_effort", "by_budget"),
+    [
+        ("claude", "messages", LEVELS[1:], ()),
+        ("codex", "responses", LEVELS, LEVELS),
+        ("gemini", "gemini", LEVELS[:4], ("off",)),
+        *((agent, wire, LEVELS, LEVELS) for agent in ("opencode", "pi") for wire in ("chat", "responses")),
+        *((agent, "messages", LEVELS, ("off",)) for agent in ("opencode", "pi")),
+        *((agent, "gemini", LEVELS[:4], ("off",)) for agent in ("opencode", "pi")),
+        ("opencode", None, LEVELS, ()),
+        ("pi", None, LEVELS[:4], ("off",)),
+    ],
+)
+def test_only_levels_that_reach_the_wire_are_offered(agent, wire, by_effort, by_budget):
+    levels = AGENTS[agent].abilities.levels
+
+    assert (levels(wire, "effort"), levels(wire, "budget")) == (by_effort, by_budget)
+
+
+@pytest.mark.parametrize(("model", "is_marked"), [("old", True), ("new", False)])
+def test_codex_is_kept_from_offering_a_models_successor(home, lab, model, is_marked):
+    rows = [{"slug": "old", "upgrade": {"model": "new"}}, {"slug": "new", "upgrade": None}]
+    install(home, "codex", f"sys.argv[1:] == ['debug', 'models'] and say({{'models': {rows}}})")
+
+    command = prepared(home, plan_on(home, lab, "codex", wire_model=model)).command
+
+    added = command[command.index(f"--model={model}") + 1 : -2]
+    assert added == ["-c", 'notice.model_migrations={"old"="new"}'] * is_marked
+
+
+@pytest.mark.parametrize("own", [{"api": "x"}, {"options": {"apiKey": "x"}}, {"options": {"baseURL": "x"}}])
+def test_opencode_is_refused_a_login_that_its_config_would_replace(home, lab, own):
+    in_project = f"sys.argv[1:] == ['debug', 'config', '--pure'] and os.getcwd() == {str(home.folder)!r}"
+    install(home, "opencode", f"{in_project} and say({{'provider': {{'lab': {own}}}}})")
+
+    prepared(home, plan_on(home, lab, "opencode"))
+    with pytest.raises(
+        PickerError, match=r"sets (api|apiKey|baseURL) for lab, which would replace its login"
+    ):
+        prepared(home, plan_on(home, lab, "opencode", payer="login"))
+
+
+def test_pi_is_never_given_a_key_that_it_would_run(home, lab):
+    home.env["LAB_KEY"] = "!made-up"
+
+    with pytest.raises(PickerError, match="would run as a command"):
+        prepared(home, plan_on(home, lab, "pi"))
+
+
+@pytest.mark.parametrize("name", ["hooks", "hooksConfig", "tools", "mcpServers"])
+def test_gemini_is_refused_a_reading_task_where_the_project_could_run_programs(home, lab, name):
+    same_sign_in = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    store(home, home.folder / ".gemini/settings.json", {name: {"a": 1}} | same_sign_in)
+    plan = plan_on(home, lab, "gemini", headless=True, task_access="edit")
+
+    describe(home.context(), plan)
+    with pytest.raises(PickerError, match=f"sets {name},"):
+        describe(home.context(), replace(plan, task_access="read"))
+
+
+def test_gemini_runs_on_a_copy_of_the_users_settings_without_their_secrets_or_their_choice(home, lab):
+    private = dict.fromkeys(("command", "url", "httpUrl", "clientSecret", "proxy"), "secret")
+    private |= {"args": ["secret", 3], "env": {"A": "secret$OWN"}, "headers": {"B": "${OWN}secret"}}
+    kept = {"general": {"vim": True}, "model": {"turns": 9}, "agents": {"on": True}, "tools": {"all": True}}
+    choice = {"modelConfigs": {"aliases": 1}, "security": {"auth": {"selectedType": "another"}, "safe": True}}
+    text = "// mine\n" + json.dumps({"mcpServers": {"mine": private}, "note": "a//b"} | kept | choice)
+    store(home, ".gemini/settings.json", text)
+    # In the home folder, the user's settings are not a project's.
+    plan = plan_on(home, lab, "gemini", folder=str(home.user), facts=Facts(context=64_000), headless=True)
+
+    launch, reading = prepared(home, plan), prepared(home, replace(plan, task_access="read"))
+
+    copy = (launch.job.own_folder / ".gemini/settings.json").read_text()
+    expanded = json.loads(re.sub(r"\$\{(PICKER_SETTING_\d+)\}", lambda name: launch.env[name[1]], copy))
+    assert "secret" not in copy and "aliases" not in copy
+    assert (expanded["mcpServers"]["mine"], expanded["note"]) == (private, "a//b")
+    assert "secret$OWN" not in launch.env.values()
+    assert all(expanded[name].items() >= table.items() for name, table in kept.items())
+    assert expanded["security"] == {"auth": {"selectedType": "gemini-api-key"}, "safe": True}
+    assert "tools" not in json.loads((reading.job.own_folder / ".gemini/settings.json").read_text())
+    assert (home.user / ".gemini/settings.json").read_text() == text
+
+
+def test_geminis_home_links_to_the_users_login_and_not_to_their_history(home, lab):
+    shared = [".agents", ".env", ".gemini/.env", ".gemini/oauth_creds.json"]
+    for path in (*shared, ".gemini/tmp/old", ".gemini/history/old", ".gemini/projects.json"):
+        store(home, path, "")
+
+    own = prepared(home, plan_on(home, lab, "gemini")).job.own_folder
+
+    links = {str(path.relative_to(own)): path.readlink() for path in own.rglob("*") if path.is_symlink()}
+    assert links == {path: home.user / path for path in shared}
+    assert own.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_launch_names_what_is_missing(home, lab):
+    with pytest.raises(PickerError, match="Claude Code is not installed; install it with: npm"):
+        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), None, headless=False)
+    with pytest.raises(PickerError, match="the folder /nowhere does not exist"):
+        prepared(home, plan_on(home, lab, folder="/nowhere"))
+    with pytest.raises(PickerError, match="needs a prompt"):
+        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), " ", headless=True)

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from picker.config.keys import remove_key
-from picker.errors import PickerError
+from picker.config.keys import read_key, remove_key
+from picker.errors import FileError, PickerError
+from tests.agents.fakes import store
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
@@ -136,3 +137,113 @@ def test_no_key_is_stored_without_a_real_keyring(home, lab, os_keyring, priority
     with pytest.raises(PickerError, match=r"no OS keyring.*api_key_env.*api_key_command"):
         home.context().store_key("lab", KEY)
     assert os_keyring.passwords == {}
+
+
+def providers(home):
+    return home.context().snapshot().providers
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text", "wires"),
+    [
+        (
+            "google-gemini",
+            ".gemini/.env",
+            "export GOOGLE_GEMINI_BASE_URL='ADDRESS'\nGEMINI_API_KEY = OWN",
+            None,
+        ),
+        ("openai-codex", ".codex/config.toml", '\ufeffopenai_base_url = "ADDRESS"', ["responses"]),
+        (
+            "openai-claude",
+            ".claude/settings.json",
+            '{"env": {"OPENAI_BASE_URL": "ADDRESS", "N": 1}}',
+            ["chat"],
+        ),
+    ],
+)
+def test_a_key_in_an_agents_settings_pairs_first_and_else_the_environments(home, name, file, text, wires):
+    store(home, file, text.replace("ADDRESS", "https://gateway.example"))
+    home.env.update(GEMINI_API_KEY=KEY, OPENAI_API_KEY=KEY)
+
+    provider, vendor = providers(home)[name], providers(home)[name.partition("-")[0]]
+
+    assert (provider.root, provider.settings.wires) == ("https://gateway.example", wires)
+    if "OWN" in text:
+        assert provider.paid_by == "key from GEMINI_API_KEY in gemini's settings"
+        assert (read_key(provider.key, home.env), read_key(vendor.key, home.env)) == ("OWN", KEY)
+    else:
+        assert (read_key(provider.key, home.env), vendor.key) == (KEY, None)
+        assert vendor.missing_key.startswith(f"OPENAI_API_KEY belongs to {name},")
+
+
+def test_beside_anthropics_base_url_the_token_comes_before_the_key(home):
+    home.env.update(
+        ANTHROPIC_BASE_URL="https://gateway.example", ANTHROPIC_API_KEY=KEY, ANTHROPIC_AUTH_TOKEN=KEY
+    )
+    assert providers(home)["anthropic-env"].paid_by == "key from ANTHROPIC_AUTH_TOKEN"
+
+
+VERSION = {"anthropic-version": "2023-06-01"}
+BEARER = {"authorization": "Bearer K"}
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "wire", "headers"),
+    [
+        ("anthropic", "ANTHROPIC_API_KEY", None, VERSION | {"x-api-key": "K"}),
+        ("anthropic", "ANTHROPIC_AUTH_TOKEN", "messages", VERSION | BEARER),
+        ("google", "GEMINI_API_KEY", None, {"x-goog-api-key": "K"}),
+        ("google", "GEMINI_API_KEY", "chat", BEARER),
+        ("openai", "OPENAI_API_KEY", None, BEARER),
+        ("deepseek", "DEEPSEEK_API_KEY", None, VERSION | BEARER),
+        ("deepseek", "DEEPSEEK_API_KEY", "messages", VERSION | BEARER | {"x-api-key": "K"}),
+        ("proxy", "LAB_KEY", None, VERSION | BEARER | {"x-api-key": "K", "x-team": "a"}),
+    ],
+)
+def test_each_provider_gets_its_key_in_the_header_that_it_reads(home, name, variable, wire, headers):
+    home.env[variable] = "K"
+    home.write(
+        '[providers.proxy]\ntype = "anthropic"\nbase_url = "https://proxy.example"\n'
+        'api_key_env = "LAB_KEY"\nheaders = { X-Team = "a" }'
+    )
+    assert providers(home)[name].request_headers("K", wire) == headers
+
+
+def test_a_list_belongs_to_one_address_key_and_set_of_headers(home):
+    def cache_name(url="https://a.example", key='api_key_env = "LAB_KEY"', more=""):
+        home.write(f'[providers.lab]\nbase_url = "{url}"\n{key}\n{more}')
+        return providers(home)["lab"].cache_name
+
+    names = [cache_name(), cache_name("https://b.example"), cache_name(more='headers = { X-Team = "a" }')]
+    names += [cache_name(key=f'api_key_command = ["{program}"]') for program in ("one", "two")]
+    assert cache_name() == names[0]
+    home.env["LAB_KEY"] = KEY
+    assert len({*names, cache_name()}) == 6
+
+
+@pytest.mark.parametrize(
+    ("settings", "line", "cause"),
+    [
+        ('default_agent = "claud"', 3, 'unknown agent; did you mean "claude"?'),
+        ('[projects.a]\npath = "/a"\nagent = "Codex"', 5, 'unknown agent; did you mean "codex"?'),
+        (
+            '[projects.a]\npath = "/a"\nagent = "pi"\n[projects.a.presets.b]\nagent = ""',
+            7,
+            "use one of chat,",
+        ),
+        ("[providers.openai-pi]", 3, "needs a base_url"),
+        (f'[providers.groq]\napi_key_env = "{KEY}"', 4, "the name of a variable, not a key"),
+        (
+            '[providers.groq]\napi_key_env = "gsk_madeup0123456789abcdef"',
+            4,
+            "the name of a variable, not a key",
+        ),
+        ('[providers.groq]\nheaders = { X-Team = "a\\nb" }', 4, "one line of plain ASCII"),
+        ('[providers.groq]\nheaders = { "X Team" = "a" }', 4, "one line of plain ASCII"),
+    ],
+)
+def test_a_wrong_agent_key_or_header_is_refused_with_its_line(home, settings, line, cause):
+    home.write(settings)
+    with pytest.raises(FileError) as refused:
+        providers(home)
+    assert (refused.value.line, cause in str(refused.value), KEY in str(refused.value)) == (line, True, False)
