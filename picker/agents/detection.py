@@ -48,7 +48,7 @@ def detect_agents(
 
 
 def _refresh(paths: Paths, env: Mapping[str, str], old: AgentStatus) -> AgentStatus:
-    from picker.agents.probe import probe
+    from picker.agents.probe import probe  # here, since it loads psutil and subprocess: 11 ms of each start
 
     # Taken first, so that signing in during the probe makes its answer stale.
     fingerprint = _fingerprint(old.name, old.path, env)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 from picker.config.paths import APP_NAME, Paths
 from picker.errors import KeyNotFoundError, PickerError
 from picker.system.files import locked, write_atomically
+from picker.system.shell import child_environment
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -68,8 +69,6 @@ def usable_key(key: str | None, described: str) -> str:
 
 def _run(source: KeySource, env: Mapping[str, str]) -> str:
     import subprocess
-
-    from picker.system.shell import child_environment
 
     try:
         finished = subprocess.run(

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +9,7 @@ import pytest
 import picker
 from tests.agents.fakes import install, notes
 from tests.support.home import LAB_KEY, lab_settings
+from tests.support.mcp import mcp_server
 
 SIXTH = """
 from picker.agents.agent import Agent, folder_from, json_file
@@ -118,6 +117,5 @@ def test_its_settings_pair_a_key_and_its_home_reaches_the_server_under_codex(hom
 
 
 def test_the_task_tool_names_it(home):
-    code = "from picker.tools.schemas import *; print(schema_of(TaskInput))"
-
-    assert "chat, sixth, claude" in subprocess.check_output([sys.executable, "-P", "-c", code], text=True)
+    with mcp_server(home) as server:
+        assert "chat, sixth, claude" in json.dumps(server.ask("tools/list", {}))
