@@ -1,6 +1,8 @@
 """What the settings and the policy share: reading the text, and validating it only once."""
 
+import dataclasses
 import hashlib
+import typing
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,7 +38,7 @@ def decode(path: Path, content: bytes) -> str:
 def validate_once(shape: type, table: object, text: str, cache: Path) -> None:
     """Loading pydantic takes longer than all the rest of a start, so text that passed is remembered."""
     marker = cache / f"{shape.__name__.lower()}.checked"
-    digest = hashlib.sha256(f"{__version__}\n{text}".encode()).digest()
+    digest = hashlib.sha256(f"{__version__}\n{_outline(shape)}\n{text}".encode()).digest()
     with suppress(OSError):
         if marker.read_bytes() == digest:
             return
@@ -44,3 +46,18 @@ def validate_once(shape: type, table: object, text: str, cache: Path) -> None:
     with suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True, mode=0o700)
         marker.write_bytes(digest)
+
+
+def _outline(shape: object) -> list[object]:
+    """Every key under a shape, with its type and whether it is required: what passed once may not pass now."""
+    if dataclasses.is_dataclass(shape):
+        return [
+            (
+                key.name,
+                key.type,
+                key.default is key.default_factory is dataclasses.MISSING,
+                _outline(key.type),
+            )
+            for key in dataclasses.fields(shape)
+        ]
+    return list(map(_outline, typing.get_args(shape)))
