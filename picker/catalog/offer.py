@@ -154,9 +154,8 @@ class Inventory:
 
     def wire(self, entry: Entry, agent: str) -> str | None:
         """The provider's first wire that the model and the agent both take."""
-        taken = entry.facts.wires or self.agents[agent].wires
         served = self._providers[entry.route.provider].wires
-        return next((wire for wire in served if wire in taken and wire in self.agents[agent].wires), None)
+        return _shared_wire(served, entry.facts.wires, self.agents[agent].wires)
 
     def sources(self, entry: Entry) -> list[tuple[str, Facts]]:
         account = next((a for login, a in self._logged_in if login is entry.login), self._keyed)
@@ -234,7 +233,7 @@ class Inventory:
         facts, provider = entry.facts, entry.route.provider
         if facts.chat is False:
             return Reason("system_only", provider)
-        if scope.allowed_models and not scope.allows(entry.id):
+        if not scope.allows(entry.id):
             return Reason("not_allowed")
         if entry.route.missed:
             return entry.route.missed
@@ -245,39 +244,23 @@ class Inventory:
             return Reason("no_tools", provider, agent.name)
         if facts.context and facts.context < agent.min_context:
             return Reason("small_context", provider, agent.name)
-        named = (only for pattern, only in agent.exceptions.items() if re.search(pattern, entry.route.model))
-        if (allowed := next(named, LEVELS)) is None:
-            return Reason("altered_id", provider, agent.name)
-        sendable = agent.levels(wire, facts.thinking_style)
-        levels = tuple(level for level in entry.levels if level in sendable and level in allowed)
+        allowed: tuple[str, ...] = LEVELS
+        for pattern, only in agent.exceptions.items():
+            if re.search(pattern, entry.route.model):
+                if only is None:
+                    return Reason("altered_id", provider, agent.name)
+                allowed = only
+                break
+        levels = _shared_levels(entry.levels, agent.levels(wire, facts.thinking_style), allowed)
         return entry if levels == entry.levels else entry._replace(levels=levels)
 
     def _for_agent(self, agent: str, scope: Scope, payer: str | None) -> Offer:
         keyed = Offer({}, {}, {}) if payer == "login" else self._keyed.offer
         offer = Offer({}, {}, dict(keyed.left_out))
         abilities = self.agents[agent]
-        # Most of a long list is alike in all that narrowing looks at, so it is judged once.
-        is_exception = re.compile("|".join(abilities.exceptions)).search if abilities.exceptions else None
-        passes: set[tuple[object, ...]] = set()
         for found, kept in ((keyed.models, offer.models), (keyed.hidden, offer.hidden)):
             for model_id, entry in found.items():
-                _, route, facts, _, levels, _ = entry
-                kind = (
-                    route[0],
-                    route[2],
-                    levels,
-                    facts.chat,
-                    facts.tools,
-                    facts.wires,
-                    facts.thinking_style,
-                )
-                is_plain = not scope.allowed_models and (facts.context or 1e9) >= abilities.min_context
-                if is_plain and kind in passes and not (is_exception and is_exception(route[1])):
-                    kept[model_id] = entry
-                    continue
                 narrowed = self._narrowed(entry, abilities, scope)
-                if narrowed is entry:
-                    passes.add(kind)
                 if isinstance(narrowed, Reason):
                     offer.left_out[model_id] = narrowed
                 else:
@@ -317,6 +300,21 @@ class Inventory:
         else:
             kept[model_id] = found
             offer.left_out.pop(model_id, None)
+
+
+# These two are asked for every model, and a long list holds only a few different questions.
+@cache
+def _shared_wire(
+    served: tuple[str, ...], taken: tuple[str, ...] | None, spoken: tuple[str, ...]
+) -> str | None:
+    return next((wire for wire in served if wire in spoken and (not taken or wire in taken)), None)
+
+
+@cache
+def _shared_levels(
+    levels: tuple[str, ...], sent: tuple[str, ...], allowed: tuple[str, ...]
+) -> tuple[str, ...]:
+    return tuple(level for level in levels if level in sent and level in allowed)
 
 
 def _serves(login: Login, model_id: str) -> bool:

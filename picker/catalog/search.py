@@ -12,7 +12,6 @@ Results are lazy, because the window asks for one page and the last tier is the 
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 
 from picker.catalog.enrichment import Entry
@@ -28,7 +27,6 @@ FILTERS: dict[str, Callable[[Entry], object]] = {
 LONGEST_QUERY = 200
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
 _LOOSE_BATCH = 100
-_RESULTS_KEPT = 16
 _SEPARATORS = str.maketrans("-_./:", "     ")
 
 
@@ -36,12 +34,10 @@ def _plain(text: str) -> str:
     return text.lower().translate(_SEPARATORS)
 
 
-@lru_cache(8)
 def _words(query: str) -> Words:
     return tuple(word for typed in query[:LONGEST_QUERY].split() if (word := _plain(typed).strip()))
 
 
-@lru_cache(32)
 def _letters_in_order(word: str) -> re.Pattern[str]:
     """Within one field. Each gap stops at the next wanted letter, so the match never backtracks."""
     first, *rest = map(re.escape, word.replace(" ", ""))
@@ -49,11 +45,8 @@ def _letters_in_order(word: str) -> re.Pattern[str]:
 
 
 def _searched_text(entry: Entry) -> str:
-    """Each field between tabs. A name that only repeats the end of the id would be scanned for nothing."""
-    model_id, name = _plain(entry.id), _plain(entry.facts.name or "")
-    if model_id.endswith(name) and not entry.aliases:
-        return f"\t {model_id}\t"
-    return "\t ".join(("", model_id, name, *map(_plain, entry.aliases), ""))
+    """Each field between tabs, and after a space as every word is."""
+    return _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, "")))
 
 
 def _routed_by(provider: str) -> Callable[[Entry], object]:
@@ -64,18 +57,20 @@ class SearchIndex:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self._texts = list(map(_searched_text, entries))
-        self._found: dict[tuple[Words, Words], Sequence[int]] = {}
         self._providers = {_plain(name): name for name in {entry.route.provider for entry in entries}}
 
     def search(self, query: str) -> Iterator[int]:
         """Positions in the list, best first."""
         filters = tuple(word for word in _words(query) if word in FILTERS or word in self._providers)
         words = tuple(word for word in _words(query) if word not in filters)
-        rows = self._rows_with(filters, ())
+        rows: Iterable[int] = range(len(self._texts))
+        for word in filters:
+            rows = self._passing(word, rows)
         if not words:
             yield from rows
             return
-        whole = self._rows_with(filters, words)
+        rows = list(rows)
+        whole = list(self._holding(words, rows))
         ending, starts = f" {' '.join(words)}\t", [f" {word}" for word in words]
         given = set()
         for tier in (self._holding([ending], whole), self._holding(starts, whole), whole):
@@ -83,47 +78,31 @@ class SearchIndex:
                 if row not in given:
                     given.add(row)
                     yield row
-        yield from self._loose(words, rows, given)
+        yield from self._loose(words, (row for row in rows if row not in given))
 
-    def _rows_with(self, filters: Words, words: Words) -> Sequence[int]:
-        """Each key that is typed narrows what the last one found, and each that is erased finds it again."""
-        texts = self._texts
-        rows: Sequence[int] = range(len(texts))
-        done: tuple[Words, Words] = ((), ())
-        for earlier, found in self._found.items():
-            is_wider = set(earlier[0]) <= set(filters) and all(
-                any(e in word for word in words) for e in earlier[1]
-            )
-            if is_wider and len(found) <= len(rows):
-                done, rows = earlier, found
-        for word in set(words) - set(done[1]):
-            rows = [row for row in rows if word in texts[row]]
-        for word in set(filters) - set(done[0]):
-            entries, has_it = self._entries, FILTERS.get(word) or _routed_by(self._providers[word])
-            rows = [row for row in rows if has_it(entries[row]) or word in texts[row]]
-        self._found[filters, words] = rows
-        if len(self._found) > _RESULTS_KEPT:
-            del self._found[next(iter(self._found))]
-        return rows
+    def _passing(self, word: str, rows: Iterable[int]) -> Iterator[int]:
+        """A filter's word may also be part of a name."""
+        has_it = FILTERS.get(word) or _routed_by(self._providers[word])
+        return (row for row in rows if has_it(self._entries[row]) or word in self._texts[row])
 
-    def _holding(self, parts: list[str], rows: Iterable[int]) -> Iterable[int]:
+    def _holding(self, parts: Sequence[str], rows: Iterable[int]) -> Iterable[int]:
         if not parts:
             return rows
         texts, part = self._texts, parts[0]
         return self._holding(parts[1:], (row for row in rows if part in texts[row]))
 
-    def _loose(self, words: Words, rows: Sequence[int], given: set[int]) -> Iterator[int]:
+    def _loose(self, words: Words, rows: Iterator[int]) -> Iterator[int]:
         texts = self._texts
         patterns = [_letters_in_order(word) for word in words]
         # A plain scan for a letter is many times cheaper than the pattern, so the rarest go first.
         sample = texts[:: len(texts) // 64 + 1]
         letters = set("".join(words)) - {" "}
         counts = sorted((sum(letter in text for text in sample), letter) for letter in letters)
-        found = self._holding([letter for count, letter in counts[:3] if count < len(sample) * 0.7], rows)
+        rare = [letter for count, letter in counts[:3] if count < len(sample) * 0.7]
+        rows = iter(self._holding(rare, rows))
         for pattern in patterns:
-            found = self._matching(pattern, found)
-        fresh = (row for row in found if row not in given)
-        while batch := list(islice(fresh, _LOOSE_BATCH)):
+            rows = self._matching(pattern, rows)
+        while batch := list(islice(rows, _LOOSE_BATCH)):
             yield from sorted(batch, key=lambda row: sum(len(p.findall(texts[row])[0]) for p in patterns))
 
     def _matching(self, pattern: re.Pattern[str], rows: Iterable[int]) -> Iterator[int]:

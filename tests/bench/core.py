@@ -10,9 +10,13 @@ from tests.bench.worlds import world
 from tests.support.home import lab_settings
 from tests.support.provider import FakeProvider
 
+# Linear growth is 1. A longer list also falls out of the processor's caches; a square law would be 10.
+MOST_GROWTH = 2
+
 
 def measure(sizes):
     heading("The pipeline and discovery")
+    pipelines = {}
     for size in sizes:
         with world(size) as home:
             home.write("".join(lab_settings(home.provider, name=name) for name in ("openrouter", "vercel")))
@@ -20,7 +24,7 @@ def measure(sizes):
             snapshot = context.refresh()
             ingredients, body = context._built[0], home.provider.routes["/v1/models"].body
             assert len(snapshot.offer().models) >= 2 * size
-            pipeline = median(
+            pipeline = pipelines[size] = median(
                 lambda given=ingredients: timed(lambda: build_inventory(given).offer(None, Scope()))
             )
             parsing = ("parsing the two lists", 2 * median(lambda body=body: timed(lambda: json.loads(body))))
@@ -32,6 +36,8 @@ def measure(sizes):
                 parsing,
                 {10_000: 100}.get(size),
             )
+    if len(pipelines) > 1:
+        _report_growth(pipelines)
 
     providers = [FakeProvider() for _ in range(10)]
     for provider in providers:
@@ -50,3 +56,10 @@ def measure(sizes):
             ("one provider", 1000),
             1500,
         )
+
+
+def _report_growth(milliseconds):
+    smaller, larger = sorted(milliseconds)[-2:]
+    before, after = (1000 * milliseconds[size] / size for size in (smaller, larger))
+    beside = (f"at {smaller:,}", before)
+    report("The pipeline for each model", "installed", larger, after, beside, MOST_GROWTH * before, "µs")

@@ -86,7 +86,6 @@ def _peers(home):
 
 def measure(size, builds):
     heading(f"The doors, {size:,} models")
-    repeats = 7 if size < 100_000 else 3
     with world(size) as home, httpx.Client(trust_env=False) as client:
         model = home.models[-1]
         home.write(lab_settings(home.provider) + shop(home, f'model = "{model}"'))
@@ -94,25 +93,23 @@ def measure(size, builds):
         # The gate has to fetch and parse the provider's list; nothing can do with less.
         fetch = (
             "fetching the list",
-            median(lambda: timed(lambda: client.get(f"{home.provider.url}/v1/models").json()), repeats),
+            median(lambda: timed(lambda: client.get(f"{home.provider.url}/v1/models").json())),
         )
         for build, command in builds.items():
 
             def line(work, action, beside=None, build=build):
                 action()
-                report(work, build, size, median(lambda: timed(action), repeats), beside)
+                report(work, build, size, median(lambda: timed(action)), beside)
 
             report(
                 "`picker models --json`",
                 build,
                 size,
-                command_time([*command, "models", "--json"], home, repeats),
+                command_time([*command, "models", "--json"], home),
                 python,
             )
             dry_run = [*command, "session", "start", "--dry-run"]
-            report(
-                "`picker session start --dry-run`", build, size, command_time(dry_run, home, repeats), python
-            )
+            report("`picker session start --dry-run`", build, size, command_time(dry_run, home), python)
             began = time.perf_counter()
             with mcp_server(home, command=command) as mcp:
                 report("`picker mcp` started", build, size, (time.perf_counter() - began) * 1000, python)

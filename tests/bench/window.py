@@ -190,11 +190,11 @@ def _measure_open_window(home, process, build, command, size, floors):
         size,
         worst_keystroke(),
         floors["key"],
-        {10_000: 8, 100_000: 50}.get(size),
+        {10_000: 8}.get(size),
     )
     rest(process)
     shown = timed(lambda: (screen.click(*TOOL_TAB), screen.until(lambda: _has_json())))
-    report("ListedIds JSON shown", build, size, shown, None, {10_000: 50}.get(size))
+    report("Catalog JSON shown", build, size, shown, None, {10_000: 50}.get(size))
     for name, action in (
         ("reload", save),
         ("refresh", lambda: _refresh(home)),

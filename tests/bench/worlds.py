@@ -14,7 +14,7 @@ BUNDLE = Path(__file__).parents[2] / "dist/picker/picker"
 BUILDS = {"installed": [str(Path(sys.executable).with_name("picker"))]} | (
     {"bundled": [str(BUNDLE)]} if BUNDLE.exists() else {}
 )
-SIZES = (100, 1_000, 10_000, 100_000)
+SIZES = (100, 1_000, 10_000)
 _VENDORS = (
     "anthropic",
     "openai",

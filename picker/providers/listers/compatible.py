@@ -1,6 +1,5 @@
 """`GET /v1/models`, as OpenAI and Anthropic answer it, with the fields that their imitators add."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from picker.catalog.facts import Facts
@@ -50,17 +49,9 @@ def _next_page(reply: Any) -> dict[str, str] | None:
     return {"after_id": str(reply.get("last_id") or at(last_row, "id"))}
 
 
-def _consumed(listed: list[Any]) -> Iterator[Any]:
-    """Frees a long list row by row. Freeing it at once would hold up every other thread."""
-    for position, row in enumerate(listed):
-        listed[position] = None
-        yield row
-
-
 def models_in(listed: list[Any]) -> dict[str, Facts]:
-    """Uses the rows up."""
     models: dict[str, Facts] = {}
-    for row in _consumed(listed):
+    for row in listed:
         model = json_fields.model_id(row.get("id")) if isinstance(row, dict) else None
         is_gone = model is None or row.get("active") is False or row.get("lifecycle") == "retired"
         if model and not is_gone and model not in models:

@@ -12,7 +12,7 @@ async def read(request: ListRequest) -> dict[str, Facts]:
     # Its usual port is many other programs' too.
     if request.provider.is_detected and not any(at(row, "owned_by") == "llamacpp" for row in listed):
         raise ProviderError("not a model list", "another program has llama.cpp's port")
-    models = compatible.models_in(list(listed))
+    models = compatible.models_in(listed)
     props = await request.client.optional_json(f"{request.client.root}/props") if len(models) == 1 else {}
     for row in listed:
         if (name := json_fields.model_id(at(row, "id"))) and name in models:
