@@ -86,6 +86,8 @@ def undecorated(source):
             if (wrapper := ast.unparse(decorator)) in WRAPPERS:
                 lines[decorator.lineno - 1] = ""
                 lines[node.end_lineno - 1] += f"\n{' ' * node.col_offset}{node.name} = {wrapper}({node.name})"
+            elif wrapper == "cache":  # it would answer for the mutant
+                lines[decorator.lineno - 1] = ""
     return "\n".join(lines)
 
 

@@ -2,19 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picker.catalog.enrichment import Entry
-from picker.catalog.facts import Facts
 from picker.catalog.levels import read_level
-from picker.catalog.lookup import matching, nearest_first
-from picker.catalog.routes import Route
 from picker.catalog.search import SearchIndex, matched_spans
 from picker.providers.builtins import FAMILIES, newest_of_family
-
-
-def entry(model_id, aliases=(), via=None, **facts):
-    provider, _, model = model_id.partition(":")
-    return Entry(model_id, Route(via or provider, model), Facts(**facts), aliases, ())
-
+from tests.catalog.kit import entry
 
 ENTRIES = [
     entry("google:gemini-pro", vision=True),
@@ -69,42 +60,11 @@ def test_any_text_is_searched_as_text(query):
     assert all(0 <= start < end <= len(name) for name in results for start, end in matched_spans(query, name))
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            ["g", "gp", "gpt", "gpt m", "mini", "tool", "tools", "tools m", "lab", "la", "c l", ""]
-        )
-    )
-)
-def test_earlier_searches_never_change_a_later_one(queries):
-    index = SearchIndex(ENTRIES)
-    for query in queries:
-        assert [ENTRIES[row].id for row in index.search(query)] == found(query)
-
-
 def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("mini", "gemini-mini") == [(7, 11)]
+    assert matched_spans("gem ini", "gemxini") == [(0, 3), (4, 7)]
+    assert matched_spans("ana", "x-banda") == [(3, 5), (6, 7)]
     assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
-
-
-def test_the_nearest_is_found_in_a_long_list():
-    many = [entry(f"lab:model-{number}") for number in range(3000)] + ENTRIES
-    assert nearest_first("coder-lagre", many, 50)[0].id == "lab:coder-large"
-    assert nearest_first("smrat", many, 50)[0].id == "anthropic:claude-sonnet-5"
-
-
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("gpt-5", ["openai:gpt-5"]),
-        ("GPT_5.Mini", ["openai:gpt-5-mini"]),
-        ("gpt", ["openai:gpt-5-mini", "openai:gpt-5"]),
-        ("smart", ["anthropic:claude-sonnet-5"]),
-        ("-./", []),
-    ],
-)
-def test_resolve_lets_a_whole_name_win(query, expected):
-    assert [match.id for match in matching(query, ENTRIES)] == expected
 
 
 def test_an_alias_follows_the_highest_version():
