@@ -4,22 +4,7 @@ import gc
 import os
 import sys
 
-COMMANDS = (
-    "models",
-    "resolve",
-    "why",
-    "session",
-    "events",
-    "authorize",
-    "keys",
-    "doctor",
-    "mcp",
-    "serve",
-    "completion",
-    "install-desktop",
-    "open",
-    "run-session",
-)
+from picker.cli import COMMANDS
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ PickerError
     KeyNotFoundError, ProviderError, ProbeError         providers and agents
     Refusal                                             the gate
         ConsentNeeded
-    StoppedError                                        a session's run
+    AgentError, StoppedError                            a session's run
     GitError, StoreError, UnknownSessionError           worktrees and the history
 """
 
@@ -28,6 +28,8 @@ FailureKind = Literal[
     "redirected",
     "server error",
 ]
+# What the window can do about an obstacle in a click.
+Cure = Literal["add_key", "enable", "unhide", "retry", "declare"]
 # Each refusal's code, and its HTTP status.
 STATUSES = {
     "invalid_request": 400,
@@ -95,23 +97,30 @@ class ProbeError(PickerError):
 
 
 class Refusal(PickerError):  # noqa: N818 - the product's own word for it
-    """The gate's no, which every door passes on unchanged."""
+    """The gate's no, which every door passes on unchanged. Its message is `why`, then `remedy`."""
 
     def __init__(
         self,
         code: str,
-        message: str,
+        why: str,
         choices: Sequence[str] = (),
         *,
+        remedy: str = "",
+        lists_choices: bool = False,
         detail: str | None = None,
         provider: str | None = None,
+        cures: Sequence[Cure] = (),
     ) -> None:
-        super().__init__(message)
+        super().__init__(f"{why}; {remedy}" if remedy else why)
         self.code = code
         self.status = STATUSES[code]
+        self.why = why
+        self.remedy = remedy
         self.choices = list(choices)
+        self.lists_choices = lists_choices  # the remedy spells the choices out
         self.detail = detail
         self.provider = provider  # the one to mend, when the cure is not another model
+        self.cures = list(cures)  # the likeliest first
         # What the request came to, as far as the gate got.
         self.agent: str | None = None
         self.project: str | None = None
@@ -137,6 +146,14 @@ class ConsentNeeded(Refusal):
     def __init__(self, message: str, consent: Consent) -> None:
         super().__init__("approval_required", message)
         self.consent = consent
+
+
+class AgentError(PickerError):
+    """A coding agent's run that has ended badly."""
+
+    def __init__(self, cause: str, exit_status: int) -> None:
+        super().__init__(cause)
+        self.exit_status = exit_status
 
 
 class StoppedError(PickerError):

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from picker.errors import StoreError
-from tests.support.gate import start
+from tests.support.gate import ended_session
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and users")
 PRELUDE = """
@@ -21,13 +21,18 @@ from picker.config.edits import membership
 from picker.errors import PickerError
 from picker.state.context import Context
 from picker.gate.request import Caller, Request
+from picker.sessions.runner import Ending
 from picker.sessions.start import begin
 
 context = Context()
 def hide(name):
     context.edit_settings(membership(("hidden_models",), name, True))
+async def answer_nothing(run, emit):
+    return Ending()
 def launch(prompt):
-    begin(context, Request(model="lab:coder-large", prompt=prompt), Caller("cli", Path.cwd())).idle()
+    import asyncio
+    pending = begin(context, Request(model="lab:coder-large", prompt=prompt), Caller("cli", Path.cwd()))
+    asyncio.run(pending.run(answer_nothing))
 """
 
 
@@ -94,14 +99,14 @@ def check_nothing_was_lost(home, process, cause):
 
 @posix_only
 def test_a_full_disk(home, lab):
-    start(home, model="coder-large", prompt="earlier").idle()
+    ended_session(home, model="coder-large", prompt="earlier")
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))"
     check_nothing_was_lost(home, lambda: run(no_room + ATTEMPTS), "File too large")
 
 
 @posix_only
 def test_a_read_only_home(home, lab):
-    start(home, model="coder-large", prompt="earlier").idle()
+    ended_session(home, model="coder-large", prompt="earlier")
     paths = [home.picker, *home.picker.rglob("*")]
     for path in paths:
         path.chmod(0o500 if path.is_dir() else 0o400)

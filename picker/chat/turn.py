@@ -14,6 +14,8 @@ from pydantic_ai.messages import (
     SystemPromptPart,
     TextPart,
     TextPartDelta,
+    ThinkingPart,
+    ThinkingPartDelta,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -22,13 +24,14 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from picker.chat.recorder import Recorder
 from picker.chat.wires import LastReply, http_client, model_for, settings_for
 from picker.errors import PickerError
+from picker.events import Activity, OnEvent, Text, Thinking, ToolCall, Usage
 from picker.gate.connection import Connection
 from picker.gate.plan import Plan
 from picker.providers.client import connection_error, status_error
 from picker.providers.json_fields import at
+from picker.sessions.runner import Ending
 from picker.store.messages import Message
 from picker.tools.toolbox import TOOLS, Toolbox
 
@@ -41,8 +44,8 @@ async def take_turn(
     connection: Connection,
     history: list[Message],
     toolbox: Toolbox,
-    recorder: Recorder,
-) -> None:
+    emit: OnEvent,
+) -> Ending:
     provider, key = connection
     reply = LastReply()
     async with http_client(plan, provider, key, reply) as http:
@@ -59,8 +62,9 @@ async def take_turn(
             if plan.facts.tools is not False
         ]
         for _ in range(MOST_TOOL_ROUNDS):
+            emit(Activity("working"))
             try:
-                response = await _stream(model, messages, settings, tools, recorder)
+                response = await _stream(model, messages, settings, tools, emit)
             except PickerError:
                 raise
             except Exception as error:
@@ -71,10 +75,11 @@ async def take_turn(
                 raise _worded(error, reply.status, connection) from None
             if not ((response.provider_details or {}).get("finish_reason") or reply.said_done):
                 raise PickerError(f"{provider.label} broke off its answer")
-            recorder.close(whole=response.finish_reason != "length")
+            usage = response.usage
+            emit(Usage(usage.input_tokens, usage.cache_read_tokens, usage.output_tokens))
             if not response.tool_calls:
-                return
-            results = [await _call_tool(call, plan, toolbox, recorder) for call in response.tool_calls]
+                return Ending(is_whole=response.finish_reason != "length")
+            results = [await _call_tool(call, plan, toolbox, emit) for call in response.tool_calls]
             messages += [response, ModelRequest(results)]
     raise PickerError(f"the model was still calling tools after {MOST_TOOL_ROUNDS} rounds")
 
@@ -98,7 +103,7 @@ async def _stream(
     messages: list[ModelMessage],
     settings: ModelSettings,
     tools: list[ToolDefinition],
-    recorder: Recorder,
+    emit: OnEvent,
 ) -> ModelResponse:
     parameters = ModelRequestParameters(function_tools=tools)
     async with model_request_stream(
@@ -111,18 +116,25 @@ async def _stream(
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=text))
                 ):
                     if text:
-                        recorder.append(text)
+                        emit(Text(text))
+                case (
+                    PartStartEvent(part=ThinkingPart(content=thought))
+                    | PartDeltaEvent(delta=ThinkingPartDelta(content_delta=thought))
+                ):
+                    if thought:
+                        emit(Thinking(thought))
         return stream.get()
 
 
-async def _call_tool(call: ToolCallPart, plan: Plan, toolbox: Toolbox, recorder: Recorder) -> ToolReturnPart:
+async def _call_tool(call: ToolCallPart, plan: Plan, toolbox: Toolbox, emit: OnEvent) -> ToolReturnPart:
     try:
         arguments = json.loads(call.args_as_json_str() or "{}")
     except ValueError:
         arguments = None  # which the tool refuses, so that the model can try again
+    emit(ToolCall(call.tool_name))
     outcome = await toolbox.call(call.tool_name, arguments)
     toolbox.remember(call.tool_name, arguments, outcome, f"chat on {plan.model}")
-    recorder.add("tool", outcome.text, call.tool_name)
+    emit(ToolCall(call.tool_name, outcome.text))
     return ToolReturnPart(call.tool_name, outcome.text, call.tool_call_id)
 
 

@@ -1,1 +1,20 @@
 """The command line."""
+
+# Each command, as `module:name`. It stands here because telling a command from a folder must load nothing.
+COMMANDS = {
+    "models": "models:models",
+    "resolve": "lookup:resolve",
+    "why": "lookup:why",
+    "session": "sessions:session",
+    "events": "sessions:events",
+    "authorize": "approvals:authorize",
+    "keys": "setup:keys",
+    "doctor": "setup:doctor",
+    "mcp": "servers:mcp",
+    "serve": "servers:serve",
+    "completion": "setup:completion",
+    "install-desktop": "setup:install_desktop",
+    "open": "internal:open_session",
+    "run-session": "internal:run_session",
+    "watchdog": "watchdog:watchdog",
+}

@@ -6,6 +6,8 @@ import click
 
 from picker.cli import common
 from picker.errors import PickerError
+from picker.state.context import Context
+from picker.tasks import approvals
 from picker.text import strip_controls
 
 
@@ -13,9 +15,8 @@ from picker.text import strip_controls
 @click.argument("task_id", required=False)
 def authorize(task_id: str | None) -> None:
     """Approve or reject what agents have proposed. Away from a terminal it only lists."""
-    from picker.tasks import approvals
 
-    context = common.open_context()
+    context = Context()
     approvals.apply_approved(context)
     pending = [p for p in context.store.proposals.in_state("pending") if task_id in (None, p.task_id)]
     if not pending:

@@ -4,31 +4,21 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from picker.agents.registry import AGENT_NAMES
-from picker.errors import PickerError
+from picker.errors import PickerError, Refusal
+from picker.state.context import Context
+from picker.state.projects import Project, find_project
+from picker.state.snapshot import Snapshot
 from picker.text import strip_controls
 
-if TYPE_CHECKING:
-    from picker.state.context import Context
-    from picker.state.projects import Project
-    from picker.state.snapshot import Snapshot
 
-
-def open_context() -> "Context":
-    from picker.state.context import Context
-
-    return Context()
-
-
-def fresh_view(project: str | None, *, force: bool = False) -> tuple["Snapshot", "Project"]:
+def fresh_view(project: str | None, *, force: bool = False) -> tuple[Snapshot, Project]:
     """The snapshot once every list that is due has been read, and the project that is meant."""
-    from picker.state.projects import find_project
 
-    context = open_context()
+    context = Context()
     if force:
         context.refresh_facts()
     snapshot = context.refresh(force=force)
@@ -37,7 +27,7 @@ def fresh_view(project: str | None, *, force: bool = False) -> tuple["Snapshot",
 
 def complete_model(click_context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     with suppress(PickerError):
-        entries = open_context().snapshot().offer().models.values()
+        entries = Context().snapshot().offer().models.values()
         return [name for entry in entries for name in (entry.id, *entry.aliases) if name.startswith(typed)]
     return []
 
@@ -68,23 +58,25 @@ def print_fields(fields: Iterable[tuple[str, str]]) -> None:
     )
 
 
+def print_error(error: PickerError) -> None:
+    lines = [str(error)]
+    if isinstance(error, Refusal):
+        lines += [error.detail] if error.detail else []
+        lines += [f"choices: {', '.join(error.choices)}"] if error.choices and not error.lists_choices else []
+    click.echo(strip_controls("\n".join(lines)), err=True)
+
+
 @contextmanager
 def reporting_errors(as_json: bool = False) -> Iterator[None]:
     """An error goes to stderr and, with --json, its object to stdout. The exit status is 1."""
     try:
         yield
     except PickerError as error:
-        from picker.errors import Refusal
-
-        said = (
-            error.to_json()
-            if isinstance(error, Refusal)
-            else {"error": "launch_failed", "message": str(error)}
-        )
-        lines = [said["message"], said.get("detail")]
-        if (choices := said.get("choices")) and choices[0] not in said["message"]:
-            lines.append(f"choices: {', '.join(choices)}")
-        click.echo(strip_controls("\n".join(filter(None, lines))), err=True)
+        print_error(error)
         if as_json:
-            print_json(said)
+            print_json(
+                error.to_json()
+                if isinstance(error, Refusal)
+                else {"error": "launch_failed", "message": str(error)}
+            )
         raise SystemExit(1) from None

@@ -1,23 +1,21 @@
-"""The command line. Each command imports what it needs when it runs, so that none pays for the others."""
+"""`picker` itself."""
 
 import sys
-from typing import Any
 
 import click
 
 from picker import __version__
-from picker.cli import approvals, models, servers, sessions, setup
-from picker.cli.common import reporting_errors
+from picker.cli import COMMANDS
+from picker.cli.groups import LazyGroup
 from picker.cli.window import open_window
 
 
-class _Picker(click.Group):
-    def invoke(self, click_context: click.Context) -> Any:
-        with reporting_errors():
-            return super().invoke(click_context)
-
-
-@click.group(cls=_Picker, invoke_without_command=True, subcommand_metavar="[DIR] | COMMAND [ARGS]...")
+@click.group(
+    cls=LazyGroup,
+    places=COMMANDS,
+    invoke_without_command=True,
+    subcommand_metavar="[DIR] | COMMAND [ARGS]...",
+)
 @click.option("--demo", is_flag=True, help="Take a tour on a throwaway home, with no key needed.")
 @click.version_option(__version__, prog_name="picker")
 @click.pass_context
@@ -28,27 +26,3 @@ def picker(click_context: click.Context, demo: bool) -> None:
     """
     if click_context.invoked_subcommand is None:
         sys.exit(open_window(demo=demo))
-
-
-@picker.command("open", hidden=True)
-@click.option("--session")
-def open_session(session: str | None) -> None:
-    sys.exit(open_window(None, session))
-
-
-for command in (
-    models.models,
-    models.resolve,
-    models.why,
-    sessions.session,
-    sessions.events,
-    sessions.run_session,
-    approvals.authorize,
-    servers.mcp,
-    servers.serve,
-    setup.keys,
-    setup.doctor,
-    setup.completion,
-    setup.install_desktop,
-):
-    picker.add_command(command)

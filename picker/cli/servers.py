@@ -5,8 +5,7 @@ from contextlib import suppress
 
 import click
 
-from picker.cli import common
-from picker.cli.window import show_session
+from picker.state.context import Context
 from picker.system.shell import login_environment
 
 DEFAULT_PORT = 7425
@@ -24,14 +23,14 @@ def mcp(session_id: str | None) -> None:
         # Many agents start their servers with few variables, and so without the user's keys.
         # They go into os.environ, where folders, proxies, certificates and the keyring are looked up.
         os.environ.update(login_environment(os.environ))
-        refresher = Refresher(common.open_context())
+        refresher = Refresher(Context())
         refresher.refresh_due(wait=False)
         return refresher
 
     with ThreadPoolExecutor() as while_the_sdk_loads:
         ready = while_the_sdk_loads.submit(get_ready)
-        from picker.cli.terminal_session import until_interrupted
         from picker.server.mcp import serve_mcp
+        from picker.system.signals import until_interrupted
 
     with suppress(KeyboardInterrupt):
         until_interrupted(serve_mcp(ready.result(), session_id))
@@ -49,8 +48,8 @@ def serve(port: int) -> None:
     """Serve the list and the gate over HTTP, on loopback only."""
     from picker.server.http import ApiServer, token_file
 
-    context = common.open_context()
-    with ApiServer(context, port, show_session) as server, suppress(KeyboardInterrupt):
+    context = Context()
+    with ApiServer(context, port) as server, suppress(KeyboardInterrupt):
         token = "PICKER_TOKEN" if os.environ.get("PICKER_TOKEN", "").strip() else token_file(context)
         click.echo(f"Listening on http://127.0.0.1:{server.server_port}, with the bearer token in {token}")
         server.serve_forever()

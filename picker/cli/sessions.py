@@ -1,130 +1,31 @@
 """`picker session …` and `picker events`."""
 
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
-
 import click
 
-from picker.agents.registry import AGENT_NAMES
 from picker.cli import common
-
-if TYPE_CHECKING:
-    from picker.gate.request import Request
-
-F = TypeVar("F", bound=Callable[..., Any])
+from picker.cli.groups import LazyGroup
+from picker.sessions.stop import stop_session
+from picker.state.context import Context
 
 
-def _run_options(command: F) -> F:
-    """For both start and resume. Values are plain text here, so that the gate is the one to judge them."""
-    for option in (
-        common.json_option,
-        click.option(
-            "--payer", metavar="login|key", help="Pay with the agent's login, or with the provider's key."
-        ),
-        click.option("--window", is_flag=True, help="Open a new terminal, or for a chat, Picker's window."),
-        click.option("--headless", is_flag=True, help="Print the answer and exit."),
-        click.option("--prompt", metavar="TEXT|-", help="The first message; - reads it from standard input."),
-        click.option("--thinking", metavar="LEVEL", help="off, low, medium, high, xhigh or max."),
-        click.option(
-            "--model", metavar="[AGENT/]NAME", shell_complete=common.complete_model, help="An id or an alias."
-        ),
-    ):
-        command = option(command)
-    return command
-
-
-@click.group()
+@click.group(
+    cls=LazyGroup,
+    places={
+        "start": "launch:start",
+        "resume": "launch:resume_session",
+        "list": "sessions:list_sessions",
+        "stop": "sessions:stop",
+    },
+)
 def session() -> None:
     """Start, list, resume and stop sessions."""
 
 
-@session.command()
-@_run_options
-@click.option(
-    "--agent", metavar="|".join(AGENT_NAMES), shell_complete=click.Choice(AGENT_NAMES).shell_complete
-)
-@common.project_option
-@click.option("--preset", help="One of the project's presets, in place of a model.")
-@click.option(
-    "--file", "request_file", metavar="REQUEST.json", help="These options as JSON; flags win over it."
-)
-@click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
-@click.option("--read-only", is_flag=True, help="A Claude Code session that cannot write.")
-@click.option("--dry-run", is_flag=True, help="Run the gate and print the plan, but start nothing.")
-def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
-    """Start a session on exactly this model, or refuse with choices.
-
-    \b
-    picker session start --model codex/gpt --thinking high --prompt "fix the login test"
-    """
-    from picker.cli.terminal_session import run
-    from picker.gate.authorize import authorize
-    from picker.gate.report import plan_fields, plan_report
-    from picker.gate.request import Caller, Request
-    from picker.sessions.start import begin, logging_refusals
-
-    context = common.open_context()
-    caller = Caller("file" if request_file else "cli", Path.cwd())
-    with common.reporting_errors(as_json):
-        with logging_refusals(context, Request(model=flags["model"], dry_run=flags["dry_run"]), caller):
-            request = _request(flags, request_file)
-        if not request.dry_run:
-            sys.exit(run(context, begin(context, request, caller), request, as_json))
-        plan = authorize(context, request, caller)
-        if as_json:
-            common.print_json(plan_report(context, plan))
-        else:
-            common.print_fields(plan_fields(context, plan).items())
-
-
-@session.command()
-@click.argument("session_id")
-@_run_options
-def resume(session_id: str, as_json: bool, **flags: Any) -> None:
-    """Carry a session on with its history, on the same model or another."""
-    from picker.cli.terminal_session import run
-    from picker.sessions import resume as resuming
-
-    context = common.open_context()
-    with common.reporting_errors(as_json):
-        request = _request(flags)
-        sys.exit(run(context, resuming.resume(context, session_id, request, "cli"), request, as_json))
-
-
-def _request(flags: dict[str, Any], request_file: str | None = None) -> "Request":
-    from dataclasses import replace
-
-    from picker.errors import Refusal
-    from picker.gate.request import Request, parse_request
-
-    given = {name: value for name, value in flags.items() if value not in (None, False)}
-    if given.get("payer", "key") not in ("login", "key"):
-        raise Refusal("invalid_request", "the payer must be login or key")
-    if given.get("prompt") == "-":
-        given["prompt"] = _read_bounded(sys.stdin.buffer).decode("utf-8-sig", errors="surrogateescape")
-    if request_file is None:
-        return Request(**given)
-    try:
-        with click.open_file(request_file, "rb") as file:
-            return replace(parse_request(_read_bounded(file)), **given)
-    except OSError as error:
-        raise Refusal("invalid_request", f"{request_file} cannot be read: {error.strerror}") from error
-
-
-def _read_bounded(file: IO[bytes]) -> bytes:
-    """Enough to know that a longer input is over every limit, without reading it all."""
-    from picker.gate.authorize import LONGEST_PROMPT
-
-    return file.read(4 * LONGEST_PROMPT + 4)
-
-
-@session.command("list")
+@click.command("list")
 @common.json_option
 def list_sessions(as_json: bool) -> None:
     """List running and ended sessions, newest first."""
-    sessions = common.open_context().store.sessions.newest_first()
+    sessions = Context().store.sessions.newest_first()
     if as_json:
         common.print_json(
             [
@@ -140,25 +41,16 @@ def list_sessions(as_json: bool) -> None:
         common.print_table([("ID", "STATE", "STARTED (UTC)", "AGENT", "MODEL", "TITLE"), *rows])
 
 
-@session.command()
+@click.command()
 @click.argument("session_id")
 def stop(session_id: str) -> None:
     """Stop a session, and the tasks that it started."""
-    from picker.sessions.stop import stop_session
 
-    stop_session(common.open_context(), session_id)
+    stop_session(Context(), session_id)
 
 
 @click.command()
 def events() -> None:
     """Print starts, refusals and approvals as JSON lines."""
-    if lines := common.open_context().store.events.lines():
+    if lines := Context().store.events.lines():
         click.echo("\n".join(lines))
-
-
-@click.command("run-session", hidden=True)
-@click.argument("ticket")
-def run_session(ticket: str) -> None:
-    from picker.sessions.new_terminal import run_session_command
-
-    sys.exit(run_session_command(ticket))

@@ -5,7 +5,11 @@ import sys
 import click
 
 from picker.cli import common
+from picker.config.keys import keyring_problem, remove_key
 from picker.errors import PickerError
+from picker.state.context import Context
+from picker.state.doctor import examine, report
+from picker.system.desktop import install
 from picker.text import strip_controls
 
 
@@ -14,7 +18,7 @@ from picker.text import strip_controls
 def keys(click_context: click.Context) -> None:
     """Keep providers' keys in the OS keyring. Alone, it lists where each key comes from."""
     if click_context.invoked_subcommand is None:
-        providers = common.open_context().snapshot().providers.values()
+        providers = Context().snapshot().providers.values()
         common.print_table([("PROVIDER", "KEY"), *((p.id, str(p.key)) for p in providers if p.key)])
 
 
@@ -22,9 +26,8 @@ def keys(click_context: click.Context) -> None:
 @click.argument("provider")
 def set_key(provider: str) -> None:
     """Store a key, typed at a prompt or read from standard input."""
-    from picker.config.keys import keyring_problem
 
-    context = common.open_context()
+    context = Context()
     label = context.provider_named(provider).label
     if problem := keyring_problem():
         raise PickerError(problem)
@@ -43,20 +46,18 @@ def set_key(provider: str) -> None:
 
 @keys.command("remove")
 @click.argument("provider")
-def remove_key(provider: str) -> None:
+def remove_stored_key(provider: str) -> None:
     """Remove a stored key."""
-    from picker.config import keys
 
-    keys.remove_key(common.open_context().paths, provider)
+    remove_key(Context().paths, provider)
 
 
 @click.command()
 @common.json_option
 def doctor(as_json: bool) -> None:
     """Check each provider, agent and terminal. The report is safe to paste."""
-    from picker.state.doctor import examine, report
 
-    checks = examine(common.open_context())
+    checks = examine(Context())
     if as_json:
         common.print_json([check._asdict() for check in checks])
     else:
@@ -79,6 +80,5 @@ def completion(click_context: click.Context, shell: str) -> None:
 @click.command("install-desktop")
 def install_desktop() -> None:
     """Add Picker to the desktop's list of applications."""
-    from picker.system.desktop import install
 
     click.echo(f"Installed {install()}")

@@ -1,115 +1,101 @@
-"""Running a session that the gate has agreed to, from a terminal."""
+"""A session's run, as a terminal shows it."""
 
-import asyncio
-import signal
 import sys
-from collections.abc import Awaitable
-from typing import TypeVar
 
 import click
 
 from picker.catalog.abilities import CHAT
-from picker.chat.session import answer
-from picker.cli.common import print_json
-from picker.cli.window import has_display, show_session
-from picker.errors import PickerError
+from picker.chat.runner import run_chat
+from picker.cli.common import print_error, print_json
+from picker.errors import AgentError, PickerError, Refusal
+from picker.events import Event, Text, ToolCall
+from picker.gate.authorize import authorize
 from picker.gate.plan import summary
-from picker.gate.request import Request
-from picker.sessions.start import PendingSession
+from picker.gate.request import Caller, Request
+from picker.sessions.pending import PendingSession
+from picker.sessions.resume import plan_of, resume
 from picker.state.context import Context
-from picker.store.messages import Message
+from picker.system.signals import until_interrupted
 from picker.text import strip_controls
 
-T = TypeVar("T")
 _INTERRUPTED = 130
 
 
-def run(context: Context, start: PendingSession, request: Request, as_json: bool) -> int:
+def run(context: Context, pending: PendingSession, request: Request, as_json: bool) -> int:
     """The exit status."""
-    if request.headless:
-        try:
-            text = until_interrupted(start.headless(answer))
-        except KeyboardInterrupt:
-            return _INTERRUPTED
-        if as_json:
-            print_json(start.report() | {"answer": text})
-        else:
-            click.echo(strip_controls(text) if sys.stdout.isatty() else text, color=True)
-        return 0
-    if request.window:
-        _open_elsewhere(start)
-    if as_json:
-        print_json(start.report())
-    elif request.window:
-        click.echo(start.session.id)
-    if request.window:
-        return 0
-    click.echo(summary(context.snapshot(), start.plan), err=True)
-    return _converse(context, start) if start.plan.agent == CHAT else start.here()
-
-
-def until_interrupted(work: Awaitable[T]) -> T:
-    """Runs it, and lets it clean up on Ctrl-C or a plain `kill`, either of which raises KeyboardInterrupt."""
-
-    async def guarded() -> T:
-        task = asyncio.ensure_future(work)
-        if sys.platform != "win32":
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        return await task
-
     try:
-        return asyncio.run(guarded())
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt from None
+        if request.headless or request.window:
+            answer = until_interrupted(pending.run(run_chat))
+            if as_json:
+                print_json(pending.report() | ({"answer": answer} if request.headless else {}))
+            elif request.headless:
+                click.echo(strip_controls(answer) if sys.stdout.isatty() else answer, color=True)
+            else:
+                click.echo(pending.id)
+            return 0
+        if as_json:
+            print_json(pending.report())
+        click.echo(summary(context.snapshot(), pending.plan), err=True)
+        return _converse(context, pending) if pending.plan.agent == CHAT else _attend(context, pending)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
 
-def _open_elsewhere(start: PendingSession) -> None:
-    if start.plan.agent != CHAT:
-        start.in_terminal()
-        return
-    start.idle()
-    if not has_display():
-        raise PickerError(
-            f"there is no display; carry on here with `picker session resume {start.session.id}`"
-        )
-    show_session(start.session.id)
+def _attend(context: Context, pending: PendingSession) -> int:
+    """An agent that has started tells its own errors on the screen, and its status is the command's."""
+    try:
+        until_interrupted(pending.run(run_chat))
+    except AgentError:
+        pending.started.result()
+    return context.store.sessions.require(pending.id).exit_code or 0
 
 
-def _converse(context: Context, start: PendingSession) -> int:
+def _converse(context: Context, pending: PendingSession) -> int:
     """A chat in this terminal. Ctrl-C stops an answer; Ctrl-D leaves."""
-    start.idle()
-    status = _print_answer(context, start.session.id) if start.prompt else 0
+    status, shown = _print_answer(pending), pending.plan
     while True:
         if sys.stdin.isatty():
             click.echo("\n› ", nl=False, err=True)
-        try:
-            line = sys.stdin.readline()
-        except KeyboardInterrupt:
-            return _INTERRUPTED
-        if not line:
+        if not (line := sys.stdin.readline()):
             return status
-        if line.strip():
-            context.store.messages.add(start.session.id, "user", line.strip())
-            status = _print_answer(context, start.session.id)
+        if not line.strip():
+            continue
+        try:
+            status = _print_answer(resume(context, pending.id, Request(prompt=line.strip()), "cli", shown))
+        except Refusal as refusal:
+            status = 1
+            print_error(refusal)
+            if refusal.code == "route_changed":
+                shown = authorize(context, Request(), Caller.resuming(plan_of(context, pending.id), "cli"))
+                click.echo(f"Not sent. Send it again for: {summary(context.snapshot(), shown)}", err=True)
 
 
-def _print_answer(context: Context, session_id: str) -> int:
-    printed: dict[int, int] = {}
+def _print_answer(pending: PendingSession) -> int:
+    is_in_a_line = False
 
-    def show(message: Message) -> None:
-        if message.role == "tool":
-            click.echo(f"[{strip_controls(message.label or '')}]", err=True)
-        elif message.role == "assistant":
-            click.echo(strip_controls(message.text[printed.get(message.id, 0) :]), nl=message.whole)
-            printed[message.id] = len(message.text)
+    def show(event: Event) -> None:
+        nonlocal is_in_a_line
+        if isinstance(event, Text):
+            click.echo(strip_controls(event.text), nl=False)
+            is_in_a_line = True
+        elif isinstance(event, ToolCall) and event.result is None:
+            end_line()
+            click.echo(f"[{strip_controls(event.name)}]", err=True)
+
+    def end_line() -> None:
+        nonlocal is_in_a_line
+        click.echo(nl=is_in_a_line)
+        is_in_a_line = False
 
     try:
-        until_interrupted(answer(context, session_id, show))
+        try:
+            until_interrupted(pending.run(run_chat, show))
+        finally:
+            end_line()
     except KeyboardInterrupt:
-        click.echo("\n[stopped]", err=True)
+        click.echo("[stopped]", err=True)
         return _INTERRUPTED
     except PickerError as error:
-        click.echo(strip_controls(str(error)), err=True)
+        print_error(error)
         return 1
     return 0

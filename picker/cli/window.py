@@ -3,6 +3,7 @@
 import os
 import sys
 
+from picker.system.display import has_display
 from picker.system.ipc import summon
 
 
@@ -18,17 +19,3 @@ def open_window(folder: str | None = None, session_id: str | None = None, *, dem
     from picker.gui.app import run
 
     return run(folder, session_id, demo=demo)
-
-
-def has_display() -> bool:
-    return sys.platform != "linux" or any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    )
-
-
-def show_session(session_id: str) -> None:
-    """In the window, which is opened in a process of its own if need be."""
-    from picker.system.shell import start_picker
-
-    if not summon(None, session_id):
-        start_picker("open", "--session", session_id)

@@ -1,16 +1,19 @@
 """What a task may do only once the person has agreed."""
 
+from dataclasses import replace
+
 from picker.catalog.abilities import CHAT
-from picker.catalog.enrichment import Entry
-from picker.catalog.names import read_model_string
 from picker.errors import Consent, ConsentNeeded
-from picker.gate.plan import Plan, plan_for
+from picker.gate.plan import Plan
+from picker.gate.preview import preview
+from picker.gate.request import Request
 from picker.providers.addresses import is_loopback
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 
 
-def require_consent(snapshot: Snapshot, project: Project, plan: Plan, parent: Plan | None) -> None:
+def with_consent(snapshot: Snapshot, project: Project, plan: Plan, parent: Plan | None) -> Plan:
+    """The task's plan with what it may do unasked. Raises ConsentNeeded."""
     allowed = {*project.rules.task_routes, _bill(parent), _bill(_project_plan(snapshot, project))}
     route = _bill(plan) if _is_paid(snapshot, plan) and _bill(plan) not in allowed else None
     agent = plan.agent if plan.agent != CHAT and project.rules.task_access is None else None
@@ -24,6 +27,9 @@ def require_consent(snapshot: Snapshot, project: Project, plan: Plan, parent: Pl
             "they can give it in Picker's window, with `picker authorize`, or in the project's settings",
             Consent(project.name, str(project.folder), agent, route),
         )
+    access = project.rules.task_access
+    is_limited = plan.read_only or (parent is not None and parent.task_access == "read")
+    return replace(plan, task_access="read" if access and is_limited else access)
 
 
 def _bill(plan: Plan | None) -> str | None:
@@ -43,10 +49,5 @@ def _is_paid(snapshot: Snapshot, plan: Plan) -> bool:
 
 
 def _project_plan(snapshot: Snapshot, project: Project) -> Plan | None:
-    inventory, scope = snapshot.inventory, snapshot.scope(project)
-    named = read_model_string(project.rules.model or snapshot.settings.default_model or "", inventory)
-    agent = named.model_id and (named.agent or inventory.choose_agent(named.model_id, scope))
-    if not (named.model_id and agent):
-        return None
-    entry = inventory.find(named.model_id, agent, scope)
-    return plan_for(snapshot, project, agent, entry, None) if isinstance(entry, Entry) else None
+    plan = preview(snapshot, project, Request()).plan
+    return plan if plan and plan.model else None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from picker.catalog.abilities import Login
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import UNKNOWN, Facts
+from picker.config.settings import Payer
 from picker.state.explanations import prices
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
@@ -39,6 +40,11 @@ class Plan:
         """Where requests go and who pays for them."""
         return self.provider, self.endpoint, self.paid_by
 
+    @property
+    def account(self) -> Payer:
+        """As a request names its payer: a server that takes no key is among the keyed ones."""
+        return "login" if self.payer == "login" else "key"
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"facts": self.facts._asdict()}
 
@@ -47,15 +53,15 @@ class Plan:
         return replace(cls(**stored), args=tuple(stored["args"]), facts=Facts.from_json(stored["facts"]))
 
 
-def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry, thinking: str | None) -> Plan:
+def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry) -> Plan:
     if entry.login:
-        return login_plan(project, entry.login, thinking, entry)
+        return login_plan(project, entry.login, entry)
     provider = snapshot.providers[entry.route.provider]
     wire = snapshot.inventory.wire(entry, agent)
     return Plan(
         agent=agent,
         model=entry.id,
-        thinking=thinking,
+        thinking=None,
         provider=provider.id,
         wire_model=entry.route.model,
         wire=wire,
@@ -68,12 +74,12 @@ def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry, thi
     )
 
 
-def login_plan(project: Project, login: Login, thinking: str | None, entry: Entry | None = None) -> Plan:
+def login_plan(project: Project, login: Login, entry: Entry | None = None) -> Plan:
     """With no entry, the agent picks its own default model."""
     return Plan(
         agent=login.agent,
         model=entry.id if entry else None,
-        thinking=thinking,
+        thinking=None,
         provider=login.provider,
         wire_model=entry.route.model if entry else None,
         wire=None,

@@ -1,65 +1,47 @@
-"""Where one model stands with each agent: `picker why`, and the window's Details pane."""
+"""The gate's ruling on the cached lists: what the window and `picker why` show before a launch."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.names import read_model_string
 from picker.catalog.offer import Inventory, Scope
 from picker.catalog.reasons import Reason
-from picker.gate.plan import Plan, plan_for
-from picker.gate.request import Request
-from picker.state.explanations import Explanation, explain
+from picker.errors import Refusal
+from picker.gate.plan import Plan
+from picker.gate.request import Caller, Request
+from picker.gate.ruling import Ruling
+from picker.state.explanations import Explanation
 from picker.state.projects import Project
-from picker.state.snapshot import ALL_ABILITIES, Snapshot
-
-
-class Availability(NamedTuple):
-    agent: str
-    plan: Plan | None = None
-    levels: tuple[str, ...] = ()
-    obstacle: Explanation | None = None
-
-
-def availability(
-    snapshot: Snapshot, project: Project, model_id: str, agent: str, payer: str | None = None
-) -> Availability:
-    found = snapshot.inventory.find(model_id, agent, snapshot.scope(project), payer)
-    if isinstance(found, Reason):
-        return Availability(agent, obstacle=explain(snapshot, model_id, found, project))
-    if agent not in snapshot.inventory.installed:
-        abilities = ALL_ABILITIES[agent]
-        return Availability(
-            agent, obstacle=Explanation(f"{abilities.label} is not installed", abilities.install_hint)
-        )
-    return Availability(agent, plan_for(snapshot, project, agent, found, None), found.levels)
+from picker.state.snapshot import Snapshot
 
 
 class Preview(NamedTuple):
-    """What a start would come to, going by the cached lists. The gate has the last word."""
-
     agent: str
     entry: Entry | None = None  # None for a name that resolves to nothing
     plan: Plan | None = None
     levels: tuple[str, ...] = ()
     obstacle: Explanation | None = None
+    has_prefix: bool = False  # the model string names its agent
 
 
-def preview(snapshot: Snapshot, project: Project, request: Request) -> Preview:
+def preview(snapshot: Snapshot, project: Project, request: Request, resumed: Plan | None = None) -> Preview:
     """A level that the model does not take is left out of the plan."""
-    inventory, scope = snapshot.inventory, snapshot.scope(project)
-    named = read_model_string(request.model or "", inventory)
-    model_id, agent = named.model_id, request.agent or named.agent
-    if model_id is None:
-        return Preview(agent or inventory.agents_for(None, scope)[0])
-    agent = agent or inventory.choose_agent(model_id, scope, request.thinking, request.payer)
-    _, plan, levels, obstacle = availability(snapshot, project, model_id, agent, request.payer)
-    if plan and request.thinking in levels:
-        plan = replace(plan, thinking=request.thinking)
-    found = inventory.find(model_id, agent, scope, request.payer)
-    return Preview(
-        agent, found if isinstance(found, Entry) else inventory.described(model_id), plan, levels, obstacle
+    caller = Caller("window", project.folder, resumed=resumed)
+    ruling = Ruling(snapshot, project, request, caller)
+    if request.thinking not in (None, "default", *ruling.levels):
+        ruling = Ruling(snapshot, project, replace(request, thinking="default"), caller)
+    model_id, found = ruling.named.model_id, ruling.found
+    entry = (
+        found if isinstance(found, Entry) else snapshot.inventory.described(model_id) if model_id else None
     )
+    shown = Preview(ruling.agent, entry, has_prefix=ruling.named.agent is not None)
+    try:
+        return shown._replace(plan=ruling.plan(), levels=ruling.levels)
+    except Refusal as refusal:
+        of_agent = "not installed" if refusal.code == "agent_not_installed" else ""
+        return shown._replace(
+            obstacle=ruling.obstacle or Explanation(refusal.why, refusal.remedy, of_agent=of_agent)
+        )
 
 
 def left_out(

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from picker.agents.registry import AGENT_NAMES
 from picker.config.settings import Payer
 from picker.errors import InvalidValueError, Refusal
 from picker.gate.plan import Plan
+from picker.text import truncate_name
 from picker.validation import validated
 
 LARGEST_REQUEST = 2 * 1024 * 1024
+LONGEST_PROMPT = 1_000_000
 
 Door = Literal["window", "cli", "file", "http", "task"]
 
@@ -48,6 +51,24 @@ def parse_request(content: bytes) -> Request:
         raise Refusal("invalid_request", f"the request is wrong: {error}") from None
 
 
+def check_shape(request: Request) -> None:
+    prompt = request.prompt or ""
+    problems = {
+        f'"{truncate_name(request.agent or "")}" is no agent; use one of {", ".join(AGENT_NAMES)}': (
+            request.agent and request.agent not in AGENT_NAMES
+        ),
+        "a session is headless or in a window, not both": request.headless and request.window,
+        "a headless session needs a prompt": request.headless and not request.dry_run and not prompt.strip(),
+        f"the prompt is longer than the limit of {LONGEST_PROMPT:,} characters": len(prompt) > LONGEST_PROMPT,
+        "the prompt is not plain UTF-8 text": "\0" in prompt
+        or prompt != prompt.encode(errors="replace").decode(),
+    }
+    if problem := next((text for text, is_so in problems.items() if is_so), None):
+        raise Refusal("invalid_request", problem)
+    if (request.model or "").strip() and request.preset:
+        raise Refusal("model_or_entry", "give a model or a preset, not both")
+
+
 class Caller(NamedTuple):
     """What the door knows, and a request cannot claim."""
 
@@ -58,3 +79,8 @@ class Caller(NamedTuple):
     parent_id: str | None = None  # for a task, the session that asks for it, if Picker started that
     parent: Plan | None = None
     title: str | None = None
+    resumed: Plan | None = None  # the plan of the session that the request carries on
+
+    @classmethod
+    def resuming(cls, plan: Plan, door: Door, shown: Plan | None = None) -> "Caller":
+        return cls(door, Path(plan.folder), shown, plan.project, resumed=plan)

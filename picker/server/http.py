@@ -6,7 +6,6 @@ import json
 import logging
 import secrets
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -14,14 +13,15 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from picker.agents.registry import AGENT_NAMES
-from picker.catalog.abilities import CHAT
-from picker.chat.session import answer
+from picker.chat.runner import run_chat
 from picker.errors import PickerError, Refusal
 from picker.gate.authorize import authorize
 from picker.gate.report import plan_report
 from picker.gate.request import LARGEST_REQUEST, Caller, Request, parse_request
 from picker.server.refresher import Refresher
-from picker.sessions.start import PendingSession, begin, logging_refusals
+from picker.sessions.launch_log import logging_refusals
+from picker.sessions.pending import PendingSession
+from picker.sessions.start import begin
 from picker.state.context import Context
 from picker.state.projects import find_project
 from picker.system.files import locked, write_atomically
@@ -49,12 +49,11 @@ def _token(context: Context) -> str:
 class ApiServer(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, context: Context, port: int, show_in_window: Callable[[str], None]) -> None:
+    def __init__(self, context: Context, port: int) -> None:
         self.context = context
         self.token = _token(context)
         self.refresher = Refresher(context)
         self.folder = Path.cwd()
-        self._show_in_window = show_in_window
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -83,26 +82,17 @@ class ApiServer(ThreadingHTTPServer):
             request = parse_request(body)
         if request.dry_run:
             return 200, plan_report(self.context, authorize(self.context, request, caller))
-        start = begin(self.context, request, caller)
-        report = start.report()
+        pending = begin(self.context, request, caller)
         if request.headless:
-            report["answer"] = asyncio.run(start.headless(answer))
-        elif start.plan.agent != CHAT:
-            start.in_terminal()
-        elif request.window:
-            start.idle()
-            self._show_in_window(start.session.id)
-        elif start.prompt:
-            start.started()
-            threading.Thread(target=_answer_unattended, args=(start,), daemon=True).start()
-        else:
-            start.idle()
-        return 201, report
+            return 201, pending.report() | {"answer": asyncio.run(pending.run(run_chat))}
+        threading.Thread(target=_run_unattended, args=(pending,), daemon=True).start()
+        pending.started.result()
+        return 201, pending.report()
 
 
-def _answer_unattended(start: PendingSession) -> None:
+def _run_unattended(pending: PendingSession) -> None:
     with suppress(PickerError):  # the session keeps its cause, for the window to show
-        asyncio.run(start.headless(answer))
+        asyncio.run(pending.run(run_chat))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from picker import __version__
-from picker.chat.session import answer
+from picker.chat.runner import run_chat
 from picker.server.refresher import Refresher
 from picker.tools.schemas import schema_of
 from picker.tools.toolbox import TOOLS, Toolbox
@@ -84,7 +84,7 @@ async def _report_progress(request: ServerRequestContext[Any], latest: list[str]
 
 
 async def serve_mcp(refresher: Refresher, session_id: str | None) -> None:
-    tools = _Tools(Toolbox(refresher.context, answer, Path.cwd(), session_id), refresher)
+    tools = _Tools(Toolbox(refresher.context, run_chat, Path.cwd(), session_id), refresher)
     instructions = "Use models_list to discover models instead of guessing their names."
     instructions += f" Your task id is {session_id}." if session_id else ""
     server: Server[Any] = Server(

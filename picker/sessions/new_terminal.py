@@ -1,4 +1,4 @@
-"""Handing a session to a new terminal.
+"""The runner that hands a session to a new terminal.
 
 The terminal runs `picker run-session TICKET`. The ticket names a private socket, over which that process gets
 the session, the prompt and the environment, and answers once the agent runs. Many terminals start their
@@ -15,126 +15,52 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import IO, Any
 
-from picker.errors import PickerError, StoppedError
-from picker.gate.command import LOCATION_VARIABLES, check_prompt, onward_environment
-from picker.gate.plan import Plan
-from picker.sessions.process import claim, recording_failure
-from picker.sessions.terminal import run_claimed
-from picker.sessions.watchdog import GUARD_PREFIX, stand_guard
-from picker.state.context import Context
+from picker.errors import PickerError
+from picker.events import Activity, OnEvent
+from picker.gate.command import onward_environment
+from picker.sessions.runner import Ending, Run
 from picker.system.programs import home
 from picker.system.shell import own_command
 from picker.system.terminals import Terminal, find_terminal
+from picker.system.threads import in_thread
 
 # Long enough to answer macOS, which asks before one app may control another.
 OPEN_SECONDS = 60 if sys.platform == "darwin" else 20
 START_SECONDS = 120  # a keyring or a key command may ask for a password
-# Variables that describe a terminal. The new one's hold, and those of the one that Picker was started in go.
-_OF_A_TERMINAL = (
-    "TERM",
-    "COLORTERM",
-    "COLORFGBG",
-    "COLUMNS",
-    "LINES",
-    "WINDOWID",
-    "TMUX",
-    "STY",
-    "ZELLIJ",
-    "VTE_",
-    "XTERM_",
-    "KITTY_",
-    "WEZTERM_",
-    "ALACRITTY_",
-    "GHOSTTY_",
-    "KONSOLE_",
-    "GNOME_TERMINAL_",
-    "ITERM_",
-    "LC_TERMINAL",
-    "WT_",
-    "GPG_TTY",
-)
 
 
-def open_in_terminal(
-    context: Context, session_id: str, terminal: list[str] | None, prompt: str | None = None
-) -> None:
-    """Start the session in a new terminal, and return once its agent runs. Blocks."""
-    claim(context, session_id)
-    with recording_failure(context, session_id):
-        check_prompt(replace(Plan.from_json(context.store.sessions.plan(session_id)), headless=False), prompt)
-        chosen = find_terminal(context.env, terminal)
-        if not chosen:
-            missing = f"the terminal {terminal[0]} was not found" if terminal else "no terminal was found"
-            raise PickerError(f'{missing}; set one in config.toml, such as terminal = ["kitty", "--"]')
-        env = onward_environment(context)
-        try:
-            with _open_and_accept(chosen, env) as runner:
-                runner.send_bytes(json.dumps({"session": session_id, "prompt": prompt, "env": env}).encode())
-                if not runner.poll(START_SECONDS):
-                    raise PickerError(f"the agent did not start within {START_SECONDS} s")
-                failure = runner.recv_bytes().decode()
-        except (EOFError, ConnectionError) as error:
-            raise PickerError(f"{chosen.name} closed before the agent started") from error
-        except OSError as error:
-            raise PickerError(f"{chosen.name} could not be opened: {error.strerror or error}") from error
-        if failure:
-            raise PickerError(failure)
+async def run_in_new_terminal(run: Run, emit: OnEvent) -> Ending:
+    """It ends once the agent runs there."""
+    emit(Activity("starting"))
+    await in_thread(_hand_over, run)
+    return Ending(is_handed_over=True)
 
 
-def run_session_command(argument: str) -> int:
-    """`picker run-session`: the terminal's end of the handoff, or a runner's guard."""
-    if argument.startswith(GUARD_PREFIX):
-        return stand_guard(argument.removeprefix(GUARD_PREFIX))
+def _hand_over(run: Run) -> None:
+    setting = run.context.snapshot().settings.terminal
+    terminal = find_terminal(run.context.env, setting)
+    if not terminal:
+        missing = f"the terminal {setting[0]} was not found" if setting else "no terminal was found"
+        raise PickerError(f'{missing}; set one in config.toml, such as terminal = ["kitty", "--"]')
+    env = onward_environment(run.context)
     try:
-        return _run_handed_session(argument)
-    except StoppedError:
-        return 1
-    except PickerError as error:
-        # Most terminals close with their command, and the reason would go with them.
-        with suppress(EOFError, KeyboardInterrupt, OSError):
-            print(f"\npicker: {error}", file=sys.stderr)
-            if sys.stdin.isatty():
-                input("Press Enter to close. ")
-        return 1
-
-
-def _run_handed_session(ticket: str) -> int:
-    try:
-        opener = Client(os.fsdecode(bytes.fromhex(ticket)))
-        opener.send_bytes(b"ready")
-        handed = json.loads(opener.recv_bytes())
-    except (OSError, EOFError, ValueError) as error:
-        raise PickerError(
-            "Picker is no longer waiting for this terminal; launch the session again"
-        ) from error
-
-    def answer(failure: str = "") -> None:
-        with suppress(OSError), opener:  # the window may have closed, or have had its answer
-            opener.send_bytes(failure.encode())
-
-    # This process's own, because the keyring and the platform's folders are found through it.
-    os.environ.update(
-        {name: value for name, value in handed["env"].items() if not name.startswith(_OF_A_TERMINAL)}
-    )
-    for name in {*LOCATION_VARIABLES} - handed["env"].keys():
-        os.environ.pop(name, None)
-    context, session_id = Context(dict(os.environ)), handed["session"]
-    try:
-        if not context.store.sessions.claim(session_id, "starting", only_from=["starting"]):
-            raise StoppedError
-        status = run_claimed(context, session_id, handed["prompt"], answer)
-    except PickerError as error:
-        answer(str(error))
-        raise
-    session = context.store.sessions.get(session_id)
-    if session and session.state == "failed":
-        raise PickerError(session.detail)
-    return 0 if session and session.state == "stopped" else status
+        with _open_and_accept(terminal, env) as host:
+            host.send_bytes(
+                json.dumps({"session": run.session_id, "prompt": run.prompt, "env": env}).encode()
+            )
+            if not host.poll(START_SECONDS):
+                raise PickerError(f"the agent did not start within {START_SECONDS} s")
+            failure = host.recv_bytes().decode()
+    except (EOFError, ConnectionError) as error:
+        raise PickerError(f"{terminal.name} closed before the agent started") from error
+    except OSError as error:
+        raise PickerError(f"{terminal.name} could not be opened: {error.strerror or error}") from error
+    if failure:
+        raise PickerError(failure)
 
 
 @contextmanager

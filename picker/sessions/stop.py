@@ -9,9 +9,9 @@ import psutil
 
 from picker.catalog.abilities import CHAT
 from picker.config.paths import Paths
+from picker.errors import PickerError
 from picker.gate.command import TASK_VARIABLE, session_folder
 from picker.state.context import Context
-from picker.store.sessions import LIVE_STATES
 from picker.system.processes import end_processes, family_of, marked_with
 
 GRACE_SECONDS = 3
@@ -23,7 +23,7 @@ def stop_session(context: Context, session_id: str) -> None:
     sessions = context.store.sessions
     session = sessions.require(session_id)
     # The state comes first, so that the runner does not take the agent's death for a failure.
-    sessions.update(session_id, LIVE_STATES, state="stopped")
+    sessions.stop(session_id)
     for task in sessions.live():
         if task.parent_id == session_id:
             stop_session(context, task.id)
@@ -32,20 +32,22 @@ def stop_session(context: Context, session_id: str) -> None:
 
 
 def restart_session(context: Context, session_id: str) -> bool:
-    """Have a session in a terminal start again on its stored plan. False if it is not one, or did not."""
+    """Have a session start again on its stored plan. False if it does not run in a terminal."""
     sessions = context.store.sessions
-    session = sessions.get(session_id)
-    if not session or session.state != "running" or not terminal_mark(context.paths, session_id).exists():
+    if (
+        sessions.require(session_id).state != "running"
+        or not terminal_mark(context.paths, session_id).exists()
+    ):
         return False
     request = restart_request(context.paths, session_id)
     request.touch()
     # The runner removes the request once the agent runs again.
     deadline = time.monotonic() + RESTART_SECONDS
-    while (session := sessions.get(session_id)) and session.is_live and time.monotonic() < deadline:
+    while (session := sessions.require(session_id)).is_live and time.monotonic() < deadline:
         if not request.exists():
             return True
         time.sleep(0.05)
-    return False
+    raise PickerError(session.detail or f"its agent did not start again within {RESTART_SECONDS} s")
 
 
 def restart_request(paths: Paths, session_id: str) -> Path:

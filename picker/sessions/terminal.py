@@ -1,19 +1,20 @@
-"""Running a session in the current terminal."""
+"""The runner of a coding agent in this process's own terminal."""
 
 import os
 import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import IO
 
-from picker.errors import PickerError, StoppedError
+from picker.errors import AgentError
+from picker.events import Activity, OnEvent
 from picker.gate.command import prepare_launch
-from picker.sessions.process import agent_process, claim, recording_failure
-from picker.sessions.stop import end_agent, restart_request, terminal_mark
-from picker.state.context import Context
-from picker.store.sessions import LIVE_STATES
+from picker.sessions.process import agent_process
+from picker.sessions.runner import Ending, Run
+from picker.sessions.stop import restart_request, terminal_mark
+from picker.system.threads import in_thread
 
 # An agent that fails within this time, as one does without its runtime, never started.
 START_SECONDS = 0.4
@@ -25,74 +26,44 @@ _RESET = (
 )
 
 
-def run_here(context: Context, session_id: str, prompt: str | None, on_started: Callable[[], None]) -> int:
-    """Run the session until its agent ends, and return the exit status. Call it on the main thread."""
-    claim(context, session_id)
-    return run_claimed(context, session_id, prompt, on_started)
+async def run_in_terminal(run: Run, emit: OnEvent) -> Ending:
+    """Call it on the main thread."""
+    while (status := await _run_once(run, emit)) is None:
+        run = run._replace(prompt=None)
+    return Ending(status)
 
 
-def run_claimed(context: Context, session_id: str, prompt: str | None, on_started: Callable[[], None]) -> int:
-    restart = restart_request(context.paths, session_id)
-    with recording_failure(context, session_id):
-        status = _run_once(context, session_id, prompt, on_started)
-        while status is None:
-            status = _run_once(context, session_id, None, lambda: None)
-    restart.unlink(missing_ok=True)
+async def _run_once(run: Run, emit: OnEvent) -> int | None:
+    """The exit status, or None if the agent was ended in order to start again on the session's new plan."""
+    restart = restart_request(run.context.paths, run.session_id)
+    command = await in_thread(
+        partial(prepare_launch, run.context, run.session_id, run.prompt, headless=False)
+    )
+    label = command.agent.abilities.label
+    terminal_mark(run.context.paths, run.session_id).touch()
+    with _keys_left_to_the_agent(), _terminal() as stdin:
+        async with agent_process(run, command, emit, stdin) as agent:
+            if status := await agent.wait(START_SECONDS):
+                raise AgentError(f"{label} exited with status {status} as it started", status)
+            restart.unlink(missing_ok=True)
+            emit(Activity("working"))
+            while (status := await agent.wait(_POLL_SECONDS)) is None:
+                if restart.exists():
+                    return None
+    if status not in (0, _INTERRUPTED):
+        raise AgentError(f"{label} exited with status {status}", status)
     return status
 
 
-def _run_once(
-    context: Context, session_id: str, prompt: str | None, on_started: Callable[[], None]
-) -> int | None:
-    """The exit status, or None if the agent was ended in order to start again."""
-    sessions = context.store.sessions
-    restart = restart_request(context.paths, session_id)
-    launch = prepare_launch(context, session_id, prompt, headless=False)
-    label = launch.agent.abilities.label
-    terminal_mark(context.paths, session_id).touch()
-    with (
-        _exit_signals() as leave,
-        _terminal() as stdin,
-        agent_process(context, session_id, launch, stdin) as agent,
-    ):
-        if status := agent.wait(START_SECONDS):
-            if not sessions.update(session_id, LIVE_STATES, exit_code=status):
-                raise StoppedError
-            raise PickerError(f"{label} exited with status {status} as it started")
-        restart.unlink(missing_ok=True)
-        agent.mark_running()
-        on_started()
-        is_restarting = False
-        while (status := agent.wait(_POLL_SECONDS)) is None:
-            is_restarting = restart.exists()
-            if leave.is_set() or is_restarting:
-                end_agent(context.paths, session_id, agent.process.pid)
-        if leave.is_set():
-            # The agent may have died of the same signal, and left its commands behind.
-            end_agent(context.paths, session_id)
-            sessions.update(session_id, LIVE_STATES, state="stopped")
-        elif is_restarting and sessions.update(session_id, LIVE_STATES, state="running"):
-            return None
-        elif status in (0, _INTERRUPTED):
-            sessions.update(session_id, LIVE_STATES, state="ended", exit_code=status)
-        else:
-            detail = f"{label} exited with status {status}"
-            sessions.update(session_id, LIVE_STATES, state="failed", exit_code=status, detail=detail)
-        return status
-
-
 @contextmanager
-def _exit_signals() -> Iterator[threading.Event]:
-    """Set when the terminal closes or this process is asked to end. Ctrl+C belongs to the agent."""
-    leave = threading.Event()
-    handlers = dict.fromkeys(("SIGHUP", "SIGTERM"), lambda *_: leave.set())
-    # A handler and not SIG_IGN, which the agent would inherit.
-    handlers |= dict.fromkeys(("SIGINT", "SIGQUIT"), lambda *_: None)
+def _keys_left_to_the_agent() -> Iterator[None]:
+    """Ctrl+C and Ctrl+\\ reach every process of a terminal."""
     with ExitStack() as restore:
-        for name, handler in handlers.items():
+        for name in ("SIGINT", "SIGQUIT"):
             if number := getattr(signal, name, None):
-                restore.callback(signal.signal, number, signal.signal(number, handler))
-        yield leave
+                # A handler and not SIG_IGN, which the agent would inherit.
+                restore.callback(signal.signal, number, signal.signal(number, lambda *_: None))
+        yield
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A small process that ends an agent whose runner has been killed.
 
 A session counts as live while its runner lives, so an agent that went on alone would work and spend unseen.
-The guard waits on a pipe from the runner, which the system closes however the runner dies.
+The watchdog waits on a pipe from the runner, which the system closes however the runner dies.
 """
 
 import os
@@ -22,14 +22,12 @@ from picker.system.processes import family_of
 from picker.system.programs import NO_WINDOW
 from picker.system.shell import own_command
 
-GUARD_PREFIX = "guard-"
-
 
 @contextmanager
-def guarded(context: Context, session_id: str) -> Iterator[None]:
+def watched(context: Context, session_id: str) -> Iterator[None]:
     try:
-        guard = subprocess.Popen(
-            [*own_command(), "run-session", GUARD_PREFIX + session_id],
+        watchdog = subprocess.Popen(
+            [*own_command(), "watchdog", session_id],
             env=onward_environment(context),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -43,14 +41,14 @@ def guarded(context: Context, session_id: str) -> Iterator[None]:
         yield
     finally:
         # With its family, because a bundle or a virtual environment on Windows runs as two processes.
-        for process in family_of(guard.pid):
+        for process in family_of(watchdog.pid):
             with suppress(psutil.Error):
                 process.kill()
-        guard.communicate()
+        watchdog.communicate()
 
 
-def stand_guard(session_id: str) -> int:
-    # Stopping a session asks all its descendants to end, and the guards of its tasks are among them.
+def keep_watch(session_id: str) -> int:
+    # Stopping a session asks all its descendants to end, and the watchdogs of its tasks are among them.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.stdin.buffer.read()
     end_agent(Paths.from_environment(os.environ), session_id)

@@ -1,15 +1,14 @@
 """Why a model is left out, and what would bring it in, in words."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import WIRE_LABELS, Facts
 from picker.catalog.reasons import Reason
+from picker.errors import Cure
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 from picker.text import tokens
-
-Cure = Literal["add_key", "enable", "unhide", "retry", "declare"]
 
 
 class Explanation(NamedTuple):
@@ -17,9 +16,10 @@ class Explanation(NamedTuple):
     remedy: str
     cure: Cure | None = None  # what the window can do about it in a click
     provider: str = ""  # the one that the cure is for
+    of_agent: str = ""  # `why` without its subject, where that is the agent
 
     def __str__(self) -> str:
-        return f"{self.why}; {self.remedy}"
+        return f"{self.why}; {self.remedy}" if self.remedy else self.why
 
 
 def explain(snapshot: Snapshot, model_id: str, reason: Reason, project: Project | None = None) -> Explanation:
@@ -34,6 +34,10 @@ def _explanation(
     agent = ALL_ABILITIES.get(reason.agent, ALL_ABILITIES["chat"])
     owners = [ALL_ABILITIES[name].label for name in snapshot.inventory.login_agents(model_id)]
     use_login = f"run it with {' or '.join(owners)}, whose login serves it" if owners else ""
+
+    def about_agent(what: str, remedy: str) -> Explanation:
+        return Explanation(f"{agent.label} {what}", remedy, of_agent=what)
+
     match reason.code:
         case "hidden":
             return Explanation(
@@ -69,9 +73,7 @@ def _explanation(
         case "not_on_login":
             return Explanation("the agent's login does not serve it", f"add a key for {served_by}", "add_key")
         case "no_login":
-            return Explanation(
-                f"{agent.label} has no login for {served_by}", "sign in there, or pay with a key"
-            )
+            return about_agent(f"has no login for {served_by}", "sign in there, or pay with a key")
         case "system_only":
             return Explanation(
                 "it is reserved, or not a chat model", "if it is one, declare it with system_only = false"
@@ -85,16 +87,14 @@ def _explanation(
                 wire for wire in (provider.bases if provider else ()) if wire in (facts.wires or WIRE_LABELS)
             ]
             needed = " or ".join(WIRE_LABELS[wire] for wire in agent.wires)
-            why = f"{agent.label} needs {needed}; {served_by} serves {' and '.join(served) or 'other wires'} only"
-            return Explanation(
-                why, "choose another agent, or add the wire to the provider's wires if it has it"
+            what = f"needs {needed}; {served_by} serves {' and '.join(served) or 'other wires'} only"
+            return about_agent(
+                what, "choose another agent, or add the wire to the provider's wires if it has it"
             )
         case "no_tools":
-            return Explanation(
-                f"{agent.label} needs tool calling, which it lacks", "use it in a chat instead"
-            )
+            return about_agent("needs tool calling, which it lacks", "use it in a chat instead")
         case "altered_id":
-            return Explanation(f"{agent.label} would not send its id unchanged", "choose another agent")
+            return about_agent("would not send its id unchanged", "choose another agent")
         case "small_context":
             context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"

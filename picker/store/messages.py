@@ -30,9 +30,10 @@ class Messages:
         sql = "UPDATE messages SET text = ?, whole = ? WHERE id = ?"
         self._database.write(sql, message.text, message.whole, message.id)
 
-    def awaits_answer(self, session_id: str) -> bool:
-        sql = "SELECT role FROM messages WHERE session_id = ? ORDER BY id DESC LIMIT 1"
-        return self._database.read(sql, session_id) == [("user",)]
+    def unanswered(self, session_id: str) -> str | None:
+        """The last message, if it is the person's."""
+        sql = "SELECT role, text FROM messages WHERE session_id = ? ORDER BY id DESC LIMIT 1"
+        return next((text for role, text in self._database.read(sql, session_id) if role == "user"), None)
 
     def of(self, session_id: str, after: int = 0) -> list[Message]:
         sql = "SELECT id, role, text, label, whole FROM messages WHERE session_id = ? AND id > ? ORDER BY id"

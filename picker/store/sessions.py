@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from picker.errors import UnknownSessionError
@@ -40,11 +39,13 @@ _COLUMNS = ", ".join(Session._fields)
 
 
 class Sessions:
+    """The table. A state changes only through a named transition, which says whether it took place."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def create(self, title: str, plan: dict[str, Any], parent_id: str | None = None) -> Session:
-        """A session that is starting, and that this process answers for until another claims it."""
+        """A session that is starting, and that this process answers for until another takes it over."""
         session = Session(
             os.urandom(6).hex(), now(), title, **_summary(plan), state="starting", parent_id=parent_id
         )._replace(**_this_process())
@@ -54,18 +55,40 @@ class Sessions:
         )
         return session
 
-    def claim(self, session_id: str, state: State = "running", *, only_from: Collection[State] = ()) -> bool:
-        """Make this process the session's own. False if its state was not among `only_from`."""
-        return self.update(session_id, only_from, state=state, exit_code=None, detail=None, **_this_process())
+    def reopen(self, session_id: str, plan: dict[str, Any]) -> bool:
+        """Ended, however -> starting, in this process and on this plan."""
+        fresh = {"state": "starting", "exit_code": None, "detail": None, **_this_process()}
+        return self._update(session_id, f"NOT {_IS_LIVE}", **fresh, **_plan_columns(plan))
 
-    def update(self, session_id: str, only_from: Collection[str] = (), **fields: object) -> bool:
-        assignments = ", ".join(f"{name} = ?" for name in fields)
-        condition = f" AND state IN ({', '.join('?' * len(only_from))})" if only_from else ""
-        sql = f"UPDATE sessions SET {assignments} WHERE id = ?{condition}"
-        return self._database.write(sql, *fields.values(), session_id, *only_from).rowcount == 1
+    def take_over(self, session_id: str) -> bool:
+        """Starting in another process -> starting in this one."""
+        return self._update(session_id, "state = 'starting'", **_this_process())
+
+    def mark_running(self, session_id: str) -> bool:
+        """Live in this process -> running. False, like the next two, once it has been stopped."""
+        return self._update(session_id, _is_ours(), state="running")
+
+    def finish(self, session_id: str, exit_code: int | None = None) -> bool:
+        """Live in this process -> ended."""
+        return self._update(session_id, _is_ours(), state="ended", exit_code=exit_code)
+
+    def fail(self, session_id: str, cause: str, exit_code: int | None = None) -> bool:
+        """Live in this process -> failed."""
+        return self._update(session_id, _is_ours(), state="failed", detail=cause, exit_code=exit_code)
+
+    def stop(self, session_id: str) -> None:
+        """Live in any process -> stopped."""
+        self._update(session_id, _IS_LIVE, state="stopped")
+
+    def is_ours(self, session_id: str) -> bool:
+        """Whether it is live in this process."""
+        return bool(self._database.read(f"SELECT 1 FROM sessions WHERE id = ? AND {_is_ours()}", session_id))
+
+    def set_native_id(self, session_id: str, native_id: str) -> None:
+        self._update(session_id, "TRUE", native_id=native_id)
 
     def set_plan(self, session_id: str, plan: dict[str, Any]) -> None:
-        self.update(session_id, plan=json.dumps(plan), **_summary(plan))
+        self._update(session_id, "TRUE", **_plan_columns(plan))
 
     def plan(self, session_id: str) -> dict[str, Any]:
         for (stored,) in self._database.read("SELECT plan FROM sessions WHERE id = ?", session_id):
@@ -90,6 +113,12 @@ class Sessions:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM messages WHERE session_id = ?", (session_id,))
             connection.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+
+    def _update(self, session_id: str, condition: str, **columns: object) -> bool:
+        sql = (
+            f"UPDATE sessions SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ? AND {condition}"
+        )
+        return self._database.write(sql, *columns.values(), session_id).rowcount == 1
 
     def _select(self, clause: str, *values: object) -> list[Session]:
         rows = self._database.read(f"SELECT {_COLUMNS} FROM sessions {clause}", *values)
@@ -122,10 +151,18 @@ def is_alive(session: Session) -> bool:
         return False
 
 
+def _is_ours() -> str:
+    return f"{_IS_LIVE} AND pid = {os.getpid()}"
+
+
 def _this_process() -> dict[str, Any]:
     import psutil
 
     return {"pid": os.getpid(), "pid_started": psutil.Process().create_time()}
+
+
+def _plan_columns(plan: dict[str, Any]) -> dict[str, Any]:
+    return {"plan": json.dumps(plan), **_summary(plan)}
 
 
 def _summary(plan: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A person's decisions. Only the window and a terminal prompt call this; no tool or route does."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -8,8 +9,7 @@ from picker.catalog.names import read_model_string
 from picker.config.edits import Change, Document, membership, setting
 from picker.errors import PickerError
 from picker.gate.plan import summary
-from picker.gate.request import Caller, Request
-from picker.sessions.resume import moved_plan, plan_of
+from picker.sessions.resume import plan_of
 from picker.sessions.stop import restart_session
 from picker.state.context import Context
 from picker.state.explanations import prices
@@ -84,7 +84,7 @@ def _review_model(context: Context, proposal: StoredProposal, record: dict[str, 
         "Task": proposal.task_id,
     }
     if scope == CODER:
-        fields["Also"] = "the task's session restarts on it, with its history"
+        fields["Also"] = "the task's session moves to it, with its history; in a terminal it restarts"
     prefix = read_model_string(record["proposed_model"], inventory).agent
     model = f"{prefix}/{plan.model}" if prefix and scope != CODER else plan.model
     what = "model" if scope == CODER else f"{scope} preset"
@@ -165,7 +165,7 @@ def apply_approved(context: Context) -> None:
             proposals.move(proposal, "applied")
             log_step(context, "applied", proposal)
             if change.get("scope") == CODER:
-                _restart(context, proposal, change["model"])
+                _move_session(context, proposal, change["model"])
 
 
 def _identity(proposal: StoredProposal) -> tuple[str, ...]:
@@ -187,17 +187,17 @@ def _settings_change(change: dict[str, Any], access: Access) -> Change:
     return consent
 
 
-def _restart(context: Context, proposal: StoredProposal, model: str) -> None:
-    old = plan_of(context, proposal.task_id)
+def _move_session(context: Context, proposal: StoredProposal, model: str) -> None:
+    """One in a terminal restarts. Any other takes the model at its next turn."""
     try:
-        plan = moved_plan(
-            context, old, Request(model=model), Caller("cli", Path(old.folder), project=old.project)
-        )
+        old = plan_of(context, proposal.task_id)
+        _, plan = checked_change(context, proposal.task_id, model, CODER)
+        plan = replace(plan, headless=old.headless, task_access=old.task_access)
         context.store.sessions.set_plan(proposal.task_id, plan.to_json())
-        restart_session(context, proposal.task_id)
+        if restart_session(context, proposal.task_id):
+            log_step(context, "restarted", proposal)
     except PickerError as error:
         log_step(context, "restarted", proposal, "error")
         raise PickerError(
             f"the project's model is set, but the session was not restarted: {error}"
         ) from error
-    log_step(context, "restarted", proposal)

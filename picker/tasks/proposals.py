@@ -77,12 +77,9 @@ def checked_change(context: Context, task_id: str, model: str, scope: str) -> tu
     if scope not in scopes:
         raise Refusal("entry_not_found", f'{project.name} has no scope "{truncate_name(scope)}"', scopes)
     if scope == CODER:
-        request = Request(model=model, agent=session.agent)
-    else:
-        preset = project.rules.presets[scope]
-        request = Request(
-            model=model, agent=preset.agent, thinking=preset.thinking, read_only=preset.read_only
-        )
+        return project, authorize(context, Request(model=model), Caller.resuming(session, "cli"))
+    preset = project.rules.presets[scope]
+    request = Request(model=model, agent=preset.agent, thinking=preset.thinking, read_only=preset.read_only)
     return project, authorize(context, request, Caller("cli", project.folder, project=project.name))
 
 

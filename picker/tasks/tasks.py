@@ -2,17 +2,21 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from picker.errors import ConsentNeeded, PickerError, Refusal
+from picker.events import Event, ToolCall
 from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
-from picker.sessions.start import ChatRunner, PendingSession, logging_refusals, open_session
+from picker.sessions.launch_log import logging_refusals
+from picker.sessions.pending import PendingSession
+from picker.sessions.runner import Runner
+from picker.sessions.start import open_session
 from picker.state.context import Context
 from picker.system.files import locked
+from picker.system.threads import in_thread
 from picker.system.worktrees import remove_if_unused
 from picker.tasks.proposals import ask_for_consent
 
@@ -23,26 +27,36 @@ LONGEST_SECONDS = 25 * 60
 
 
 async def run_task(
-    context: Context, request: Request, caller: Caller, chat: ChatRunner, on_progress: Callable[[str], None]
+    context: Context, request: Request, caller: Caller, chat: Runner, on_progress: Callable[[str], None]
 ) -> dict[str, Any]:
     """Raises a Refusal. A task that starts and then fails says so in its result."""
-    beginning = asyncio.ensure_future(asyncio.to_thread(_begin, context, request, caller))
+    # Not a daemon's thread: even a process that is ending must settle the session that it has opened.
+    beginning = ThreadPoolExecutor(1).submit(_begin, context, request, caller)
     try:
-        start = await asyncio.shield(beginning)
+        pending = await asyncio.wrap_future(beginning)
     except asyncio.CancelledError:
-        beginning.add_done_callback(partial(_abandon, context))
+        beginning.add_done_callback(_abandon)
         raise
-    result = {"task_id": start.session.id, "status": "completed", "model": start.plan.model}
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, ToolCall):
+            on_progress(f"using {event.name}")
+
+    result = {"task_id": pending.id, "status": "completed", "model": pending.plan.model}
     try:
         async with asyncio.timeout(LONGEST_SECONDS):
-            result["answer"] = await start.headless(chat, on_progress)
+            result["answer"] = await pending.run(
+                chat, on_event, lambda message: on_progress(message.text[-200:])
+            )
     except TimeoutError:
         result |= {"status": "timed_out", "answer": f"It was stopped at the limit of {LONGEST_SECONDS:g} s."}
     except PickerError as error:
         result |= {"status": "failed", "answer": str(error)}
     finally:
-        holds_work = _keeps_worktree(context, start)
-    return result | ({"worktree": start.plan.folder} if holds_work else {})
+        holds_work = pending.plan.worktree and await in_thread(
+            _keeps_worktree, context, Path(pending.plan.folder)
+        )
+    return result | ({"worktree": pending.plan.folder} if holds_work else {})
 
 
 def _begin(context: Context, request: Request, caller: Caller) -> PendingSession:
@@ -72,18 +86,11 @@ def _check_bounds(context: Context, caller: Caller) -> None:
         raise Refusal("task_limit", f"too many tasks are running ({limits}); wait for one to end")
 
 
-def _abandon(context: Context, beginning: asyncio.Future[PendingSession]) -> None:
+def _abandon(beginning: Future[PendingSession]) -> None:
     """For a task that was cancelled while the gate was still deciding."""
-    if beginning.cancelled() or beginning.exception():
-        return
-    start = beginning.result()
-    start.started()
-    with suppress(PickerError):
-        context.store.sessions.update(start.session.id, state="stopped")
-        _keeps_worktree(context, start)
+    if not (beginning.cancelled() or beginning.exception()):
+        beginning.result().abandon()
 
 
-def _keeps_worktree(context: Context, start: PendingSession) -> bool:
-    return start.plan.worktree and not remove_if_unused(
-        context.paths.data, Path(start.plan.folder), context.env
-    )
+def _keeps_worktree(context: Context, folder: Path) -> bool:
+    return folder.exists() and not remove_if_unused(context.paths.data, folder, context.env)

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from picker.errors import PickerError, Refusal, StoreError
 from picker.gate.request import Caller, Request
+from picker.sessions.launch_log import logging_refusals
 from picker.sessions.resume import find_session, plan_of
-from picker.sessions.start import ChatRunner, logging_refusals
+from picker.sessions.runner import Runner
 from picker.state.context import Context
 from picker.state.projects import Project, project_at
 from picker.state.snapshot import Snapshot
@@ -55,7 +56,7 @@ class Toolbox:
     def __init__(
         self,
         context: Context,
-        chat: ChatRunner,
+        chat: Runner,
         folder: Path,
         session_id: str | None = None,
         project: str | None = None,

@@ -1,14 +1,13 @@
-import asyncio
 import json
 import subprocess
 import time
 
 import pytest
 
-from picker.chat.session import answer
 from picker.errors import PickerError
+from picker.events import Activity, Text, Thinking, ToolCall, Usage
 from picker.sessions.stop import stop_session
-from tests.support.gate import shop, start
+from tests.support.gate import run, shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.wires import Call
@@ -18,7 +17,7 @@ THINKING_FIELDS = ("reasoning_effort", "reasoning", "thinking", "output_config")
 
 
 def ask(home, **request):
-    return asyncio.run(start(home, **{"model": "coder-large", "prompt": "hi"} | request).headless(answer))
+    return run(start(home, **{"model": "coder-large", "prompt": "hi", "headless": True} | request))
 
 
 def said(home):
@@ -158,3 +157,33 @@ def test_an_answer_is_kept_however_it_is_cut_off(home, lab, end, state):
         stop_session(home.context(), home.sessions()[0].id) if end == "stop" else getattr(process, end)()
         assert process.wait(20) != 0
     assert (home.sessions()[0].state, said(home)[1]) == (state, ("assistant", "So far", False))
+
+
+def test_a_chat_reports_typed_events(home, lab):
+    def answer(request):
+        if len(lab.calls) == 1:
+            return Call("models_list")
+        chunks = [({"reasoning_content": "Hm."}, None), ({"content": "Two."}, "stop")]
+        lines = (
+            {
+                "id": "c",
+                "created": 1,
+                "model": "m",
+                "choices": [{"index": 0, "delta": delta, "finish_reason": end}],
+            }
+            for delta, end in chunks
+        )
+        body = "".join(f"data: {json.dumps(line)}\n\n" for line in lines)
+        return Raw(body.encode(), headers={"content-type": "text/event-stream"})
+
+    lab.script, events = answer, []
+    run(start(home, model="coder-large", prompt="hi"), events.append)
+    assert [event for event in events if event != Activity("working")] == [
+        Usage(1, 0, 1),
+        ToolCall("models_list"),
+        ToolCall("models_list", said(home)[1][1]),
+        Thinking("Hm."),
+        Text("Two."),
+        Usage(0, 0, 0),
+        Activity("done"),
+    ]

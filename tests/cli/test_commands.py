@@ -4,15 +4,21 @@ import sys
 
 import pytest
 
-from picker.__main__ import COMMANDS
-from picker.cli.main import picker
+from picker.cli import COMMANDS
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
 
 
-def test_a_folder_named_like_a_command_does_not_hide_it():
-    assert set(COMMANDS) == set(picker.commands)
+def test_a_folder_named_like_a_command_does_not_hide_it(home, lab):
+    (home.folder / "models").mkdir()
+    assert "lab:coder-large" in home.run("models").stdout
+
+
+def test_the_help_lists_every_command(home):
+    listed = [line.split()[0] for line in home.run("--help").stdout.partition("Commands:\n")[2].splitlines()]
+    assert set(COMMANDS) - set(listed) == {"open", "run-session", "watchdog"}
+    assert all(name in home.run("session", "--help").stdout for name in ("start", "resume", "list", "stop"))
 
 
 def test_models_and_why(home, lab):

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from picker.errors import Refusal
 from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
-from picker.sessions.resume import resume
 from picker.state.projects import project_at
 from picker.system.worktrees import create_worktree
-from tests.support.gate import make_repository, offered, plan, refusal, shop, start
+from tests.support.gate import make_repository, offered, plan, refusal, run, shop, start
 from tests.support.home import lab_settings
 from tests.support.stubs import install_agent
 
@@ -254,32 +253,12 @@ def test_each_start_ends_one_event_and_a_refusal_leaves_nothing_else(home, lab):
         start(home, model="nope", worktree=True, prompt="private words")
     assert home.sessions() == [] and not (home.picker / "worktrees").exists()
     started = start(home, model="coder-large", prompt="private words")
-    started.idle()
+    run(started)
     common = {"event": "session.launch", "door": "cli", "agent": "chat", "project": None}
     assert [{name: v for name, v in event.items() if name != "ts"} for event in home.events()] == [
         common | {"status": "denied", "model": "nope", "session_id": None, "reason": "model_not_offered"},
-        common | {"status": "ok", "model": "lab:coder-large", "session_id": started.session.id},
+        common | {"status": "ok", "model": "lab:coder-large", "session_id": started.id},
     ]
-
-
-def test_resume_rechecks_the_rules_but_not_the_list(home, lab):
-    started = start(home, model="coder-large", thinking="high")
-    started.idle()
-
-    def resumed(**request):
-        again = resume(home.context(), started.session.id, Request(**request), "cli")
-        again.idle()
-        return again.plan
-
-    lab.models, lab.requests = ["coder-small"], []
-    assert resumed().model == "lab:coder-large" and lab.requests == []
-    home.write(lab_settings(lab) + shop(home, 'allowed_models = ["lab:*small"]'))
-    with pytest.raises(Refusal, match="not allowed in shop"):
-        resumed()
-    assert (resumed(model="coder-small").model, resumed().thinking) == ("lab:coder-small", "high")
-    home.write_policy({"id": "other"})
-    with pytest.raises(Refusal, match="policy"):
-        resumed()
 
 
 NAMES = ["a", "b:1b", "x/y", "codex/a", "fast", "text-embed", "claude-opus-5", "anthropic/claude-opus-5"]

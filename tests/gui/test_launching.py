@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
@@ -15,7 +16,7 @@ from picker.gui.kit.markdown import Prose
 from picker.gui.settings.provider_form import ProviderForm
 from picker.gui.window import tray
 from picker.gui.window.error_log import report_errors, start_log
-from tests.support.gate import shop, start
+from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
@@ -192,10 +193,9 @@ def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):
 
 
 def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
-    started = start(home, model="coder-large")
-    started.idle()
+    session_id = ended_session(home, model="coder-large")
     for number in range(25):
-        home.context().store.messages.add(started.session.id, "assistant", str(number))
+        home.context().store.messages.add(session_id, "assistant", str(number))
     driver = open_window()
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == [str(number) for number in range(15, 25)]
@@ -288,7 +288,7 @@ def test_the_window_remembers_and_an_unexpected_error_loses_nothing(home, lab, o
 
 
 def test_the_tray_lists_recent_launches(home, lab, open_window):
-    start(home, model="coder-large", prompt="earlier").idle()
+    ended_session(home, model="coder-large", prompt="earlier")
     home.write("tray_icon = true\n" + lab_settings(lab))
     driver = open_window()
     next(
@@ -312,3 +312,45 @@ def test_the_demos_four_steps(home, open_window):
         assert "`demo:echo-new`" in driver.wait_for_answers()[0]
         settle()
     assert home.sessions() == []
+
+
+def test_a_chats_composer_and_its_dialog_name_the_route_that_is_billed(home, serve, open_window):
+    direct, gateway, moved = (serve([name]) for name in ("gpt-5.5", "openai/gpt-5.5", "gpt-5.5"))
+    install_agent(home, "codex")
+    home.env.update(OPENAI_API_KEY="a", OPENROUTER_API_KEY="b")
+
+    def settings(top, vendor):
+        home.write(
+            f'{top}[providers.openai]\nbase_url = "{vendor.url}"\n[providers.openrouter]\nbase_url = "{gateway.url}"\n'
+        )
+
+    settings("", direct)
+    driver = open_window()
+    driver.launch("one", "openai:gpt-5.5")
+    driver.wait_for_answers()
+    top = 'route_priority = ["openrouter", "direct"]\ndefault_agent = "codex"\n'
+    settings(top, direct)
+    wait(lambda: driver.window.live.snapshot.settings.route_priority)
+    assert driver.window.stage.page.composer.plan_lines[0].text().startswith("Chat → gpt-5.5 on OpenAI")
+    reply(driver, "two")
+    driver.wait_for_answers(2)
+    settle()
+    settings(top, moved)
+    reply(driver, "three")  # before the window has heard of the change
+    dialog = driver.dialog(PlanDialog)
+    assert moved.url in dialog.fields.toPlainText() and "Codex" not in dialog.fields.toPlainText()
+    click(dialog.launch)
+    driver.wait_for_answers(3)
+    assert [len(provider.calls) for provider in (direct, moved, gateway)] == [2, 1, 0]
+
+
+@pytest.mark.parametrize("is_denied", [False, True])
+def test_a_chat_that_is_handed_to_the_window_passes_the_gate_there(home, lab, open_window, is_denied):
+    session_id = ended_session(home, model="coder-large", prompt="hi")
+    home.write_policy({"id": "other" if is_denied else "lab"})
+    driver = open_window()
+    driver.window.summon(None, session_id)
+    wait(lambda: "policy" in driver.window.error.text() if is_denied else driver.answers())
+    assert (len(lab.calls), [event["status"] for event in home.events()]) == (
+        (0, ["denied"]) if is_denied else (1, [])
+    )

@@ -1,17 +1,27 @@
 import asyncio
 import os
 import signal
+import subprocess
+import textwrap
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
-from picker.errors import PickerError
+from picker.chat.runner import run_chat
+from picker.errors import PickerError, StoppedError
+from picker.events import Activity, Text, ToolCall, Usage
+from picker.gate import connection
+from picker.gate.request import Caller
 from picker.sessions import new_terminal
-from picker.sessions.headless import run_headless
-from picker.sessions.new_terminal import open_in_terminal, run_session_command
+from picker.sessions import pending as pending_module
 from picker.sessions.stop import restart_session, stop_session
-from picker.sessions.terminal import run_here
+from picker.sessions.terminal_host import host_session
+from picker.tasks import approvals
+from picker.tasks.proposals import propose_model
 from tests.agents.fakes import install, is_gone, new_session, notes, plan_on, until
-from tests.support.home import LAB_KEY
+from tests.support.gate import make_repository, run, shop, start
+from tests.support.home import COMMAND, LAB_KEY, lab_settings
 
 PROMPT = 'First line\n"quoted" $HOME ✓\n' + "x" * 100_000
 # It saves a history as Claude Code does, leaves a daemon behind, and waits.
@@ -40,125 +50,210 @@ def stored(home, session_id):
     return home.context().store.sessions.get(session_id)
 
 
-def headless(home, session_id, prompt="Hello", on_progress=lambda text: None):
-    return run_headless(home.context(), session_id, prompt, lambda: None, on_progress)
+@pytest.fixture(autouse=True)
+def nothing_left_running(home, lab):
+    yield
+    for session in home.sessions():
+        stop_session(home.context(), session.id)
 
 
-@pytest.fixture
-def session(home, lab):
-    session_id = new_session(home, plan_on(home, lab))
-    yield session_id
-    stop_session(home.context(), session_id)
+def claude(home, **request):
+    return start(home, model="claude/lab:coder-large", **request)
 
 
-def open_lasting(home, session, prompt=None):
-    install(home, "claude", LASTING)
-    open_in_terminal(home.context(), session, [str(install(home, "terminal", TERMINAL))], prompt)
-    return until(lambda: notes(home))[0]
+def headless(home, prompt="Hello"):
+    return claude(home, prompt=prompt, headless=True)
 
 
-def test_headless_sends_the_prompt_whole_and_returns_the_answer(home, session):
+def agent(home, code):
+    """A Claude Code that is not signed in, and otherwise runs the code."""
+    answers = "if '--version' in sys.argv or 'auth' in sys.argv: say({'loggedIn': False}); sys.exit()\n"
+    return install(home, "claude", answers + textwrap.dedent(code))
+
+
+def use_terminal(home, lab, code=TERMINAL):
+    path = install(home, "terminal", code) if code else home.bin / "terminal"
+    home.write(f"terminal = ['{path}']\n" + lab_settings(lab))
+
+
+def open_lasting(home, lab, prompt=None):
+    agent(home, LASTING)
+    use_terminal(home, lab)
+    run(pending := claude(home, prompt=prompt, window=True))
+    return pending.id, until(lambda: notes(home))[0]
+
+
+def launches(home):
+    return [(event["status"], event.get("reason")) for event in home.events()]
+
+
+def test_headless_sends_the_prompt_whole_and_reports_its_work(home):
     tool = {"type": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read"}]}}
-    install(
-        home,
-        "claude",
-        f"print('a warning'); say({tool}); say({{'type': 'result', 'result': sys.stdin.read()}})",
-    )
-    progress = []
+    agent(home, f"print('a warning'); say({tool}); say({{'type': 'result', 'result': sys.stdin.read()}})")
+    events = []
+    pending = headless(home, PROMPT)
 
-    assert asyncio.run(headless(home, session, PROMPT, progress.append)) == PROMPT
-    assert progress == ["using Read"]
-    assert (stored(home, session).state, stored(home, session).exit_code) == ("ended", 0)
+    assert run(pending, events.append) == PROMPT
+
+    assert [e for e in events if not isinstance(e, Usage)] == [
+        Activity("starting"),
+        Activity("working"),
+        ToolCall("Read"),
+        Text(PROMPT),
+        Activity("done"),
+    ]
+    assert (stored(home, pending.id).state, stored(home, pending.id).exit_code) == ("ended", 0)
+    said = [(m.role, m.text, m.whole) for m in home.context().store.messages.of(pending.id)]
+    assert said == [("user", PROMPT, True), ("assistant", PROMPT, True)]
+    assert launches(home) == [("ok", None)]
+
+
+def test_an_answer_loses_its_secrets_and_nothing_else(home, lab):
+    home.write(lab_settings(lab, extra='headers = { X-Team = "platform" }'))
+    agent(home, f"say({{'type': 'result', 'result': 'import platform  # {LAB_KEY}'}})")
+    assert run(headless(home)) == "import platform  # [hidden]"
 
 
 @pytest.mark.parametrize(
-    ("code", "cause"),
+    ("code", "cause", "status"),
     [
-        (
-            "say({'type': 'result', 'is_error': True, 'result': 'bad ' + os.environ['LAB_KEY']})",
-            "bad [hidden]",
-        ),
-        ("sys.exit('out of memory')", "it exited with status 1\nout of memory"),
-        ("pass", "it ended without an answer"),
+        (f"say({{'type': 'result', 'is_error': True, 'result': 'bad {LAB_KEY}'}})", "bad [hidden]", 0),
+        ("sys.exit('out of memory')", "it exited with status 1\nout of memory", 1),
+        ("pass", "it ended without an answer", 0),
     ],
 )
-def test_headless_fails_with_the_real_cause_and_without_the_key(home, session, code, cause):
-    install(home, "claude", code)
+def test_headless_fails_with_the_real_cause_and_without_the_key(home, code, cause, status):
+    agent(home, code)
 
     with pytest.raises(PickerError) as error:
-        asyncio.run(headless(home, session, PROMPT))
+        run(headless(home, PROMPT))
 
-    assert str(error.value) == stored(home, session).detail == f"Claude Code failed: {cause}"
-    assert stored(home, session).state == "failed"
+    [session] = home.sessions()
+    assert str(error.value) == session.detail == f"Claude Code failed: {cause}"
+    assert (session.state, session.exit_code) == ("failed", status)
 
 
-def test_cancelling_or_stopping_one_headless_session_leaves_the_other(home, lab, session):
-    install(home, "claude", LASTING)
-    other = new_session(home, plan_on(home, lab))
+def test_cancelling_or_stopping_one_headless_session_leaves_the_other(home):
+    agent(home, LASTING)
+    first, other = headless(home), headless(home)
 
     async def scenario():
-        cancelled, stopped = (asyncio.create_task(headless(home, name)) for name in (session, other))
+        cancelled, stopped = (asyncio.create_task(pending.run(run_chat)) for pending in (first, other))
         await asyncio.to_thread(until, lambda: len(notes(home)) == 2)
         pids = {note["env"]["PICKER_TASK_ID"]: note["pids"] for note in notes(home)}
         cancelled.cancel()
         with pytest.raises(asyncio.CancelledError):
             await cancelled
-        assert all(map(is_gone, pids[session])) and not any(map(is_gone, pids[other]))
-        assert not restart_session(home.context(), other)
+        assert all(map(is_gone, pids[first.id])) and not any(map(is_gone, pids[other.id]))
+        assert not restart_session(home.context(), other.id)
 
-        await asyncio.to_thread(stop_session, home.context(), other)
-        with pytest.raises(PickerError, match="was stopped"):
+        await asyncio.to_thread(stop_session, home.context(), other.id)
+        with pytest.raises(StoppedError):
             await stopped
-        assert all(map(is_gone, pids[other]))
+        assert all(map(is_gone, pids[other.id]))
 
     asyncio.run(scenario())
     assert [found.state for found in home.sessions()] == ["stopped", "stopped"]
 
 
-def test_stopping_a_session_stops_its_tasks(home, lab, session):
-    task = new_session(home, plan_on(home, lab), parent_id=session)
+RUNS = {
+    "chat": {"model": "chat/lab:coder-large"},
+    "headless": {"model": "claude/lab:coder-large", "headless": True},
+    "terminal": {"model": "claude/lab:coder-large"},
+    "new terminal": {"model": "claude/lab:coder-large", "window": True},
+}
 
-    stop_session(home.context(), session)
 
-    assert stored(home, task).state == "stopped"
+@pytest.mark.parametrize("kind", RUNS)
+def test_a_session_stopped_as_it_starts_sends_and_runs_nothing(home, lab, kind):
+    agent(home, "note('ran')")
+    use_terminal(home, lab)
+    pending = start(home, prompt="Hello", **RUNS[kind])
+    stop_session(home.context(), pending.id)
+
+    with pytest.raises(StoppedError):
+        asyncio.run(pending.run(run_chat))
+
+    assert (lab.calls, notes(home), stored(home, pending.id).state) == ([], [], "stopped")
+    assert launches(home) == [("error", "stopped")]
+    assert isinstance(pending.started.exception(0), StoppedError)
 
 
-def test_here_the_session_is_running_when_it_is_announced_and_ends_as_its_agent_does(home, session):
+def test_a_chat_stopped_while_its_key_is_fetched_never_calls_the_provider(home, lab, monkeypatch):
+    pending = start(home, model="coder-large", prompt="Hello")
+    monkeypatch.setattr(pending_module, "_WATCH_SECONDS", 60)
+    monkeypatch.setattr(
+        connection, "read_key", lambda *_: stop_session(home.context(), pending.id) or LAB_KEY
+    )
+
+    with pytest.raises(StoppedError):
+        run(pending)
+
+    assert (lab.calls, stored(home, pending.id).state) == ([], "stopped")
+
+
+@pytest.mark.parametrize("kind", ["chat", "headless", "terminal"])
+def test_cancelling_any_runner_stops_its_session_and_its_tasks(home, lab, kind):
+    agent(home, LASTING)
+    lab.script = lambda request: lab.stopping.wait() and ""
+    pending = start(home, prompt="Hello", **RUNS[kind])
+    task = new_session(home, plan_on(home, lab), parent_id=pending.id)
+
+    async def scenario():
+        running = asyncio.create_task(pending.run(run_chat))
+        await asyncio.to_thread(until, lambda: pending.started.done() and (lab.calls or notes(home)))
+        running.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await running
+
+    asyncio.run(scenario())
+    assert (stored(home, pending.id).state, stored(home, task).state) == ("stopped", "stopped")
+    assert all(is_gone(pid) for note in notes(home) for pid in note["pids"])
+
+
+def test_here_the_session_is_running_when_it_is_announced_and_ends_as_its_agent_does(home):
     done = home.root / "done"
-    install(home, "claude", f"while not os.path.exists({str(done)!r}): time.sleep(0.01)\nsys.exit(3)")
-    states = []
+    agent(home, f"while not os.path.exists({str(done)!r}): time.sleep(0.01)\nsys.exit(3)")
 
-    def on_started():
-        states.append(stored(home, session).state)
-        with pytest.raises(PickerError, match="already running"):
-            run_here(home.context(), session, None, on_started)
+    with subprocess.Popen(
+        [*COMMAND, "session", "start", "--model", "claude/lab:coder-large"], cwd=home.folder
+    ) as picker:
+        until(home.events)
+        [session] = home.sessions()
+        assert session.state == "running"
+        assert "still running" in home.run("session", "resume", session.id).stderr
         done.touch()
 
-    assert run_here(home.context(), session, None, on_started) == 3
-    assert (states, stored(home, session).state, stored(home, session).exit_code) == (
-        ["running"],
+    assert (picker.returncode, stored(home, session.id).state, stored(home, session.id).exit_code) == (
+        3,
         "failed",
         3,
     )
 
 
-def test_an_agent_that_is_gone_is_never_announced(home, session):
+def test_an_agent_that_is_gone_is_never_announced_and_leaves_no_worktree(home):
+    path = agent(home, "")
+    make_repository(home.folder)
+    pending = claude(home, worktree=True)
+    path.unlink()
+
     with pytest.raises(PickerError, match="install it with: npm"):
-        run_here(home.context(), session, None, pytest.fail)
+        asyncio.run(pending.run(run_chat))
 
-    assert stored(home, session).state == "failed"
+    assert (stored(home, pending.id).state, launches(home)) == ("failed", [("error", "launch_failed")])
+    assert not Path(pending.plan.folder).exists()
 
 
-def test_a_terminal_gets_the_prompt_and_key_and_restarts_with_its_history(home, session):
+def test_a_terminal_gets_the_prompt_and_key_and_restarts_with_its_history(home, lab):
     home.env["TERM"] = "the-openers"
-    first = open_lasting(home, session, PROMPT)
+    session, first = open_lasting(home, lab, PROMPT)
 
     assert (first["arguments"][-1], first["env"]["PICKER_ROUTE_KEY"], first["env"]["TERM"]) == (
         PROMPT,
         LAB_KEY,
         "its-own",
     )
-    assert stored(home, session).state == "running"
+    assert (stored(home, session).state, launches(home)) == ("running", [("ok", None)])
     assert stored(home, session).pid != os.getpid()
 
     sessions = home.context().store.sessions
@@ -173,13 +268,29 @@ def test_a_terminal_gets_the_prompt_and_key_and_restarts_with_its_history(home, 
     assert not restart_session(home.context(), session)
 
 
+@pytest.mark.parametrize(("breaks", "status"), [(False, "ok"), (True, "error")])
+def test_an_approved_model_is_logged_as_restarted_only_if_the_agent_runs_again(home, lab, breaks, status):
+    agent(home, LASTING)
+    home.write(f"terminal = ['{install(home, 'terminal', TERMINAL)}']\n" + lab_settings(lab) + shop(home))
+    run(pending := claude(home, window=True))
+    context = home.context()
+    propose_model(context, Caller("task", home.folder), pending.id, "coder-small", "coder", "Cheaper.")
+    review = approvals.review(context, context.store.proposals.in_state("pending")[0])
+    agent(home, "sys.exit(2)" if breaks else LASTING)
+
+    with pytest.raises(PickerError, match="status 2") if breaks else nullcontext():
+        approvals.approve(context, review)
+
+    assert (home.events()[-1]["event"], home.events()[-1]["status"]) == ("proposal.restarted", status)
+
+
 @pytest.mark.parametrize(("number", "state"), [(signal.SIGKILL, "interrupted"), (signal.SIGHUP, "stopped")])
-def test_no_agent_outlives_its_runner(home, session, number, state):
-    pids = open_lasting(home, session)["pids"]
+def test_no_agent_outlives_its_runner(home, lab, number, state):
+    session, note = open_lasting(home, lab)
 
     os.kill(stored(home, session).pid, number)
 
-    until(lambda: all(map(is_gone, pids)) and not stored(home, session).is_live)
+    until(lambda: all(map(is_gone, note["pids"])) and not stored(home, session).is_live)
     assert stored(home, session).state == state
 
 
@@ -191,23 +302,25 @@ def test_no_agent_outlives_its_runner(home, session, number, state):
         (TERMINAL, "Claude Code could not be started"),
     ],
 )
-def test_a_start_that_fails_in_the_terminal_fails_in_the_opener(home, session, terminal, cause):
-    install(home, "claude", "").write_text("#!/no/such/runtime")
-    if terminal:
-        install(home, "terminal", terminal)
+def test_a_start_that_fails_in_the_terminal_fails_in_the_opener(home, lab, terminal, cause):
+    path = agent(home, "")
+    use_terminal(home, lab, terminal)
+    pending = claude(home, window=True)
+    path.write_text("#!/no/such/runtime")
 
     with pytest.raises(PickerError, match=cause):
-        open_in_terminal(home.context(), session, [str(home.bin / "terminal")])
+        run(pending)
 
-    assert stored(home, session).state == "failed"
+    assert (stored(home, pending.id).state, launches(home)) == ("failed", [("error", "launch_failed")])
 
 
-def test_a_terminal_that_comes_too_late_starts_nothing(home, session, monkeypatch, capsys):
+def test_a_terminal_that_comes_too_late_starts_nothing(home, lab, monkeypatch, capsys):
     monkeypatch.setattr(new_terminal, "OPEN_SECONDS", 0.1)
-    terminal = install(home, "terminal", "note(sys.argv[-1])")
+    agent(home, "")
+    use_terminal(home, lab, "note(sys.argv[-1])")
 
     with pytest.raises(PickerError, match="did not run Picker"):
-        open_in_terminal(home.context(), session, [str(terminal)])
+        run(claude(home, window=True))
 
-    assert run_session_command(until(lambda: notes(home))[0]) == 1
+    assert host_session(until(lambda: notes(home))[0]) == 1
     assert "no longer waiting" in capsys.readouterr().err

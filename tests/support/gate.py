@@ -4,10 +4,12 @@ import subprocess
 
 import pytest
 
+from picker.chat.runner import run_chat
 from picker.errors import Refusal
 from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
 from picker.sessions.start import begin
+from picker.system.threads import wait_for_worker_loop
 
 
 def plan(home, **request):
@@ -22,6 +24,17 @@ def refusal(home, **request):
 
 def start(home, **request):
     return begin(home.context(), Request(**request), Caller("cli", home.folder))
+
+
+def run(pending, on_event=lambda event: None):
+    return wait_for_worker_loop(pending.run(run_chat, on_event))
+
+
+def ended_session(home, **request):
+    """The id of a session that has passed the gate, and has not run."""
+    session_id = start(home, **request).id
+    home.context().store.sessions.finish(session_id)
+    return session_id
 
 
 def offered(home, agent=None):

@@ -11,7 +11,7 @@ from picker.gate.request import Caller
 from picker.sessions.resume import plan_of
 from picker.tasks import approvals
 from picker.tasks.proposals import propose_model
-from tests.support.gate import shop, start
+from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, lab_settings
 
 
@@ -22,9 +22,7 @@ class Scene:
         self.task_id = self.new_session()
 
     def new_session(self):
-        started = start(self.home)
-        started.idle()
-        return started.session.id
+        return ended_session(self.home)
 
     def propose(self, model="coder-small", scope="coder", task_id=None):
         task_id = task_id or self.task_id
@@ -73,7 +71,7 @@ def test_proposing_changes_nothing_and_approving_moves_the_project_and_the_sessi
     approvals.approve(scene.context, review)
     assert home.settings.read_text() == before.replace('large"  # mine', 'small"  # mine')
     assert plan_of(scene.context, scene.task_id).model == "lab:coder-small"
-    assert scene.steps() == [("created", "ok"), ("approved", "ok"), ("applied", "ok"), ("restarted", "ok")]
+    assert scene.steps() == [("created", "ok"), ("approved", "ok"), ("applied", "ok")]
 
 
 def test_a_presets_scope_changes_that_preset_alone(scene):

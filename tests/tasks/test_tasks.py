@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from picker.chat.session import answer
+from picker.chat.runner import run_chat
 from picker.sessions.resume import plan_of
 from picker.tasks import approvals, tasks
 from picker.tools.toolbox import Toolbox
-from tests.support.gate import make_repository, shop, start
+from tests.agents.fakes import until
+from tests.support.gate import ended_session, make_repository, shop
 from tests.support.home import lab_settings
 from tests.support.stubs import install_agent
 from tests.support.wires import Call
@@ -22,14 +23,8 @@ def project(home, lab):
     home.write(lab_settings(lab) + shop(home, PROJECT_MODEL))
 
 
-def session(home, **request):
-    started = start(home, **request)
-    started.idle()
-    return started.session.id
-
-
 async def call(home, parent=None, **arguments):
-    toolbox = Toolbox(home.context(), answer, home.folder, parent)
+    toolbox = Toolbox(home.context(), run_chat, home.folder, parent)
     return (await toolbox.call("task", {"prompt": "go", "kind": "subagent"} | arguments)).result
 
 
@@ -57,7 +52,7 @@ def test_a_workspace_is_a_worktree_that_stays_only_if_it_holds_work(home, lab, p
 
 
 def test_a_task_cannot_leave_its_callers_rules(home, lab, project):
-    parent = session(home)
+    parent = ended_session(home)
     elsewhere = home.root / "elsewhere"
     elsewhere.mkdir()
     home.write(lab_settings(lab) + f"[projects.shop]\npath = '{elsewhere}'\nallowed_models = ['*large']")
@@ -68,7 +63,7 @@ def test_read_only_is_never_shed(home, lab):
     install_agent(home, "claude")
     install_agent(home, "codex")
     home.write(lab_settings(lab) + shop(home, PROJECT_MODEL + 'task_access = "edit"'))
-    parent = session(home, agent="claude", read_only=True)
+    parent = ended_session(home, agent="claude", read_only=True)
     assert task(home, parent, agent="codex")["error"] == "read_only_needs_claude"
     through_chat = task(home, parent, agent="chat")["task_id"]
     assert task(home, through_chat, agent="codex")["error"] == "read_only_needs_claude"
@@ -118,7 +113,7 @@ def consent(home, access="read"):
 
 def test_a_coding_agent_needs_consent_once(home, lab):
     install_agent(home, "claude")
-    parent = session(home, model="coder-large")
+    parent = ended_session(home, model="coder-large")
     for _ in range(2):
         refused = task(home, parent, model="claude/coder-large")
         assert refused["error"] == "approval_required" and "task_access" in refused["message"]
@@ -135,9 +130,30 @@ def test_another_paid_route_needs_consent_and_a_free_one_does_not(home, lab, ser
     )
     home.write(lab_settings(lab) + others + shop(home, PROJECT_MODEL))
     assert task(home, model="gratis")["status"] == "completed"
-    assert task(home, session(home, model="dear"), model="dear")["status"] == "completed"
+    assert task(home, ended_session(home, model="dear"), model="dear")["status"] == "completed"
     assert 'bill "paid"' in json.dumps(task(home, model="dear")).replace("\\", "")
     consent(home)
     rules = home.context().snapshot().settings.projects["shop"]
     assert (rules.task_routes, rules.task_access) == (["paid"], None)
     assert task(home, model="dear")["status"] == "completed"
+
+
+def test_a_task_cancelled_in_the_gate_is_not_logged_as_started(home, lab, project):
+    make_repository(home.folder)
+    asked, release = threading.Event(), threading.Event()
+    lab.routes["/v1/models"] = lambda request: (
+        asked.set() or (release.wait(20) and {"data": [{"id": "coder-large"}]})
+    )
+
+    async def scenario():
+        calling = asyncio.ensure_future(call(home, kind="workspace"))
+        await asyncio.to_thread(asked.wait, 20)
+        calling.cancel()
+        await asyncio.wait([calling])
+
+    asyncio.run(scenario())
+    release.set()
+    until(lambda: len(home.events()) == 2)
+    [session] = home.sessions()
+    assert {(event["status"], event["reason"]) for event in home.events()} == {("error", "stopped")}
+    assert (session.state, Path(session.folder).exists(), lab.calls) == ("stopped", False, [])

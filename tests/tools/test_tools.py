@@ -7,10 +7,10 @@ import time
 
 from mcp import Client, StdioServerParameters
 
-from picker.chat.session import answer
+from picker.chat.runner import run_chat
 from picker.state import context as context_module
 from picker.tools.toolbox import Toolbox
-from tests.support.gate import shop, start
+from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.mcp import mcp_server
 from tests.support.provider import Raw
@@ -179,7 +179,7 @@ def test_an_exceptions_text_is_never_passed_on(home, lab, monkeypatch, caplog):
         raise RuntimeError(f"{LAB_KEY} at {lab.url}")
 
     monkeypatch.setattr(context_module, "build_inventory", explode)
-    toolbox = Toolbox(home.context(), answer, home.folder)
+    toolbox = Toolbox(home.context(), run_chat, home.folder)
     calls = {"models_list": {}, "list_models": {}, "task": {"prompt": "hi", "kind": "subagent"}}
     outcomes = [asyncio.run(toolbox.call(name, arguments)) for name, arguments in calls.items()]
     assert outcomes[0].result == {"success": False, "error": "Failed to compute the model catalog"}
@@ -197,10 +197,9 @@ def test_a_task_reports_progress_and_can_be_cancelled(home, lab):
             hung_up.set()
 
     lab.script = lambda request: endless()
-    parent = start(home, model="coder-large")
-    parent.idle()
-    with mcp_server(home, "--session", parent.session.id) as server:
-        assert parent.session.id in server.greeting["instructions"]
+    parent = ended_session(home, model="coder-large")
+    with mcp_server(home, "--session", parent) as server:
+        assert parent in server.greeting["instructions"]
         arguments = {"prompt": "hi", "kind": "subagent", "model": "coder-small"}
         asked = server.send(
             "tools/call", {"name": "task", "arguments": arguments, "_meta": {"progressToken": "t"}}
@@ -211,7 +210,7 @@ def test_a_task_reports_progress_and_can_be_cancelled(home, lab):
         assert hung_up.wait(20)
         while home.sessions()[0].is_live:
             time.sleep(0.02)
-    assert (home.sessions()[0].state, home.sessions()[0].parent_id) == ("stopped", parent.session.id)
+    assert (home.sessions()[0].state, home.sessions()[0].parent_id) == ("stopped", parent)
 
 
 def test_the_server_finds_keys_that_only_the_login_shell_has(home, lab):

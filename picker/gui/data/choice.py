@@ -6,12 +6,21 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from picker.agents.registry import AGENT_NAMES
 from picker.catalog.levels import in_order
+from picker.gate.plan import Plan
 from picker.gate.preview import preview
 from picker.gate.request import Request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.state.projects import project_at
+
+
+def session_request(plan: Plan) -> Request:
+    return Request(
+        model=plan.model,
+        agent=plan.agent,
+        thinking=plan.thinking,
+        payer="key" if plan.payer == "key" else None,
+    )
 
 
 class Choice(QObject):
@@ -19,13 +28,14 @@ class Choice(QObject):
     scope_changed = Signal()  # what is on offer may differ
 
     def __init__(
-        self, live: LiveSnapshot, parent: QObject, folder: Path, request: Request, known_as: str | None = None
+        self, live: LiveSnapshot, parent: QObject, folder: Path, request: Request, resumed: Plan | None = None
     ) -> None:
         super().__init__(parent)
         self.live = live
         self.request = request
         self._folder = folder
-        self._known_as = known_as
+        self._resumed = resumed
+        self._known_as = resumed.project if resumed else None
         self._look()
         live.changed.connect(self._rescope)
 
@@ -50,7 +60,7 @@ class Choice(QObject):
         if (before.agent, before.payer) != (self.request.agent, self.request.payer):
             self._rescope()
         elif before != self.request:
-            self.preview = preview(self.live.snapshot, self.project, self.request)
+            self._preview()
             self.changed.emit()
 
     def move_to(self, folder: Path, known_as: str | None = None) -> None:
@@ -59,6 +69,17 @@ class Choice(QObject):
         rules = project_at(self.live.snapshot.settings, folder, known_as).rules
         if rules.model or rules.agent:
             self.request = replace(self.request, model=rules.model or self.request.model, agent=rules.agent)
+        self._rescope()
+
+    def follow_session(self, plan: Plan) -> None:
+        """The session's stored plan has changed."""
+        before, self._resumed = self._resumed, plan
+        if before and (before.model, before.thinking, before.payer) != (
+            plan.model,
+            plan.thinking,
+            plan.payer,
+        ):
+            self.request = session_request(plan)
         self._rescope()
 
     def step_model(self, offered: list[str]) -> None:
@@ -77,12 +98,15 @@ class Choice(QObject):
         agent = self.preview.agent if self.preview.plan else self.request.agent
         return replace(self.request, agent=agent, thinking=self.thinking, prompt=prompt)
 
+    def _preview(self) -> None:
+        request = replace(self.request, thinking=self.request.thinking or "default")
+        self.preview = preview(self.live.snapshot, self.project, request, self._resumed)
+
     def _look(self) -> None:
         self.project = project_at(self.live.snapshot.settings, self._folder, self._known_as)
-        self.preview = preview(self.live.snapshot, self.project, self.request)
+        self._preview()
         # An alias or a bare id is followed once. If it later means another model, the one that was shown stays.
-        has_prefix = (self.request.model or "").partition("/")[0] in AGENT_NAMES
-        if self.preview.plan and not has_prefix:
+        if self.preview.plan and not self.preview.has_prefix:
             self.request = replace(self.request, model=self.model_id)
 
     def _rescope(self) -> None:

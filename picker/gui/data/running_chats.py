@@ -4,11 +4,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from picker.errors import PickerError
+from picker.catalog.abilities import CHAT
+from picker.errors import PickerError, StoreError
 from picker.gui.data.live_snapshot import LiveSnapshot
-from picker.gui.threads import Cancellable, spawn
+from picker.gui.threads import in_background, on_worker, spawn
+from picker.system.imports import load
 
 if TYPE_CHECKING:
+    from asyncio import Task
+
+    from picker.sessions.pending import PendingSession
     from picker.store.messages import Message
 
 _FRAME_MILLISECONDS = 30
@@ -22,7 +27,7 @@ class RunningChats(QObject):
     def __init__(self, live: LiveSnapshot, parent: QObject) -> None:
         super().__init__(parent)
         self._live = live
-        self.running: dict[str, Cancellable] = {}
+        self.running: dict[str, Task[object]] = {}
         self._unshown: dict[tuple[str, int], Message] = {}
         self._is_frame_due = False
         # Words arrive faster than frames, so they are shown in batches.
@@ -30,36 +35,43 @@ class RunningChats(QObject):
         self._frame.timeout.connect(self._show)
         self._arrived.connect(self._frame.start)
 
-    def start(self, session_id: str) -> None:
+    async def start(self, pending: "PendingSession") -> None:
+        """Returns once it has started, or raises why it has not."""
+        import asyncio
+
+        running = spawn(self._run(pending))
+        if pending.plan.agent == CHAT:  # an agent goes on in its terminal, whatever becomes of the window
+            self.running[pending.id] = running
+            self.state_changed.emit(pending.id)
+        await asyncio.wrap_future(pending.started)
+
+    async def pick_up(self, session_id: str) -> None:
+        """Answers a chat whose last message another door has left to the window."""
+        await in_background(load, "picker.chat.runner")
+        from picker.sessions.resume import pick_up
+
+        if pending := await in_background(pick_up, self._live.context, session_id):
+            await self.start(pending)
+
+    async def _run(self, pending: "PendingSession") -> None:
+        from picker.chat.runner import run_chat
+
         def collect(message: "Message") -> None:
-            self._unshown[session_id, message.id] = message
+            self._unshown[pending.id, message.id] = message
             if not self._is_frame_due:
                 self._is_frame_due = True
                 self._arrived.emit()
 
-        async def answer() -> None:
-            from picker.chat.session import answer
-            from picker.errors import StoreError
-
-            try:
-                await answer(self._live.context, session_id, collect)
-            except StoreError:
-                raise
-            except PickerError:
-                pass  # its cause is in the transcript
-
-        if session_id not in self.running:
-            self.running[session_id] = Cancellable(answer)
-            spawn(self._run(session_id))
-            self.state_changed.emit(session_id)
-
-    async def _run(self, session_id: str) -> None:
         try:
-            await self.running[session_id].run()
+            await on_worker(pending.run(run_chat, on_message=collect))
+        except StoreError:
+            raise
+        except PickerError:
+            pass  # `start` raises it, or its cause is in the transcript
         finally:
-            del self.running[session_id]
+            self.running.pop(pending.id, None)
             self._show()
-            self.state_changed.emit(session_id)
+            self.state_changed.emit(pending.id)
 
     def _show(self) -> None:
         self._is_frame_due = False  # first, so that what arrives from here on asks for another

@@ -40,6 +40,7 @@ _TITLES = {
     "thinking_not_offered": "That thinking level is not on offer",
     "route_changed": "The route has changed",
 }
+_CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models"}
 _MOST_ROWS_SHOWN = 5
 
 
@@ -69,7 +70,13 @@ class RefusalDialog(Sheet):
     cure_asked = Signal(str, str)  # the cure, and the provider
 
     def __init__(
-        self, parent: QWidget, snapshot: Snapshot, project: Project, request: Request, refusal: Refusal
+        self,
+        parent: QWidget,
+        snapshot: Snapshot,
+        project: Project,
+        request: Request,
+        refusal: Refusal,
+        resumed: Plan | None = None,
     ) -> None:
         super().__init__(parent, _TITLES.get(refusal.code, _TITLES["invalid_request"]), 620)
         self.refusal = refusal
@@ -80,12 +87,11 @@ class RefusalDialog(Sheet):
             agent and agent.label,
             project.name,
         )
-        # The choices are the rows below, so the sentence that lists them is left off.
-        why = str(refusal).partition("; models: ")[0].partition("; levels: ")[0]
+        why = refusal.why if refusal.lists_choices else str(refusal)  # the choices are the rows below
         fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
         self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
         self.body.addWidget(self.reason)
-        self.options = Options(_options(snapshot, project, request, refusal))
+        self.options = Options(_options(snapshot, project, request, refusal, resumed))
         if self.options.options:
             self.body.addWidget(label("LAUNCH INSTEAD", "heading"))
             self.body.addWidget(laid_out(frame("card"), column(self.options, margins=(0, 5, 0, 5))))
@@ -93,10 +99,8 @@ class RefusalDialog(Sheet):
             self.options.entered.connect(self._choose)
         self.add_button("Cancel", self.reject)
         self.cures = {
-            cure: self.add_button(
-                CURE_LABELS[cure].replace("Declare", "Declare models"), self._curing(cure), primary=n == 0
-            )
-            for n, cure in reversed(list(enumerate(_cures(snapshot, refusal))))
+            cure: self.add_button(_CURE_BUTTONS[cure], self._curing(cure), primary=n == 0)
+            for n, cure in reversed(list(enumerate(refusal.cures)))
         }
         self.present()
         self.options.setFocus()
@@ -114,7 +118,9 @@ class RefusalDialog(Sheet):
             self.chosen.emit(*self.options.options[row][1:])
 
 
-def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Refusal) -> list[Option]:
+def _options(
+    snapshot: Snapshot, project: Project, request: Request, refusal: Refusal, resumed: Plan | None
+) -> list[Option]:
     if refusal.code == "thinking_not_offered":
         levels = ("default", *refusal.choices)
         return [
@@ -128,7 +134,8 @@ def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Re
     options = []
     for choice in refusal.choices:
         asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None)
-        _, entry, plan, _, _ = preview(snapshot, project, asked)
+        shown = preview(snapshot, project, asked, resumed)
+        entry, plan = shown.entry, shown.plan
         if entry and plan:
             look = row_content(snapshot, entry)
             look = (
@@ -138,29 +145,6 @@ def _options(snapshot: Snapshot, project: Project, request: Request, refusal: Re
             )
             options.append(Option(look, replace(asked, thinking=plan.thinking or "default"), plan))
     return options
-
-
-def _cures(snapshot: Snapshot, refusal: Refusal) -> list[str]:
-    """The likeliest first."""
-    provider = snapshot.providers.get(refusal.provider or "")
-    listing = snapshot.listings.get(refusal.provider or "")
-    kind = listing.failure.kind if listing and listing.failure else None
-    match refusal.code:
-        case "api_key_not_found" if provider:
-            return ["add_key"]
-        case "provider_disabled" if provider:
-            return ["enable"]
-        case "models_unavailable" if kind in ("key rejected", "no key") or (
-            provider and provider.missing_key
-        ):
-            return ["add_key", "retry"]
-        case "models_unavailable" if provider and kind in (None, "not a model list", "too large"):
-            return ["declare", "retry"]
-        case "models_unavailable" | "agent_not_installed":
-            return ["retry"]
-        case "model_not_offered" if provider and not provider.discovers:
-            return ["declare"]
-    return []
 
 
 class PlanDialog(Sheet):

@@ -98,10 +98,13 @@ class Composer(QWidget):
 
     def show_choice(self) -> None:
         choice = self._choice
-        _, entry, plan, _, obstacle = choice.preview
+        entry, plan, obstacle = choice.preview.entry, choice.preview.plan, choice.preview.obstacle
         asked = choice.request.model
         name = (entry.facts.name or entry.id.partition(":")[2]) if entry else asked
-        self.model.set_value(name or "Choose a model", "text" if plan else "warning" if asked else "dim")
+        self.model.set_value(
+            name or ("Its own default" if plan else "Choose a model"),
+            "text" if plan else "warning" if asked else "dim",
+        )
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
         if plan:
             lines = summary_lines(choice.live.snapshot, plan, narrow=self.is_narrow)

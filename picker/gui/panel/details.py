@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from picker.agents.registry import AGENT_NAMES
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
-from picker.gate.preview import availability
+from picker.gate.preview import preview
+from picker.gate.request import Request
 from picker.gui.data.choice import Choice
 from picker.gui.kit.layouts import column, scrolling
 from picker.gui.kit.text import Field, Fields, TextBlock
@@ -103,12 +104,13 @@ class Details(QWidget):
     def _agent_fields(self, entry: Entry) -> Iterator[Field]:
         snapshot = self._choice.live.snapshot
         for agent in AGENT_NAMES:
-            _, plan, _, obstacle = availability(snapshot, self._choice.project, entry.id, agent)
+            shown = preview(snapshot, self._choice.project, Request(model=entry.id, agent=agent))
+            plan, obstacle = shown.plan, shown.obstacle
             name = ALL_ABILITIES[agent].label
             if plan:
                 yield name, "yes", f"  over {plan.wire}" if plan.wire else f"  on {plan.paid_by}"
             elif obstacle:
-                yield name, "no", f"  {obstacle.why.removeprefix(f'{name} is ').removeprefix(f'{name} ')}"
+                yield name, "no", f"  {obstacle.of_agent or obstacle.why}"
 
 
 def _fact_fields(snapshot: Snapshot, entry: Entry) -> Iterator[Field]:

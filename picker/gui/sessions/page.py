@@ -11,7 +11,7 @@ from picker.catalog.abilities import CHAT
 from picker.errors import UnknownSessionError
 from picker.gate.plan import Plan
 from picker.gate.request import Request
-from picker.gui.data.choice import Choice
+from picker.gui.data.choice import Choice, session_request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState
@@ -26,7 +26,8 @@ from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
 from picker.gui.sessions.sidebar import STATE_COLOURS
 from picker.gui.sessions.transcript import Transcript
 from picker.gui.threads import CoalescedJob, in_background, spawn
-from picker.sessions.resume import delete_session, plan_of, request_like
+from picker.sessions.delete import delete_session
+from picker.sessions.resume import plan_of, request_like
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
 from picker.state.snapshot import ALL_ABILITIES
@@ -57,7 +58,7 @@ class SessionPage(QWidget):
         self._first_prompt = next((message.text for message in messages if message.role == "user"), None)
         self._settled = 0  # no message up to this id can change any more
         self.popover: QFrame | None = None
-        self.choice = Choice(live, self, Path(self.plan.folder), _as_request(self.plan), self.plan.project)
+        self.choice = Choice(live, self, Path(self.plan.folder), session_request(self.plan), self.plan)
 
         self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
         self.more = Chip("Session actions", "more", self._open_actions)
@@ -130,8 +131,8 @@ class SessionPage(QWidget):
         before = self.plan
         self.session, self.plan, messages = stored
         session, plan = self.session, self.plan
-        if (before.model, before.thinking) != (plan.model, plan.thinking):
-            self.choice.update(model=plan.model, thinking=plan.thinking)
+        if before != plan:
+            self.choice.follow_session(plan)
         self._settled = messages[-2].id if len(messages) > 1 else self._settled
         self._title.set_text(session.title)
         about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
@@ -152,19 +153,14 @@ class SessionPage(QWidget):
             self._send()
 
     def _send(self) -> None:
-        text = self.composer.prompt.text()
+        text, choice = self.composer.prompt.text(), self.choice
         if self.is_busy or (self.plan.agent == CHAT and not text.strip()):
             return
-        request = Request(prompt=text if text.strip() else None)
-        choice = self.choice
-        is_moved = (choice.model_id or choice.request.model, choice.thinking) != (
-            self.plan.model,
-            self.plan.thinking,
+        request = replace(
+            choice.request, thinking=choice.thinking or "default", prompt=text if text.strip() else None
         )
-        if is_moved:
-            request = replace(request, model=choice.request.model, thinking=choice.thinking or "default")
         self.transcript.scroll_to_end()
-        self.resumed.emit(request, choice.preview.plan if is_moved else None)
+        self.resumed.emit(request, choice.preview.plan)
 
     def _open_actions(self) -> None:
         again = request_like(self.plan, self._first_prompt)
@@ -187,15 +183,6 @@ class SessionPage(QWidget):
             ),
         ]
         open_menu(self.more, items)
-
-
-def _as_request(plan: Plan) -> Request:
-    return Request(
-        model=plan.model,
-        agent=plan.agent,
-        thinking=plan.thinking,
-        payer="key" if plan.payer == "key" else None,
-    )
 
 
 def _agent_fields(session: Session, plan: Plan) -> list[Field]:

@@ -12,12 +12,13 @@ from picker.errors import Refusal
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request
 from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.running_chats import RunningChats
 from picker.gui.threads import in_background, spawn
 from picker.state.projects import Project
 from picker.system.imports import load
 
 if TYPE_CHECKING:
-    from picker.sessions.start import PendingSession
+    from picker.sessions.pending import PendingSession
 
 
 class LaunchInput(NamedTuple):
@@ -25,11 +26,12 @@ class LaunchInput(NamedTuple):
     project: Project
     shown: Plan | None = None
     resumes: str | None = None  # a session's id
+    resumed: Plan | None = None  # and its plan
     on_sent: Callable[[str | None], object] = lambda prompt: None
 
     @property
     def caller(self) -> Caller:
-        return Caller("window", self.project.folder, self.shown, self.project.name)
+        return Caller("window", self.project.folder, self.shown, self.project.name, resumed=self.resumed)
 
 
 class Launcher(QObject):
@@ -37,9 +39,10 @@ class Launcher(QObject):
     busy_changed = Signal(bool)
     cure_asked = Signal(str, str, object)  # the cure, the provider, and what to call once it is done
 
-    def __init__(self, live: LiveSnapshot, window: QWidget) -> None:
+    def __init__(self, live: LiveSnapshot, running: RunningChats, window: QWidget) -> None:
         super().__init__(window)
         self._live = live
+        self._running = running
         self._window = window
         self._warmed: set[str | None] = set()
         self.is_busy = False
@@ -50,77 +53,79 @@ class Launcher(QObject):
             self._warmed.add(wire)
             spawn(in_background(_load_for, wire))
 
-    def launch(self, attempt: LaunchInput) -> None:
-        self._run(attempt, is_review=False)
+    def launch(self, launch_input: LaunchInput) -> None:
+        self._run(launch_input, is_review=False)
 
-    def review(self, attempt: LaunchInput) -> None:
-        self._run(attempt._replace(shown=None), is_review=True)
+    def review(self, launch_input: LaunchInput) -> None:
+        self._run(launch_input._replace(shown=None), is_review=True)
 
-    def _run(self, attempt: LaunchInput, *, is_review: bool) -> None:
+    def _run(self, launch_input: LaunchInput, *, is_review: bool) -> None:
         if not self.is_busy:
             self._set_busy(True)
-            spawn(self._guarded(attempt, is_review))
+            spawn(self._guarded(launch_input, is_review))
 
-    async def _guarded(self, attempt: LaunchInput, is_review: bool) -> None:
+    async def _guarded(self, launch_input: LaunchInput, is_review: bool) -> None:
         try:
             await self._live.environment_read()
-            await (self._show_plan(attempt) if is_review else self._start(attempt))
+            await (self._show_plan(launch_input) if is_review else self._start(launch_input))
         except Refusal as refusal:
-            await self._show_refusal(attempt, refusal)
+            await self._show_refusal(launch_input, refusal)
         finally:
             self._set_busy(False)
 
-    async def _start(self, attempt: LaunchInput) -> None:
+    async def _start(self, launch_input: LaunchInput) -> None:
         try:
-            start = await in_background(self._begin, attempt)
+            pending = await in_background(self._begin, launch_input)
         except Refusal as refusal:
             if refusal.code != "route_changed":
                 raise
-            await self._show_plan(attempt._replace(shown=None), has_changed=True)
+            await self._show_plan(launch_input._replace(shown=None), has_changed=True)
             return
-        attempt.on_sent(attempt.request.prompt)
-        self.started.emit(start)
+        await self._running.start(pending)
+        launch_input.on_sent(launch_input.request.prompt)
+        self.started.emit(pending)
 
-    def _begin(self, attempt: LaunchInput) -> "PendingSession":
+    def _begin(self, launch_input: LaunchInput) -> "PendingSession":
+        _load_for(None)
         from picker.sessions.resume import resume
         from picker.sessions.start import begin
 
-        context = self._live.context
-        if attempt.resumes:
-            start = resume(context, attempt.resumes, attempt.request, "window", attempt.shown)
-        else:
-            start = begin(context, attempt.request, attempt.caller)
-        if start.plan.agent != CHAT:
-            start.in_terminal()
-        elif start.prompt:
-            start.started()
-        else:
-            start.idle()
-        return start
+        if launch_input.resumes:
+            return resume(
+                self._live.context, launch_input.resumes, launch_input.request, "window", launch_input.shown
+            )
+        return begin(self._live.context, launch_input.request, launch_input.caller)
 
-    async def _show_plan(self, attempt: LaunchInput, *, has_changed: bool = False) -> None:
+    async def _show_plan(self, launch_input: LaunchInput, *, has_changed: bool = False) -> None:
         def plan_and_fields() -> tuple[Plan, dict[str, str]]:
             from picker.gate.authorize import authorize
             from picker.gate.report import plan_fields
 
-            plan = authorize(self._live.context, attempt.request, attempt.caller)
+            plan = authorize(self._live.context, launch_input.request, launch_input.caller)
             return plan, plan_fields(self._live.context, plan)
 
         plan, fields = await in_background(plan_and_fields)
         from picker.gui.dialogs.launch import PlanDialog
 
         dialog = PlanDialog(self._window, fields, has_changed=has_changed)
-        dialog.accepted.connect(partial(self.launch, attempt._replace(shown=plan)))
+        dialog.accepted.connect(partial(self.launch, launch_input._replace(shown=plan)))
 
-    async def _show_refusal(self, attempt: LaunchInput, refusal: Refusal) -> None:
+    async def _show_refusal(self, launch_input: LaunchInput, refusal: Refusal) -> None:
         await self._live.take_snapshot()  # with the lists that the gate has just read
         from picker.gui.dialogs.launch import RefusalDialog
 
-        dialog = RefusalDialog(self._window, self._live.snapshot, attempt.project, attempt.request, refusal)
-        dialog.chosen.connect(
-            lambda request, shown: self.launch(attempt._replace(request=request, shown=shown))
+        dialog = RefusalDialog(
+            self._window,
+            self._live.snapshot,
+            launch_input.project,
+            launch_input.request,
+            refusal,
+            launch_input.resumed,
         )
-        retry = partial(self.launch, attempt)
+        dialog.chosen.connect(
+            lambda request, shown: self.launch(launch_input._replace(request=request, shown=shown))
+        )
+        retry = partial(self.launch, launch_input)
         dialog.cure_asked.connect(lambda cure, provider: self.cure_asked.emit(cure, provider, retry))
 
     def _set_busy(self, is_busy: bool) -> None:
@@ -129,9 +134,11 @@ class Launcher(QObject):
 
 
 def _load_for(chat_wire: str | None) -> None:
-    load("picker.sessions.resume", "picker.providers.discovery")
+    load(
+        "picker.chat.runner", "picker.sessions.start", "picker.sessions.resume", "picker.providers.discovery"
+    )
     if chat_wire:
-        from picker.chat.session import load_wire
+        from picker.chat.runner import load_wire
 
         load("picker.gui.sessions.page")
         load_wire(chat_wire)

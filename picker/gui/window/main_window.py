@@ -42,7 +42,7 @@ from picker.validation import validated
 
 if TYPE_CHECKING:
     from picker.gui.window.tray import Tray
-    from picker.sessions.start import PendingSession
+    from picker.sessions.pending import PendingSession
     from picker.store.proposals import StoredProposal
 
 _SAVE_MILLISECONDS = 400
@@ -60,7 +60,7 @@ class Window(QMainWindow):
         self.live = live = LiveSnapshot(context, self)
         self.history = History(live, self)
         self.answers = RunningChats(live, self)
-        self.launcher = Launcher(live, self)
+        self.launcher = Launcher(live, self.answers, self)
         self.home = Home(self._first_choice(folder), memory)
         self.home.composer.prompt.setPlainText(memory.prompt)
         self.tray: Tray | None = None
@@ -248,6 +248,7 @@ class Window(QMainWindow):
                     page.choice.project,
                     shown,
                     page.session.id,
+                    page.plan,
                     prompt.clear_if_sent,
                 )
             )
@@ -256,8 +257,8 @@ class Window(QMainWindow):
         self.home.composer.prompt.clear_if_sent(sent)
         self.home.models.search.clear()
 
-    def _started(self, start: "PendingSession") -> None:
-        plan = start.plan
+    def _started(self, pending: "PendingSession") -> None:
+        plan = pending.plan
         self.greeting.hide()
         if plan.model:
             self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
@@ -268,7 +269,7 @@ class Window(QMainWindow):
             self.home.models.rebuild()  # with its new recent model
             self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
             return
-        self.stage.open_session(start.session.id, answer_waiting=bool(start.prompt))
+        self.stage.open_session(pending.id)
 
     def _page_changed(self) -> None:
         page = self.stage.page

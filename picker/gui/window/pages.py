@@ -1,13 +1,11 @@
 """The middle of the window: the home page, or one session's."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from picker.catalog.abilities import CHAT
 from picker.gui.data.choice import Choice
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
@@ -52,7 +50,7 @@ class Pages(QWidget):
     def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
         """`answer_waiting` is for a chat whose last message has been left to the window to answer."""
         if answer_waiting and self.page and self.page.session.id == session_id and self._wanted == session_id:
-            spawn(self._answer_if_waiting(session_id))
+            spawn(self._answers.pick_up(session_id))
         elif session_id != self._wanted or answer_waiting:
             self._wanted = session_id
             spawn(self._open(session_id, answer_waiting))
@@ -77,18 +75,7 @@ class Pages(QWidget):
                 page.deleteLater()
         # Only now, so that building the page does not compete with it for the interpreter.
         if answer_waiting:
-            await self._answer_if_waiting(session_id)
-
-    async def _answer_if_waiting(self, session_id: str) -> None:
-        store = self._live.context.store
-        session = await in_background(store.sessions.require, session_id)
-        is_free = not session.is_live or session.pid == os.getpid()
-        if (
-            session.agent == CHAT
-            and is_free
-            and await in_background(store.messages.awaits_answer, session_id)
-        ):
-            self._answers.start(session_id)
+            await self._answers.pick_up(session_id)
 
     def _show(self, page: "SessionPage | None") -> None:
         self.note_unsent()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from picker.events import Event, Text, ToolCall
 from picker.store.messages import Message, Messages, Role
 
 _SAVE_SECONDS = 0.25
@@ -21,7 +22,16 @@ class Recorder:
         self._saved_at = 0.0
         self.answer: list[str] = []
 
-    def append(self, text: str) -> None:
+    def record(self, event: Event) -> None:
+        match event:
+            case Text(text):
+                self._append(text)
+            case ToolCall(name, result):
+                self.close(whole=True)
+                if result is not None:
+                    self.add("tool", result, name)
+
+    def _append(self, text: str) -> None:
         if self._open is None:
             self._open = self._saved = self._messages.add(
                 self._session_id, "assistant", text, self._model, whole=False

@@ -1,0 +1,35 @@
+"""The chat's runner, which the doors hand to a session."""
+
+from pathlib import Path
+
+from picker.events import Activity, OnEvent
+from picker.gate.connection import connect
+from picker.sessions.runner import Ending, Run
+from picker.system.imports import load
+from picker.system.threads import in_thread
+
+
+def load_wire(wire: str | None) -> None:
+    """Each SDK takes about a second to import, so only the one in use is."""
+    sdk = "anthropic" if wire == "messages" else "openai"
+    load(
+        "anyio",
+        "httpcore",
+        "picker.chat.turn",
+        sdk,
+        f"pydantic_ai.models.{sdk}",
+        f"pydantic_ai.providers.{sdk}",
+    )
+
+
+async def run_chat(run: Run, emit: OnEvent) -> Ending:
+    """Answers the session's last message."""
+    emit(Activity("working"))
+    connection = await in_thread(connect, run.context, run.plan)
+    await in_thread(load_wire, run.plan.wire)
+
+    from picker.chat.turn import take_turn
+    from picker.tools.toolbox import Toolbox
+
+    toolbox = Toolbox(run.context, run_chat, Path(run.plan.folder), run.session_id)
+    return await take_turn(run.plan, connection, run.context.store.messages.of(run.session_id), toolbox, emit)

@@ -1,0 +1,158 @@
+"""The one owner of a session's life: where it runs, its state, its messages and its launch event."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from picker.catalog.abilities import CHAT
+from picker.errors import AgentError, PickerError, StoppedError
+from picker.events import Activity, Event, OnEvent
+from picker.gate.request import Caller
+from picker.sessions.headless import run_headless
+from picker.sessions.launch_log import log_launch
+from picker.sessions.new_terminal import run_in_new_terminal
+from picker.sessions.recorder import Recorder
+from picker.sessions.runner import Ending, Run, Runner
+from picker.sessions.stop import stop_session
+from picker.sessions.terminal import run_in_terminal
+from picker.sessions.window import show_in_window
+from picker.store.messages import Message
+from picker.system.threads import in_thread
+from picker.system.worktrees import remove_if_unused
+
+# While a chat answers, how often it is saved and a stop from another process is looked for.
+_WATCH_SECONDS = 0.25
+
+
+class PendingSession:
+    """A session that the gate has agreed to, and that is `starting` until it is run or abandoned."""
+
+    def __init__(self, run: Run, caller: Caller, *, in_window: bool = False, is_logged: bool = False) -> None:
+        self._context, self.id, self.plan, self.prompt = self._run = run
+        self._caller = caller
+        self._in_window = in_window
+        self._is_logged = is_logged  # by the process that has handed it to this one
+        self._sessions = self._context.store.sessions
+        # For a door that does not wait for the end. It holds the error of a run that never began.
+        self.started: Future[None] = Future()
+        self.started.set_running_or_notify_cancel()
+
+    def report(self) -> dict[str, Any]:
+        shown = ("agent", "model", "thinking", "provider", "endpoint", "payer", "project", "folder")
+        return {"session_id": self.id} | {name: getattr(self.plan, name) for name in shown}
+
+    async def run(
+        self,
+        chat: Runner,
+        on_event: OnEvent = lambda event: None,
+        on_message: Callable[[Message], None] = lambda message: None,
+    ) -> str:
+        """Returns the answer, if there is one. Cancelling stops the session, and keeps what has arrived.
+
+        `chat` is the chat's runner, which lies above this package. `on_message` gets each message as it grows.
+        """
+        recorder = Recorder(self._context.store.messages, self.id, self.plan.model, on_message)
+
+        def emit(event: Event) -> None:
+            if isinstance(event, Activity):
+                self._note(event)
+            recorder.record(event)
+            on_event(event)
+
+        try:
+            ending = await self._watch(asyncio.ensure_future(self._runner(chat)(self._run, emit)), recorder)
+            recorder.close(whole=ending.is_whole)
+            if not (ending.is_handed_over or self._sessions.finish(self.id, ending.exit_status)):
+                raise StoppedError
+            if self._in_window and self.plan.agent == CHAT:
+                await in_thread(show_in_window, self.id)
+        except BaseException as error:
+            await self._end_badly(error, recorder)
+            raise
+        self._announce()
+        on_event(Activity("done"))
+        return "\n\n".join(recorder.answer)
+
+    def abandon(self) -> None:
+        """For a session that is no longer wanted by the time the gate has agreed."""
+        self._sessions.stop(self.id)
+        self._give_up(StoppedError())
+
+    def _runner(self, chat: Runner) -> Runner:
+        """The one place that decides where a session runs."""
+        if self.plan.agent == CHAT:
+            return chat if self.prompt and not self._in_window else _leave_waiting
+        if self.plan.headless:
+            return run_headless
+        has_terminal = self._caller.door in ("cli", "file")
+        return run_in_terminal if has_terminal and not self._in_window else run_in_new_terminal
+
+    def _note(self, activity: Activity) -> None:
+        is_working = activity.state == "working"
+        if not (self._sessions.mark_running if is_working else self._sessions.is_ours)(self.id):
+            raise StoppedError
+        if is_working:
+            self._announce()
+
+    async def _watch(self, running: asyncio.Future[Ending], recorder: Recorder) -> Ending:
+        # Whoever stops an agent ends its process. A chat has none, so it has to look.
+        patience = _WATCH_SECONDS if self.plan.agent == CHAT else None
+        try:
+            while not (await asyncio.wait([running], timeout=patience))[0]:
+                recorder.save()
+                if not self._sessions.is_ours(self.id):
+                    raise StoppedError
+            return running.result()
+        finally:
+            running.cancel()
+            with suppress(asyncio.CancelledError, Exception):
+                await running  # so that its process, its connection and its tasks are gone
+
+    async def _end_badly(self, error: BaseException, recorder: Recorder) -> None:
+        """Raises StoppedError for a failure that was only the effect of a stop."""
+        try:
+            recorder.close(whole=False)
+            if not isinstance(error, Exception):
+                error = StoppedError()
+                await in_thread(stop_session, self._context, self.id)
+            elif not isinstance(error, StoppedError):
+                cause = (
+                    str(error) if isinstance(error, PickerError) else f"Picker failed: {type(error).__name__}"
+                )
+                status = error.exit_status if isinstance(error, AgentError) else None
+                if self._sessions.fail(self.id, cause, status):
+                    if self.plan.agent == CHAT:
+                        recorder.add("error", cause)
+                elif self._sessions.require(self.id).state == "stopped":
+                    raise (error := StoppedError()) from None
+        finally:
+            if not self.started.done():
+                await in_thread(self._give_up, error)
+
+    def _give_up(self, error: BaseException) -> None:
+        """For a run that never began."""
+        try:
+            # A resumed session's worktree is where its history belongs, and a live one's is in use.
+            is_new = self._caller.resumed is None and self.plan.worktree
+            if is_new and not self._sessions.require(self.id).is_live:
+                remove_if_unused(self._context.paths.data, Path(self.plan.folder), self._context.env)
+        finally:
+            self._announce(error)
+
+    def _announce(self, error: BaseException | None = None) -> None:
+        if self.started.done():
+            return
+        if not self._is_logged:
+            log_launch(self._context, self._caller, self.plan, self.id, error)
+        if error:
+            self.started.set_exception(error)
+        else:
+            self.started.set_result(None)
+
+
+async def _leave_waiting(run: Run, emit: OnEvent) -> Ending:
+    """The runner of a chat that has nothing to answer yet, or that the window will answer."""
+    return Ending()
