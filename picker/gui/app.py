@@ -75,14 +75,14 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
         spawn(window.start(read_login_shell=read_login_shell))
         spawn(in_background(_apply_leftover_approvals, window.live.context))
         if session_id:
-            window.stage.open_session(session_id, answer_waiting=True)
+            window.pages.open_session(session_id, answer_waiting=True)
         await quitting.wait()
-        await window.save_memory()
+        await window.save_state()
         window.hide()
-        for answering in window.answers.running.values():
+        for answering in window.chats.running.values():
             answering.cancel()
         deadline = time.monotonic() + _LAST_WORDS_SECONDS
-        while (window.answers.running or window.launcher.is_busy) and time.monotonic() < deadline:
+        while (window.chats.running or window.launcher.is_busy) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
 
     report_errors(window, start_log(window.live.context.paths.data))

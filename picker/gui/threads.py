@@ -3,7 +3,6 @@
 import gc
 import sys
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from picker.system.threads import in_thread, on_worker_loop
@@ -105,32 +104,3 @@ class CoalescedJob:
             self._is_running = False
             if self._is_wanted:  # the job failed, with a newer request waiting
                 self()
-
-
-class Cancellable:
-    """A coroutine on a thread and loop of its own, where it may block."""
-
-    def __init__(self, make: Callable[[], Awaitable[object]]) -> None:
-        self._make = make
-        self._is_cancelled = False
-        self._interrupt: Callable[[], object] | None = None
-
-    async def run(self) -> None:
-        import asyncio
-
-        async def main() -> None:
-            task, loop = asyncio.ensure_future(self._make()), asyncio.get_running_loop()
-            await asyncio.sleep(0)  # so that it has begun, and cleans up after itself
-            self._interrupt = lambda: loop.call_soon_threadsafe(task.cancel)
-            if self._is_cancelled:
-                task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
-
-        await in_background(lambda: asyncio.run(main()))
-
-    def cancel(self) -> None:
-        self._is_cancelled = True
-        with suppress(RuntimeError):  # it has just ended
-            if self._interrupt:
-                self._interrupt()

@@ -25,7 +25,7 @@ from tests.support.wires import Call
 
 
 def reply(driver, text):
-    prompt = driver.window.stage.page.composer.prompt
+    prompt = driver.window.pages.page.composer.prompt
     type_into(prompt, text)
     QTest.keyClick(prompt, Qt.Key.Key_Return)
 
@@ -139,7 +139,7 @@ def test_an_answer_streams_stops_and_carries_on_with_another_model(home, lab, op
     assert driver.messages()[1].findChild(Prose).toPlainText() == "First part"
     more.set()
     wait(lambda: driver.answers() == ["First **part** and more"])
-    page = driver.window.stage.page
+    page = driver.window.pages.page
     press(page, "Stop")
     wait(
         lambda: page.state.text().startswith("stopped") and "cut short" in driver.messages()[1].caption.text()
@@ -183,13 +183,13 @@ def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == ["So far"]
     lab.script = lambda request: "Anew."
-    click(driver.window.stage.page.more)
+    click(driver.window.pages.page.more)
     choose("Launch again")
-    wait(lambda: driver.answers() == ["Anew."] and not driver.window.stage.page.is_busy, 30)
-    click(driver.window.stage.page.more)
+    wait(lambda: driver.answers() == ["Anew."] and not driver.window.pages.page.is_busy, 30)
+    click(driver.window.pages.page.more)
     choose("Delete")
     press(driver.dialog(), "Delete")
-    wait(lambda: driver.window.stage.page is None and len(home.sessions()) == 1)
+    wait(lambda: driver.window.pages.page is None and len(home.sessions()) == 1)
 
 
 def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
@@ -200,7 +200,7 @@ def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == [str(number) for number in range(15, 25)]
     for _ in range(2):
-        click(driver.window.stage.page.transcript.earlier)
+        click(driver.window.pages.page.transcript.earlier)
     assert driver.answers() == [str(number) for number in range(25)]
 
 
@@ -259,7 +259,7 @@ def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_wi
     click(dialog.approving["read"])
     wait(
         lambda: (
-            driver.window.stage.page.composer.model.value() == "coder-small"
+            driver.window.pages.page.composer.model.value() == "coder-small"
             and not driver.window.history.pending
         )
     )
@@ -294,7 +294,7 @@ def test_the_tray_lists_recent_launches(home, lab, open_window):
     next(
         action for action in driver.window.tray.menu.actions() if action.text() == "earlier · chat"
     ).trigger()
-    wait(lambda: driver.window.stage.page and driver.window.stage.page.session.title == "earlier")
+    wait(lambda: driver.window.pages.page and driver.window.pages.page.session.title == "earlier")
     assert lab.calls == []
 
 
@@ -331,7 +331,7 @@ def test_a_chats_composer_and_its_dialog_name_the_route_that_is_billed(home, ser
     top = 'route_priority = ["openrouter", "direct"]\ndefault_agent = "codex"\n'
     settings(top, direct)
     wait(lambda: driver.window.live.snapshot.settings.route_priority)
-    assert driver.window.stage.page.composer.plan_lines[0].text().startswith("Chat → gpt-5.5 on OpenAI")
+    assert driver.window.pages.page.composer.plan_lines[0].text().startswith("Chat → gpt-5.5 on OpenAI")
     reply(driver, "two")
     driver.wait_for_answers(2)
     settle()

@@ -81,6 +81,8 @@ class Driver:
     def __init__(self, env, folder=None, size=(1240, 760), **options):
         self.window = window = Window(Context(env, keep_last_good=True), folder and str(folder), **options)
         self.home, self.search, self.table = window.home, window.home.models.search, window.home.models.table
+        # The names that test_released_home.py and real/test_servers.py use.
+        window.memory, window.answers, window.stage = window.saved_state, window.chats, window.pages
         if size:
             window.resize(*size)
         window.show()
@@ -111,7 +113,7 @@ class Driver:
         )
 
     def messages(self):
-        page = self.window.stage.page
+        page = self.window.pages.page
         return [page.transcript.widgets[key] for key in sorted(page.transcript.widgets)] if page else []
 
     def answers(self):
@@ -119,7 +121,7 @@ class Driver:
 
     def wait_for_answers(self, count=1, seconds=30):
         def is_over():
-            page = self.window.stage.page
+            page = self.window.pages.page
             assert not (page and page.session.state == "failed"), page.session.detail
             return len(self.answers()) >= count and not page.is_busy
 
@@ -127,7 +129,7 @@ class Driver:
         return self.answers()
 
     def close(self):
-        for answering in self.window.answers.running.values():
+        for answering in self.window.chats.running.values():
             answering.cancel()
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()

@@ -27,18 +27,18 @@ class SavedState:
 
     @classmethod
     def load(cls, path: Path) -> "SavedState":
-        memory = cls()
+        saved_state = cls()
         with suppress(OSError, ValueError, AttributeError):
             for name, value in json.loads(path.read_bytes()).items():
-                if type(value) is type(getattr(memory, name, None)):
-                    setattr(memory, name, value)
-        return memory
+                if type(value) is type(getattr(saved_state, name, None)):
+                    setattr(saved_state, name, value)
+        return saved_state
 
     def encoded(self) -> bytes:
         return json.dumps(asdict(self)).encode()
 
 
-def save_memory(path: Path, content: bytes) -> str | None:
+def write_state(path: Path, content: bytes) -> str | None:
     """What went wrong, if anything."""
     try:
         write_atomically(path, content)

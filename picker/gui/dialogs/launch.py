@@ -45,7 +45,7 @@ _MOST_ROWS_SHOWN = 5
 
 
 class Option(NamedTuple):
-    look: RowContent
+    content: RowContent
     request: Request
     shown: Plan | None = None
 
@@ -59,10 +59,10 @@ class Options(PaintedList):
         self.setFixedHeight(int(ROW_HEIGHT * min(len(options), _MOST_ROWS_SHOWN + 0.5)))
 
     def row_text(self, row: int) -> str:
-        return self.options[row].look.spoken()
+        return self.options[row].content.spoken()
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
-        paint_content(painter, rect, self.options[row].look)
+        paint_content(painter, rect, self.options[row].content)
 
 
 class RefusalDialog(Sheet):
@@ -137,13 +137,13 @@ def _options(
         shown = preview(snapshot, project, asked, resumed)
         entry, plan = shown.entry, shown.plan
         if entry and plan:
-            look = row_content(snapshot, entry)
-            look = (
-                look._replace(badge="default thinking")
+            content = row_content(snapshot, entry)
+            content = (
+                content._replace(badge="default thinking")
                 if plan.thinking != request.thinking != "default"
-                else look
+                else content
             )
-            options.append(Option(look, replace(asked, thinking=plan.thinking or "default"), plan))
+            options.append(Option(content, replace(asked, thinking=plan.thinking or "default"), plan))
     return options
 
 

@@ -40,10 +40,10 @@ class ModelList(QWidget):
     entered = Signal()
     rows_changed = Signal()
 
-    def __init__(self, choice: Choice, memory: SavedState, rows: Rows | None = None) -> None:
+    def __init__(self, choice: Choice, saved_state: SavedState, rows: Rows | None = None) -> None:
         super().__init__()
         self._choice = choice
-        self._memory = memory
+        self._saved_state = saved_state
         self._sort = SUGGESTED
         self._has_been_shown = False
         self._before_search: str | None = None
@@ -82,9 +82,9 @@ class ModelList(QWidget):
     def _view(self) -> View:
         choice = self._choice
         first = (
-            *self._memory.recent_models[:3],
+            *self._saved_state.recent_models[:3],
             *choice.live.snapshot.settings.favorite_models,
-            *self._memory.recent_models,
+            *self._saved_state.recent_models,
         )
         return View(
             choice.project,

@@ -23,10 +23,10 @@ class Home(QWidget):
     preset_launched = Signal(str)
     asked = Signal(str)  # the name of one of the window's commands
 
-    def __init__(self, choice: Choice, memory: SavedState) -> None:
+    def __init__(self, choice: Choice, saved_state: SavedState) -> None:
         super().__init__()
         self.choice = choice
-        self._memory = memory
+        self._saved_state = saved_state
         self.welcome: Welcome | None = None
         self.project = Chip("Project", "folder", self._open_projects)
         self.agent = Chip("Agent", "terminal", self._open_agents)
@@ -37,7 +37,7 @@ class Home(QWidget):
         self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
         self.composer.beside_plan.addWidget(self.review)
         self.presets = Flow()
-        self.models = ModelList(choice, memory)
+        self.models = ModelList(choice, saved_state)
         top = column(self.composer, self.presets, margins=(16, 14, 16, 8), spacing=6)
         self.setLayout(column(top, rule(), (self.models, 1), spacing=0))
 
@@ -60,8 +60,8 @@ class Home(QWidget):
         self.models.search.selectAll()
 
     def open_folder(self, folder: str, project: str | None = None) -> None:
-        self._memory.folder = folder
-        self._memory.recent_folders = most_recent(folder, self._memory.recent_folders)
+        self._saved_state.folder = folder
+        self._saved_state.recent_folders = most_recent(folder, self._saved_state.recent_folders)
         self.choice.move_to(Path(folder), project)
 
     def browse(self) -> None:
@@ -122,7 +122,7 @@ class Home(QWidget):
             for name, folder in registered.items()
         ]
         items.append(None)
-        for folder in most_recent(str(current.folder), self._memory.recent_folders):
+        for folder in most_recent(str(current.folder), self._saved_state.recent_folders):
             if folder not in registered.values():
                 shown = folder.replace(str(Path.home()), "~", 1)
                 items.append(Item(shown, partial(self.open_folder, folder), folder == str(current.folder)))
@@ -145,7 +145,7 @@ class Home(QWidget):
         open_menu(self.agent, items)
 
     def _choose_agent(self, agent: str | None) -> None:
-        self._memory.agent = agent or ""
+        self._saved_state.agent = agent or ""
         # A model string's own prefix would clash with the agent that is now named.
         self.choice.update(agent=agent, model=self.choice.model_id or self.choice.request.model)
 

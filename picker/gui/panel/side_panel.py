@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 
 
 class SidePanel(QFrame):
-    def __init__(self, choice: Choice, memory: SavedState) -> None:
+    def __init__(self, choice: Choice, saved_state: SavedState) -> None:
         super().__init__()
         self.setObjectName("side")
         self._home_choice = self._choice = choice
-        self._memory = memory
+        self._saved_state = saved_state
         self._is_started = False
         self.details: Details | None = None
         self.tool_results: ToolResults | None = None
         self.tabs = Tabs({"Details": self._make_details, "Tool result": self._make_tool_results})
-        self.tabs.opened.connect(lambda position: setattr(memory, "panel_tab", position))
+        self.tabs.opened.connect(lambda position: setattr(saved_state, "panel_tab", position))
         self.setLayout(
             column(column(self.tabs.bar, margins=(10, 12, 10, 8)), rule(), (self.tabs.pages, 1), spacing=0)
         )
@@ -46,7 +46,7 @@ class SidePanel(QFrame):
 
     def _open_tab(self) -> None:
         if self._is_started and self.isVisible():
-            self.tabs.open(self._memory.panel_tab % 2)
+            self.tabs.open(self._saved_state.panel_tab % 2)
 
     def _make_details(self) -> "Details":
         from picker.gui.panel.details import Details

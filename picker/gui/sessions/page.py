@@ -51,9 +51,11 @@ class SessionPage(QWidget):
     acted = Signal(str, str)  # on a row of the model list
     gone = Signal()
 
-    def __init__(self, live: LiveSnapshot, memory: SavedState, answers: RunningChats, stored: Stored) -> None:
+    def __init__(
+        self, live: LiveSnapshot, saved_state: SavedState, chats: RunningChats, stored: Stored
+    ) -> None:
         super().__init__()
-        self._live, self._memory, self._answers = live, memory, answers
+        self._live, self._saved_state, self._chats = live, saved_state, chats
         self.session, self.plan, messages = stored
         self._first_prompt = next((message.text for message in messages if message.role == "user"), None)
         self._settled = 0  # no message up to this id can change any more
@@ -68,7 +70,7 @@ class SessionPage(QWidget):
         )
         placeholder = "Reply" if self.plan.agent == CHAT else "A message to resume with (optional)"
         self.composer = Composer(self.choice, placeholder, [], [])
-        self.composer.prompt.setPlainText(memory.drafts.get(self.session.id, ""))
+        self.composer.prompt.setPlainText(saved_state.drafts.get(self.session.id, ""))
         self.composer.prompt.entered.disconnect()
         self.composer.setMaximumWidth(788)
         header = row((column(self._title, self.state, spacing=0), 1), self.more, margins=(20, 8, 12, 8))
@@ -77,8 +79,8 @@ class SessionPage(QWidget):
 
         self._reload = CoalescedJob(self._read)
         live.store_changed.connect(self._store_changed)
-        answers.grew.connect(self._grew)
-        answers.state_changed.connect(self._store_changed)
+        chats.grew.connect(self._grew)
+        chats.state_changed.connect(self._store_changed)
         self.composer.prompt.entered.connect(self._send)
         self.composer.sent.connect(self._press_button)
         on_click(self.composer.model, self.open_models)
@@ -86,10 +88,10 @@ class SessionPage(QWidget):
 
     @property
     def is_busy(self) -> bool:
-        return self.session.is_live or self.session.id in self._answers.running
+        return self.session.is_live or self.session.id in self._chats.running
 
     def stop(self) -> None:
-        if answering := self._answers.running.get(self.session.id):
+        if answering := self._chats.running.get(self.session.id):
             answering.cancel()
         elif self.session.is_live:
             spawn(in_background(stop_session, self._live.context, self.session.id))
@@ -99,7 +101,9 @@ class SessionPage(QWidget):
 
     async def _open_models(self) -> None:
         view = View(self.choice.project, self.plan.agent, None, ())
-        models = ModelList(self.choice, self._memory, await in_background(Rows, self._live.snapshot, view))
+        models = ModelList(
+            self.choice, self._saved_state, await in_background(Rows, self._live.snapshot, view)
+        )
         models.rebuild()
         self.popover = popover = laid_out(QFrame(self, Qt.WindowType.Popup), column(models, margins=1))
         popover.setObjectName("popover")

@@ -58,6 +58,6 @@ def report_errors(window: Window, log: Path) -> None:
         _log.error("unexpected %s\n%s", kind.__name__, "".join(traceback.format_tb(trace)))
         text = f"Something went wrong ({kind.__name__}). Your prompt is safe, and the details are in the log."
         window.error.say(text, "danger", "Open the log", partial(open_in_editor, log))
-        spawn(window.save_memory())
+        spawn(window.save_state())
 
     sys.excepthook = report

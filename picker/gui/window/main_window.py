@@ -19,7 +19,7 @@ from picker.gui.data.choice import Choice
 from picker.gui.data.history import History
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
-from picker.gui.data.saved_state import SavedState, most_recent, save_memory
+from picker.gui.data.saved_state import SavedState, most_recent, write_state
 from picker.gui.home.page import Home
 from picker.gui.home.welcome import greeting
 from picker.gui.kit.banner import Banner
@@ -55,25 +55,25 @@ class Window(QMainWindow):
         QApplication.setFont(font())  # before any widget takes its own from it
         super().__init__()
         self.setWindowTitle("Picker (demo)" if demo else "Picker")
-        self._memory_file = context.paths.data / "window.json"
-        self.memory = memory = SavedState.load(self._memory_file)
+        self._state_file = context.paths.data / "window.json"
+        self.saved_state = saved_state = SavedState.load(self._state_file)
         self.live = live = LiveSnapshot(context, self)
         self.history = History(live, self)
-        self.answers = RunningChats(live, self)
-        self.launcher = Launcher(live, self.answers, self)
-        self.home = Home(self._first_choice(folder), memory)
-        self.home.composer.prompt.setPlainText(memory.prompt)
+        self.chats = RunningChats(live, self)
+        self.launcher = Launcher(live, self.chats, self)
+        self.home = Home(self._first_choice(folder), saved_state)
+        self.home.composer.prompt.setPlainText(saved_state.prompt)
         self.tray: Tray | None = None
-        self._is_first_run = not demo and not self._memory_file.exists()
-        self._save_memory = CoalescedJob(self.save_memory)
-        self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, memory)
+        self._is_first_run = not demo and not self._state_file.exists()
+        self._save_state = CoalescedJob(self.save_state)
+        self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, saved_state)
         self.file_problem, self.error, self.greeting = Banner(), Banner(closable=True), Banner(closable=True)
         self.status = StatusBar(live, lambda: self._actions.open_settings("general"))
         self._lay_out(demo)
-        self._actions = Actions(self, live, self.stage, self.panes)
+        self._actions = Actions(self, live, self.pages, self.panes)
         self._connect()
         self.setMinimumSize(390, 480)
-        if not self.restoreGeometry(QByteArray.fromBase64(memory.geometry.encode())):
+        if not self.restoreGeometry(QByteArray.fromBase64(saved_state.geometry.encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1280, 780)))
         self._show_file_problems()
         self.follow_theme()
@@ -87,7 +87,7 @@ class Window(QMainWindow):
         on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
         self.tray = Tray(self, self.live, self.history)
         self.tray.window_asked.connect(self.summon)
-        self.tray.session_opened.connect(self.stage.open_session)
+        self.tray.session_opened.connect(self.pages.open_session)
         self.tray.quit_asked.connect(self.quit_asked)
         self.panel.start()
         self.history.reload()
@@ -99,15 +99,15 @@ class Window(QMainWindow):
 
     def summon(self, folder: str | None = None, session_id: str | None = None) -> None:
         if folder:
-            self.stage.show_home()
+            self.pages.show_home()
             self.home.open_folder(folder)
         if session_id:
-            self.stage.open_session(session_id, answer_waiting=True)
+            self.pages.open_session(session_id, answer_waiting=True)
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
-        (self.stage.page or self.home).composer.prompt.setFocus()
+        (self.pages.page or self.home).composer.prompt.setFocus()
 
     def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
         row_actions.act(self, self.live, action, subject, then)
@@ -128,11 +128,11 @@ class Window(QMainWindow):
         else:
             self.launcher.launch(attempt)
 
-    async def save_memory(self) -> None:
-        memory = self.memory
-        memory.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-        self.stage.note_unsent()
-        if problem := await in_background(save_memory, self._memory_file, memory.encoded()):
+    async def save_state(self) -> None:
+        saved_state = self.saved_state
+        saved_state.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.pages.note_unsent()
+        if problem := await in_background(write_state, self._state_file, saved_state.encoded()):
             self.status.say(problem)
 
     def follow_theme(self) -> None:
@@ -140,7 +140,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.tray and self.tray.can_hold_the_window:
-            self._save_memory()
+            self._save_state()
         else:
             self.quit_asked.emit()
 
@@ -152,18 +152,23 @@ class Window(QMainWindow):
             self.live.focus_gained()
 
     def _first_choice(self, folder: str | None) -> Choice:
-        memory, settings = self.memory, self.live.snapshot.settings
+        saved_state, settings = self.saved_state, self.live.snapshot.settings
         # A desktop icon starts Picker in the root folder, which is nobody's project.
         candidates = (
             folder,
-            memory.folder,
+            saved_state.folder,
             Path.cwd() if Path.cwd().parent != Path.cwd() else None,
             Path.home(),
         )
         place = Path(next((path for path in candidates if path and Path(path).is_dir()), Path.cwd()))
-        memory.folder, memory.recent_folders = str(place), most_recent(str(place), memory.recent_folders)
+        saved_state.folder, saved_state.recent_folders = (
+            str(place),
+            most_recent(str(place), saved_state.recent_folders),
+        )
         rules = project_at(settings, place).rules
-        agent = rules.agent or (memory.agent if memory.agent in AGENT_NAMES and not rules.model else None)
+        agent = rules.agent or (
+            saved_state.agent if saved_state.agent in AGENT_NAMES and not rules.model else None
+        )
         return Choice(
             self.live, self, place, Request(model=rules.model or settings.default_model, agent=agent)
         )
@@ -172,8 +177,8 @@ class Window(QMainWindow):
         banners: list[QWidget] = [self.file_problem, self.error, self.greeting]
         if demo:
             banners.append(make_tour(self.home, partial(self.run, "new")))
-        self.stage = Pages(self.live, self.memory, self.answers, self.home, banners)
-        self.panes = Panes(self.sidebar, self.stage, self.panel, self.memory)
+        self.pages = Pages(self.live, self.saved_state, self.chats, self.home, banners)
+        self.panes = Panes(self.sidebar, self.pages, self.panel, self.saved_state)
         self.menu_button = Chip("Menu", "menu")
         toolbar = row(
             Chip("Sidebar", "panel-left", self.panes.toggle_sidebar),
@@ -198,9 +203,9 @@ class Window(QMainWindow):
         home.asked.connect(self.run)
         home.models.table.acted.connect(self.act)
         sidebar.new_asked.connect(partial(self.run, "new"))
-        sidebar.session_opened.connect(self.stage.open_session)
+        sidebar.session_opened.connect(self.pages.open_session)
         sidebar.sessions.picked.connect(self.panes.show_middle)
-        self.stage.page_changed.connect(self._page_changed)
+        self.pages.page_changed.connect(self._page_changed)
         sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
         self.launcher.started.connect(self._started)
         self.launcher.busy_changed.connect(
@@ -211,7 +216,7 @@ class Window(QMainWindow):
         self.live.settings_reloaded.connect(self.follow_theme)
         QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme)
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
-        self._saving.timeout.connect(self._save_memory)
+        self._saving.timeout.connect(self._save_state)
         home.composer.prompt.textChanged.connect(self._saving.start)
         home.composer.prompt.textChanged.connect(lambda: self.launcher.warm_up(home.choice.preview.plan))
 
@@ -240,7 +245,7 @@ class Window(QMainWindow):
         self.launcher.launch(LaunchInput(replace(request, project=None), project))
 
     def _resume(self, request: Request, shown: Plan | None) -> None:
-        if page := self.stage.page:
+        if page := self.pages.page:
             prompt = page.composer.prompt
             self.launcher.launch(
                 LaunchInput(
@@ -261,24 +266,24 @@ class Window(QMainWindow):
         plan = pending.plan
         self.greeting.hide()
         if plan.model:
-            self.memory.recent_models = most_recent(plan.model, self.memory.recent_models)
-        if plan.model and not self.stage.page and not plan.preset:
+            self.saved_state.recent_models = most_recent(plan.model, self.saved_state.recent_models)
+        if plan.model and not self.pages.page and not plan.preset:
             self.home.choice.update(model=plan.model)
         self._saving.start()
         if plan.agent != CHAT:
             self.home.models.rebuild()  # with its new recent model
             self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
             return
-        self.stage.open_session(pending.id)
+        self.pages.open_session(pending.id)
 
     def _page_changed(self) -> None:
-        page = self.stage.page
+        page = self.pages.page
         if page:
             page.resumed.connect(self._resume)
             page.launched_again.connect(self._launch_again)
             page.acted.connect(self.act)
             page.composer.prompt.textChanged.connect(self._saving.start)
-        self.panel.follow(self.stage.choice)
+        self.panel.follow(self.pages.choice)
         self.sidebar.mark(page.session.id if page else None)
         self.panes.show_middle()
         if page is None or not self.sidebar.sessions.hasFocus():

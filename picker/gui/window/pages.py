@@ -24,13 +24,13 @@ class Pages(QWidget):
     def __init__(
         self,
         live: LiveSnapshot,
-        memory: SavedState,
-        answers: RunningChats,
+        saved_state: SavedState,
+        chats: RunningChats,
         home: Home,
         banners: list[QWidget],
     ) -> None:
         super().__init__()
-        self._live, self._memory, self._answers, self.home = live, memory, answers, home
+        self._live, self._saved_state, self._chats, self.home = live, saved_state, chats, home
         self._wanted: str | None = None
         self.page: SessionPage | None = None
         for banner in banners:
@@ -50,23 +50,23 @@ class Pages(QWidget):
     def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
         """`answer_waiting` is for a chat whose last message has been left to the window to answer."""
         if answer_waiting and self.page and self.page.session.id == session_id and self._wanted == session_id:
-            spawn(self._answers.pick_up(session_id))
+            spawn(self._chats.pick_up(session_id))
         elif session_id != self._wanted or answer_waiting:
             self._wanted = session_id
             spawn(self._open(session_id, answer_waiting))
 
     def note_unsent(self) -> None:
-        memory = self._memory
-        memory.prompt = self.home.composer.prompt.text()
+        saved_state = self._saved_state
+        saved_state.prompt = self.home.composer.prompt.text()
         if self.page:
-            drafts = memory.drafts | {self.page.session.id: self.page.composer.prompt.text()}
-            memory.drafts = {session_id: text for session_id, text in drafts.items() if text}
+            drafts = saved_state.drafts | {self.page.session.id: self.page.composer.prompt.text()}
+            saved_state.drafts = {session_id: text for session_id, text in drafts.items() if text}
 
     async def _open(self, session_id: str, answer_waiting: bool) -> None:
         pages = await in_background(import_module, "picker.gui.sessions.page")
         stored = await in_background(pages.load_session, self._live.context, session_id)
         if self._wanted == session_id:
-            page = pages.SessionPage(self._live, self._memory, self._answers, stored)
+            page = pages.SessionPage(self._live, self._saved_state, self._chats, stored)
             page.gone.connect(self.show_home)
             await next_frame()
             if self._wanted == session_id:
@@ -75,7 +75,7 @@ class Pages(QWidget):
                 page.deleteLater()
         # Only now, so that building the page does not compete with it for the interpreter.
         if answer_waiting:
-            await self._answers.pick_up(session_id)
+            await self._chats.pick_up(session_id)
 
     def _show(self, page: "SessionPage | None") -> None:
         self.note_unsent()

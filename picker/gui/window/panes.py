@@ -9,10 +9,10 @@ _ROOM_FOR_SIDEBAR, _ROOM_FOR_PANEL = 720, 1060
 
 
 class Panes(QSplitter):
-    def __init__(self, sidebar: QWidget, middle: QWidget, panel: QWidget, memory: SavedState) -> None:
+    def __init__(self, sidebar: QWidget, middle: QWidget, panel: QWidget, saved_state: SavedState) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self._sidebar, self._middle, self._panel = sidebar, middle, panel
-        self._memory = memory
+        self._saved_state = saved_state
         self._alone: QWidget | None = None  # a side pane that has the whole of a window too narrow to share
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         for pane, narrowest in ((sidebar, 170), (middle, 360), (panel, 260)):
@@ -40,22 +40,22 @@ class Panes(QSplitter):
 
     def _toggle(self, pane: QWidget, wish: str, room: int) -> None:
         if self.width() >= room:
-            setattr(self._memory, wish, pane.isHidden())
+            setattr(self._saved_state, wish, pane.isHidden())
         self._alone = pane if self.width() < room and self._alone is not pane else None
         self._arrange()
 
     def _arrange(self) -> None:
-        memory, width, alone = self._memory, self.width(), self._alone
+        saved_state, width, alone = self._saved_state, self.width(), self._alone
         self._sidebar.setVisible(
-            alone is self._sidebar or (memory.shows_sidebar and width >= _ROOM_FOR_SIDEBAR and not alone)
+            alone is self._sidebar or (saved_state.shows_sidebar and width >= _ROOM_FOR_SIDEBAR and not alone)
         )
-        self._panel.setVisible(alone is self._panel or (memory.shows_panel and width >= _ROOM_FOR_PANEL))
+        self._panel.setVisible(alone is self._panel or (saved_state.shows_panel and width >= _ROOM_FOR_PANEL))
         self._middle.setVisible(alone is None or (alone is self._panel and width >= _ROOM_FOR_SIDEBAR))
-        left = 0 if self._sidebar.isHidden() else memory.sidebar_width
-        right = 0 if self._panel.isHidden() else memory.panel_width
+        left = 0 if self._sidebar.isHidden() else saved_state.sidebar_width
+        right = 0 if self._panel.isHidden() else saved_state.panel_width
         self.setSizes([left, width - left - right, right])
 
     def _remember_widths(self) -> None:
         left, _, right = self.sizes()
-        self._memory.sidebar_width = left or self._memory.sidebar_width
-        self._memory.panel_width = right or self._memory.panel_width
+        self._saved_state.sidebar_width = left or self._saved_state.sidebar_width
+        self._saved_state.panel_width = right or self._saved_state.panel_width
