@@ -101,18 +101,19 @@ class Inventory:
     ) -> str:
         """For a start that names none: the first that takes the model and the level, else the model alone.
 
-        If none can run it, the first that was asked, in whose name the start is then refused.
+        If none can run it, the first that cannot, in whose name the start is then refused.
         """
-        asked = self.agents_for(model_id, scope, payer)
-        able = []
-        for agent in asked:
+        able, unable = [], []
+        for agent in self.agents_for(model_id, scope, payer):
             entry = self.find(model_id, agent, scope, payer) if model_id and agent in self.installed else None
+            if not isinstance(entry, Entry):
+                unable.append(agent)
             # An agent that was asked only for its login does not get to spend a key.
-            if isinstance(entry, Entry) and (entry.login or agent in (*scope.agents, CHAT)):
+            elif entry.login or agent in (*scope.agents, CHAT):
                 if level is None or read_level(level, entry.levels):
                     return agent
                 able.append(agent)
-        return [*able, *asked][0]
+        return [*able, *unable][0]
 
     def on_route(
         self, model_id: str, route: Route, known: Facts, agent: str, scope: Scope, payer: str

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, MODELS_DEV, Enricher
@@ -84,3 +86,16 @@ def test_a_declared_id_that_cannot_be_named_is_left_out():
     entries, skipped = enriched({"lab": ProviderState(models=[":lead", "", "a:", "b"])})
     assert list(entries) == ["lab:a:", "lab:b"]
     assert skipped == {"lab::lead": Reason("malformed"), "lab:": Reason("malformed")}
+
+
+def test_a_mapping_may_name_the_same_model_on_another_provider():
+    providers = {"lab": declaring({"big": "acme:big"}), "acme": stating(big=BIG)}
+    assert facts_of("lab:big", providers) == BIG._replace(name=None, wires=None, local=None)
+
+
+def test_a_model_of_a_provider_that_is_gone_can_still_be_described():
+    assert Enricher(tables({})).entry("gone:m", Route("gone", "m")).facts == Facts()
+
+
+def test_facts_come_back_from_json_as_they_were():
+    assert Facts.from_json(json.loads(json.dumps(BIG._asdict()))) == BIG

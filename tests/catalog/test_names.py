@@ -12,12 +12,16 @@ PROVIDERS = {
     "box": listing("twin", "tiny:latest", "a:b:latest", spelling="untagged"),
 }
 ALIASES = {"fast": "box:tiny", "twin2": "lab:twin", "lost": "lab:gone"}
-INVENTORY = Inventory(
-    tables(PROVIDERS, builtins=["acme:big", "acme:far"], aliases=ALIASES, hidden={"lab:org/m"}),
-    {"coder": Abilities("coder", "Coder", ("chat",), lambda wire, style: ())},
-    ["coder"],
-    [Login("coder", "shut", "Plan", {}), Login("coder", "club", "Plan", {"plan": Facts()}, "new-")],
-)
+
+
+def read(text):
+    inventory = Inventory(
+        tables(PROVIDERS, builtins=["acme:big", "acme:far"], aliases=ALIASES, hidden={"lab:org/m"}),
+        {"coder": Abilities("coder", "Coder", ("chat",), lambda wire, style: ())},
+        ["coder"],
+        [Login("coder", "shut", "Plan", {}), Login("coder", "club", "Plan", {"plan": Facts()}, "new-")],
+    )
+    return read_model_string(text, inventory)
 
 
 @pytest.mark.parametrize(
@@ -46,15 +50,15 @@ INVENTORY = Inventory(
     ],
 )
 def test_a_name_means_exactly_one_model_or_none(text, model_id):
-    assert read_model_string(f" {text} ", INVENTORY) == Named(None, text, model_id)
+    assert read(f" {text} ") == Named(None, text, model_id)
 
 
 @pytest.mark.parametrize(
     ("name", "model_id"), [("big", "lab:big"), ("org/m", "lab:org/m"), ("new-1", "club:new-1"), ("bi", None)]
 )
 def test_a_prefix_names_the_agent(name, model_id):
-    assert read_model_string(f"coder/ {name}", INVENTORY) == Named("coder", name, model_id)
+    assert read(f"coder/ {name}") == Named("coder", name, model_id)
 
 
 def test_a_name_that_two_providers_serve_is_not_guessed():
-    assert read_model_string("twin", INVENTORY) == Named(None, "twin", None, ("lab:twin", "box:twin"))
+    assert read("twin") == Named(None, "twin", None, ("lab:twin", "box:twin"))

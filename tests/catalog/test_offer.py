@@ -147,9 +147,17 @@ def test_a_login_serves_its_list_and_its_prefix_on_its_own_provider():
     assert (stock.logins_of("coder"), stock.logins_of("coder", "key")) == (logins, [])
 
 
+def test_a_model_that_the_login_cannot_run_does_not_move_to_the_key():
+    stock = inventory(logins=[LOGIN._replace(models={"big": Facts(context=1)})])
+    offer = stock.offer("coder", ANYWHERE)
+    assert (offer.entry("acme:big"), offer.left_out["acme:big"].code) == (None, "small_context")
+
+
 def test_the_policy_binds_what_a_login_does_not_list():
     stock = inventory(logins=[LOGIN], policy=Policy({"acme": {"big"}}))
     assert stock.find("acme:new-1", "coder", ANYWHERE) == Reason("policy_denied", "acme")
+    stock = inventory(logins=[LOGIN], policy=Policy({"acme": {"small"}}))
+    assert stock.find("acme:small", "coder", ANYWHERE, "login") == Reason("not_on_login", "acme")
 
 
 @pytest.mark.parametrize(
@@ -201,6 +209,12 @@ def test_a_model_is_described_on_every_route_and_even_with_none():
         ("acme:big", {"key_first": ["acme"]}, {"payer": "login"}, "coder"),
         ("acme:big", {"installed": ["chat"]}, {}, "chat"),
         ("acme:big", {"priority": ("hub", "direct")}, {}, "chat"),  # its login is no leave to spend a key
+        (
+            "acme:big",
+            {"priority": ("hub",), "providers": {"hub": ProviderState(wires=("responses",))}},
+            {},
+            "chat",
+        ),
         ("acme:big", {}, {"level": "max"}, "coder"),
         ("acme:big", {}, {"level": "low"}, "chat"),
         ("acme:big", {}, {"level": "xhigh"}, "coder"),
@@ -234,8 +248,8 @@ def test_a_session_keeps_its_route_and_payer_whatever_the_priority_and_the_lists
 
 def test_what_a_session_knew_of_its_model_fills_only_the_gaps():
     stock = inventory({"acme": stating(wires=WIRES, big=Facts(context=200))})
-    entry = on_route(stock, known=Facts(context=1, levels=("max",)), agent="chat")
-    assert (entry.facts.context, entry.levels) == (200, ("max",))
+    entry = on_route(stock, known=Facts("Big", context=1, levels=("max",)), agent="chat")
+    assert (entry.facts, entry.levels) == (Facts("Big", 200, levels=("max",)), ("max",))
     assert on_route(stock, known=Facts(), agent="chat").levels == DEFAULT_LEVELS
 
 
@@ -290,7 +304,9 @@ inventories = st.builds(
     st.fixed_dictionaries(
         {
             "acme": st.sampled_from([ACME, NO_KEY, stating(wires=("responses",), big=THINKS)]),
-            "hub": st.sampled_from([HUB, NO_KEY, listing("acme-ai/big")]),
+            "hub": st.sampled_from(
+                [HUB, NO_KEY, listing("acme-ai/big"), listing("acme-ai/big", wires=("responses",))]
+            ),
             "lab": st.just(stating(wires=WIRES, odd=THINKS, m=Facts(tools=False))),
         }
     ),
@@ -314,12 +330,11 @@ def test_what_is_offered_is_exactly_what_starts(stock):
             offer = stock.offer(named, scope, payer)
             for model in IDS:
                 entry = offer.entry(model)
-                found = stock.find(
-                    model, named or stock.choose_agent(model, scope, None, payer), scope, payer
-                )
+                agent = named or stock.choose_agent(model, scope, None, payer)
+                found = stock.find(model, agent, scope, payer)
                 assert not (entry and model in offer.left_out)
                 if entry is None:
-                    assert not named or isinstance(found, Reason)
+                    assert isinstance(found, Reason) or agent not in stock.installed
                     continue
                 assert found._replace(levels=()) == entry._replace(levels=())
                 assert not named or found == entry

@@ -158,3 +158,14 @@ def test_every_route_ignores_the_priority_but_not_the_policy_or_the_lists():
     assert every() == [DIRECT, HUB, MALL]
     assert every({"acme": listing("small"), "mall": NO_KEY}) == [HUB]
     assert every(policy=Policy({"mall": None})) == [MALL]
+    assert Router(tables(ALL)).every_route("hub", "other/m") == [Route("hub", "other/m")]
+
+
+@pytest.mark.parametrize(
+    ("model", "override", "down"),
+    [("hub:acme-ai/big", None, "hub"), ("acme:big", "hub", "hub"), ("acme:big", "direct", "acme")],
+)
+def test_a_route_that_the_policy_allows_is_not_blamed_on_it(model, override, down):
+    policy = Policy({"acme": {"big"}, "hub": {"acme-ai/big"}})
+    placed = place(model, {down: NO_KEY}, priority=(), route_overrides={"acme:big": override}, policy=policy)
+    assert placed == Reason("no_key", down)

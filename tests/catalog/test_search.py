@@ -60,6 +60,11 @@ def test_any_text_is_searched_as_text(query):
     assert all(0 <= start < end <= len(name) for name in results for start, end in matched_spans(query, name))
 
 
+def test_every_word_must_be_there_to_outrank_a_loose_match():
+    entries = [entry("lab:one-t-w-o"), entry("lab:xonetwo"), entry("lab:one")]
+    assert list(SearchIndex(entries).search("one two")) == [1, 0]
+
+
 def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("mini", "gemini-mini") == [(7, 11)]
     assert matched_spans("gem ini", "gemxini") == [(0, 3), (4, 7)]
@@ -73,7 +78,17 @@ def test_an_alias_follows_the_highest_version():
 
 
 @pytest.mark.parametrize(
-    ("text", "level"), [(" HIGH ", "high"), ("med", "medium"), ("0", "low"), ("9", "high"), ("max", None)]
+    ("text", "level"),
+    [
+        (" HIGH ", "high"),
+        ("med", "medium"),
+        ("0", "low"),
+        ("9", "high"),
+        ("max", None),
+        ("x", None),
+        ("", None),
+        ("12", None),
+    ],
 )
 def test_levels_are_read_but_never_rounded(text, level):
     assert read_level(text, ("low", "medium", "high")) == level
