@@ -28,4 +28,8 @@ def connect(context: Context, plan: Plan) -> Connection:
         raise PickerError(f"{plan.provider} is no longer at {plan.endpoint}; start the session again")
     if provider.missing_key:
         raise PickerError(f"{provider.label} has no key; {provider.missing_key}")
+    if provider.paid_by != plan.paid_by:
+        raise PickerError(
+            f"{provider.label} now has {provider.paid_by}, not {plan.paid_by}; start the session again"
+        )
     return Connection(provider, read_key(provider.key, context.env) if provider.key else None)

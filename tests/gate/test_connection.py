@@ -22,7 +22,7 @@ def test_it_has_the_providers_key_and_never_shows_it(home, lab):
 def test_a_keyless_provider_gets_none(home, lab):
     home.write(f'[providers.lab]\nbase_url = "{lab.url}"')
 
-    assert connect(home.context(), plan_on(home, lab, "pi", payer="none")).key is None
+    assert connect(home.context(), plan_on(home, lab, "pi", payer="none", paid_by="no key")).key is None
 
 
 @pytest.mark.parametrize("start", [lambda home, plan: connect(home.context(), plan), prepared])
@@ -45,3 +45,13 @@ def test_a_key_that_has_gone_is_refused_and_not_left_out(home, lab, start):
 
     with pytest.raises(PickerError, match="lab has no key; set LAB_KEY"):
         start(home, plan_on(home, lab))
+
+
+@pytest.mark.parametrize("shown", ["no key", "key from ANOTHER_KEY"])
+def test_a_payer_that_was_not_shown_is_refused(home, lab, shown):
+    with pytest.raises(PickerError, match=f"lab now has key from LAB_KEY, not {shown};"):
+        connect(home.context(), plan_on(home, lab, paid_by=shown))
+
+
+def test_a_login_has_no_secret_of_pickers_to_hide(home, lab):
+    assert prepared(home, plan_on(home, lab, payer="login")).redact("An answer") == "An answer"
