@@ -270,7 +270,9 @@ def test_gemini_runs_on_a_copy_of_the_users_settings_without_their_secrets_or_th
     private |= {"args": ["secret", 3], "env": {"A": "secret$OWN"}, "headers": {"B": "${OWN}secret"}}
     kept = {"general": {"vim": True}, "model": {"turns": 9}, "agents": {"on": True}, "tools": {"all": True}}
     choice = {"modelConfigs": {"aliases": 1}, "security": {"auth": {"selectedType": "another"}, "safe": True}}
-    text = "// mine\n" + json.dumps({"mcpServers": {"mine": private}, "note": "a//b"} | kept | choice)
+    text = "// mine\n/* and\nmore */" + json.dumps(
+        {"mcpServers": {"mine": private}, "note": "a//b"} | kept | choice
+    )
     store(home, ".gemini/settings.json", text)
     # In the home folder, the user's settings are not a project's.
     plan = plan_on(home, lab, "gemini", folder=str(home.user), facts=Facts(context=64_000), headless=True)
@@ -279,6 +281,7 @@ def test_gemini_runs_on_a_copy_of_the_users_settings_without_their_secrets_or_th
 
     copy = (launch.job.own_folder / ".gemini/settings.json").read_text()
     expanded = json.loads(re.sub(r"\$\{(PICKER_SETTING_\d+)\}", lambda name: launch.env[name[1]], copy))
+    assert '"a//b"' in copy
     assert "secret" not in copy and "aliases" not in copy
     assert (expanded["mcpServers"]["mine"], expanded["note"]) == (private, "a//b")
     assert "secret$OWN" not in launch.env.values()

@@ -20,7 +20,7 @@ from picker.gate.command import describe, prepare_launch
 from picker.gate.plan import Plan
 from picker.state.context import Context
 from picker.system.shell import own_command
-from tests.agents.fakes import new_session, set_native_id
+from tests.agents.fakes import new_session
 from tests.support.home import ALL_WIRES, LAB_KEY
 
 IS_UPDATING = "UPDATE_TABLES" in os.environ
@@ -93,11 +93,11 @@ def launch_lines(home, agent, resume=None, prompt="Say hello", env=None, provide
     users = {**home.env, **(env or {}), **({} if provider in PROVIDERS else vendor_keys)}
     context = Context(users)
     wire = changes.get("wire") or AGENTS[agent].abilities.wires[0]
-    route = (provider, "coder", wire, context.snapshot().providers[provider].bases[wire], "key", "a key")
+    served_by = context.snapshot().providers[provider]
+    route = (provider, "coder", wire, served_by.bases[wire], "key", served_by.paid_by)
     plan = replace(Plan(agent, f"{provider}:coder", None, *route, str(home.folder)), **changes)
     session = new_session(home, plan)
-    if resume:
-        set_native_id(home, session, resume)
+    context.store.sessions.set_native_id(session, resume)
 
     launch = prepare_launch(context, session, prompt, headless=plan.headless)
 

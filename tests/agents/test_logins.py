@@ -15,6 +15,7 @@ def logins(home, agent, answers):
     """`answers` has each whole command that the agent may be asked, with its output."""
 
     def ask(*arguments, stdin="", **variables):
+        assert ('"initialize"' in stdin) == ("--input-format=stream-json" in arguments)
         answer = answers[" ".join(arguments)]
         if isinstance(answer, Output):
             return answer

@@ -116,6 +116,19 @@ def test_a_failure_gives_its_cause(agent, line, cause):
     assert (read(agent, [line], report), report.error, report.answer) == ([], cause, "")
 
 
+@pytest.mark.parametrize(
+    ("agent", "line", "events"),
+    [
+        ("claude", {"type": "result", "usage": {"input_tokens": 9, "output_tokens": 0}}, [Usage(9, 0, 0)]),
+        ("codex", {"type": "turn.completed", "usage": {"input_tokens": 9}}, [Usage(9, 0, 0)]),
+        ("codex", {"type": "turn.completed"}, []),
+        ("codex", {"type": "item.started", "item": {"type": "web_search"}}, [ToolCall("web_search")]),
+    ],
+)
+def test_a_line_that_says_less_gives_what_it_has(agent, line, events):
+    assert read(agent, [line], Report(Usage(0, 0, 0))) == events
+
+
 @pytest.mark.parametrize(("totals", "events"), [([10, 30], [Usage(70, 10, 15)]), ([], [])])
 def test_a_resumed_codex_counts_only_new_tokens_or_none_if_it_cannot_tell(home, lab, totals, events):
     transcript = home.user / ".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-native.jsonl"

@@ -2,14 +2,18 @@
 
 import json
 
+import keyring
 import pytest
+from keyring.backends.chainer import ChainerBackend
 
-from picker.config.keys import read_key, remove_key
-from picker.errors import FileError, PickerError
+from picker.config import keys
+from picker.config.keys import KeySource, read_key, remove_key, stored_keys
+from picker.errors import FileError, KeyNotFoundError, PickerError
 from tests.agents.fakes import store
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
+from tests.support.stubs import MemoryKeyring
 
 KEY = "sk-made-up-0123456789"
 
@@ -247,3 +251,71 @@ def test_a_wrong_agent_key_or_header_is_refused_with_its_line(home, settings, li
     with pytest.raises(FileError) as refused:
         providers(home)
     assert (refused.value.line, cause in str(refused.value), KEY in str(refused.value)) == (line, True, False)
+
+
+def test_a_key_command_runs_in_the_home_folder_with_pickers_environment(home):
+    source = KeySource("command", ("sh", "-c", 'echo "$WORD in $(pwd)"'), "")
+    assert read_key(source, {**home.env, "WORD": "key"}) == f"key in {home.user}"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"), [(("sleep", "5"), "gave no key within"), (("missing",), "could not be run")]
+)
+def test_a_key_command_that_hangs_or_is_missing_says_so(home, monkeypatch, command, cause):
+    monkeypatch.setattr(keys, "COMMAND_SECONDS", 0.05)
+    with pytest.raises(KeyNotFoundError, match=f"the command {command[0]} {cause}"):
+        read_key(KeySource("command", command, ""), home.env)
+
+
+def test_storing_or_removing_one_key_leaves_the_others(home, lab, os_keyring):
+    context = home.context()
+    for name in ("groq", "xai"):
+        context.store_key(name, KEY)
+    before = providers(home)["groq"].cache_name
+    context.store_key("groq", LAB_KEY)
+    remove_key(context.paths, "xai")
+
+    groq = providers(home)["groq"]
+    assert (list(stored_keys(context.paths)), read_key(groq.key, home.env)) == (["groq"], LAB_KEY)
+    assert groq.cache_name != before
+
+
+def test_a_keyring_that_refuses_is_named_without_its_words(home, os_keyring, monkeypatch):
+    def refuse(service, account, key):
+        raise RuntimeError(key)
+
+    assert keys.keyring_problem() is None
+    monkeypatch.setattr(os_keyring, "set_password", refuse)
+    with pytest.raises(
+        KeyNotFoundError, match=r"^the OS keyring refused \(RuntimeError\); is it unlocked\?$"
+    ):
+        home.context().store_key("groq", KEY)
+    os_keyring.priority = 0
+    assert keys.keyring_problem() == keys.NO_KEYRING
+
+
+def test_a_chain_of_keyrings_never_falls_through_to_a_plain_file(home, os_keyring, monkeypatch):
+    plain = MemoryKeyring()
+    plain.priority, os_keyring.priority = 0.5, 1
+    monkeypatch.setattr(ChainerBackend, "backends", [plain, os_keyring])
+    keyring.set_keyring(ChainerBackend())
+
+    home.context().store_key("groq", KEY)
+
+    assert (plain.passwords, list(os_keyring.passwords.values())) == ({}, [KEY])
+
+
+@pytest.mark.parametrize(
+    ("name", "own_type", "kind"),
+    [
+        ("anthropic-env", None, "anthropic"),
+        ("anthropic-env", "litellm", "litellm"),
+        ("openai-env", None, "openai-compatible"),
+        ("openai-env", "vllm", "vllm"),
+    ],
+)
+def test_a_pairing_is_of_its_variables_type_unless_the_settings_say(home, name, own_type, kind):
+    home.env.update(ANTHROPIC_BASE_URL="https://a.example", OPENAI_BASE_URL="https://b.example")
+    home.write(f'[providers.{name}]\ntype = "{own_type}"' if own_type else "")
+    provider = providers(home)[name]
+    assert (provider.preset.id, provider.label, provider.paid_by) == (kind, name, "no key")

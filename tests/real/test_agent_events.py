@@ -119,7 +119,7 @@ def test_headless_output_tells_thinking_tools_and_usage(rig, agent):
 
     launch, report, events = run(rig, session)
     native_id = report.native_id or launch.agent.find_native_id(launch.job, [])
-    rig.home.context().store.sessions.update(session, native_id=native_id)
+    rig.home.context().store.sessions.set_native_id(session, native_id)
     _, _, resumed = run(rig, session)
 
     assert (report.answer, report.error) == ("Done", None)

@@ -1,16 +1,14 @@
 """Real agents use Picker's tools, and run as tasks within what the person has allowed."""
 
-import asyncio
 import json
 import re
 from contextlib import suppress
 
 import pytest
 
-from picker.gate.plan import Plan
-from picker.sessions.headless import run_headless
 from tests.real.agents_rig import AGENTS, programs, rig, strings  # noqa: F401
 from tests.support.home import LAB_KEY
+from tests.support.mcp import mcp_server
 from tests.support.wires import Call
 
 # ruff: noqa: F811
@@ -143,18 +141,12 @@ def test_a_task_writes_only_with_edit_access(rig, agent, access):
     if access == "read":
         allow_everything(rig)
     untried = try_to_write(rig, agent)
-    wire = {"claude": "messages", "codex": "responses", "gemini": "gemini"}.get(agent, "chat")
-    endpoint = rig.lab.url + ("/v1" if wire in ("chat", "responses") else "")
-    route = ("lab", "coder-large", wire, endpoint, "key", "key from LAB_KEY")
-    plan = Plan(
-        agent, "lab:coder-large", None, *route, str(rig.home.folder), headless=True, task_access=access
-    )
-    context = rig.home.context()
-    session = context.store.sessions.create("task", plan.to_json())
+    rig.configure(more=project(rig, access) + 'task_routes = ["lab"]')
 
-    answer = asyncio.run(run_headless(context, session.id, "Write it", lambda: None, lambda text: None))
+    with mcp_server(rig.home) as server:
+        task = server.call("task", prompt="Write it", kind="subagent", agent=agent, model="lab:coder-large")
 
-    assert (answer, untried) == ("Finished", [])
+    assert (task.get("answer"), untried) == ("Finished", []), task
     assert {path.name for path in rig.home.folder.iterdir()} - {".git"} == (
         {"written"} if access == "edit" else set()
     )
