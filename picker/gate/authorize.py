@@ -1,5 +1,7 @@
 """The one gate: a ruling on lists that have just been read, and the checks that need the disk."""
 
+from dataclasses import replace
+
 from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.errors import Cure, PickerError, ProviderError, Refusal
@@ -93,13 +95,23 @@ class _Gate:
             self._ruling.check_route()
             found = self._ruling.found
             if isinstance(found, Entry) and found.login:
-                return
+                if not self._read_sessions_lists(found):
+                    return
+                self._ruling = self._rule()
+                continue
             provider = found.route.provider if isinstance(found, Entry) else found.provider if found else ""
             if not self._lists.read([provider], self._model_to_load()):
                 break
             # The fresh list can move the model to another route, or to another agent, so all is judged again.
             self._ruling = self._rule()
         self._check_lists([provider] if found else self._agents_lists(), is_routed=found is not None)
+
+    def _read_sessions_lists(self, on_login: Entry) -> bool:
+        """A session leaves its key for a login only if today's lists say that the key lacks the model."""
+        resumed = self._caller.resumed
+        if resumed is None or resumed.account == "login" or self._request.payer:
+            return False
+        return self._lists.read({resumed.provider, on_login.route.provider})
 
     def _model_to_load(self) -> str | None:
         """The one whose served context decides whether a coding agent can run on it."""
@@ -154,13 +166,18 @@ class _Gate:
     def _choices(self, ruling: Ruling) -> list[str]:
         if self._lists.has_time_to_spare:
             self._lists.read(self._lists.due())
-        _, name, model_id, matches = ruling.named
+        _, name, _, matches = ruling.named
         choices = choices_for(
             self._lists.snapshot, ruling.agent, ruling.scope, name, self._request.payer, matches
         )
-        # Sent back, the session's own model would mean the route that has just been refused.
-        own = (model_id, f"{ruling.agent}/{model_id}") if ruling.keeps_route else ()
-        return [choice for choice in choices if choice not in own]
+        # Sent back, the session's own model means the session's route, whichever the offer has for it.
+        if (resumed := self._caller.resumed) and (own := resumed.model):
+            request = replace(self._request, model=own)
+            if not isinstance(
+                Ruling(self._lists.snapshot, self._project, request, self._caller).found, Entry
+            ):
+                return [choice for choice in choices if choice not in (own, f"{ruling.agent}/{own}")]
+        return choices
 
 
 def _cures_for(failure: ProviderError | None) -> list[Cure]:

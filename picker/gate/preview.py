@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.levels import read_level
 from picker.catalog.offer import Inventory, Scope
 from picker.catalog.reasons import Reason
 from picker.errors import Refusal
@@ -28,7 +29,7 @@ def preview(snapshot: Snapshot, project: Project, request: Request, resumed: Pla
     """A level that the model does not take is left out of the plan."""
     caller = Caller("window", project.folder, resumed=resumed)
     ruling = Ruling(snapshot, project, request, caller)
-    if request.thinking not in (None, "default", *ruling.levels):
+    if request.thinking and not read_level(request.thinking, ruling.levels):
         ruling = Ruling(snapshot, project, replace(request, thinking="default"), caller)
     model_id, found = ruling.named.model_id, ruling.found
     entry = (
@@ -39,8 +40,10 @@ def preview(snapshot: Snapshot, project: Project, request: Request, resumed: Pla
         return shown._replace(plan=ruling.plan(), levels=ruling.levels)
     except Refusal as refusal:
         of_agent = "not installed" if refusal.code == "agent_not_installed" else ""
+        # What stops the agent comes first at the gate, and mending the model's route would not lift it.
+        of_model = None if of_agent or refusal.code == "read_only_needs_claude" else ruling.obstacle
         return shown._replace(
-            obstacle=ruling.obstacle or Explanation(refusal.why, refusal.remedy, of_agent=of_agent)
+            obstacle=of_model or Explanation(refusal.why, refusal.remedy, of_agent=of_agent)
         )
 
 

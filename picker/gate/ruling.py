@@ -154,6 +154,13 @@ class Ruling:
         earlier = self._caller.resumed or self._caller.parent
         return earlier is not None and earlier.read_only
 
+    @property
+    def _is_login_rerouted(self) -> bool:
+        """The policy forces an address on the session's vendor, and a login would go past it."""
+        resumed = self._caller.resumed
+        provider = resumed and resumed.payer == "login" and self.snapshot.providers.get(resumed.provider)
+        return bool(provider and provider.is_forced)
+
     def _sessions_payer(self) -> Payer | None:
         """On another model too, unless that payer does not serve it."""
         resumed = self._caller.resumed
@@ -167,6 +174,8 @@ class Ruling:
         if model_id is None:
             return None
         if resumed and self.keeps_route:
+            if self._is_login_rerouted:
+                return Reason("policy_denied", resumed.provider)
             route = Route(resumed.provider, resumed.wire_model or "")
             return inventory.on_route(model_id, route, resumed.facts, self.agent, self.scope, resumed.account)
         return inventory.find(model_id, self.agent, self.scope, payer)
@@ -211,22 +220,43 @@ class Ruling:
         )
 
     def _default_plan(self) -> Plan:
-        logins, access = (
-            self.snapshot.inventory.logins_of(self.agent, self.payer),
-            self.snapshot.policy.access,
-        )
-        if resumed := self._caller.resumed:
+        logins = self.snapshot.inventory.logins_of(self.agent, self.payer)
+        if (resumed := self._caller.resumed) and self.keeps_route:
             logins = [login for login in logins if login.provider == resumed.provider]
+            self._check_sessions_default(resumed.provider, has_login=bool(logins))
         # Nobody knows which model the default is, so it serves only where any model would do.
-        is_unrestricted = len(logins) == 1 and (
-            access is None or access.access.get(logins[0].provider, ()) is None
-        )
-        if not is_unrestricted or not self.scope.allows("*:*"):
+        if (
+            len(logins) != 1
+            or not self._policy_allows_all(logins[0].provider)
+            or not self.scope.allows("*:*")
+        ):
             raise self.refusal(
                 "model_required", "no model was given, and none is set for this folder or as the default"
             )
         self._check_agent()
         return login_plan(self.project, logins[0])
+
+    def _check_sessions_default(self, provider_id: str, *, has_login: bool) -> None:
+        """A session that began on its login's default is told what has changed since."""
+        shown, label = "the session's default model", self.snapshot.label(provider_id)
+        if not self.scope.allows("*:*"):
+            raise self.refusal("model_not_allowed", f"{shown} is not allowed in {self.project.name}")
+        self._check_agent()
+        if self._is_login_rerouted or not self._policy_allows_all(provider_id):
+            raise self.refusal(
+                "policy_denied", f"{shown} cannot run: the policy does not allow it on {label}"
+            )
+        provider = self.snapshot.providers.get(provider_id)
+        if provider and not provider.settings.enabled:
+            why = f"{shown} cannot run: {label} is disabled"
+            raise self.refusal("provider_disabled", why, provider=provider_id, cures=["enable"])
+        if not has_login:
+            why = f"{shown} cannot run: {ALL_ABILITIES[self.agent].label} has no login for {label}"
+            raise self.refusal("model_required", why, remedy="sign in there, or name a model")
+
+    def _policy_allows_all(self, provider_id: str) -> bool:
+        policy = self.snapshot.policy.access
+        return policy is None or policy.access.get(provider_id, ()) is None
 
     def _level(self) -> str | None:
         offered, asked, resumed = self.levels, self._thinking, self._caller.resumed

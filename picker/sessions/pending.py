@@ -135,9 +135,10 @@ class PendingSession:
     def _give_up(self, error: BaseException) -> None:
         """For a run that never began."""
         try:
-            # A resumed session's worktree is where its history belongs, and a live one's is in use.
+            # A resumed session's worktree is where its history belongs, a live one's is in use,
+            # and a chat that no window could show has ended, and can still be resumed.
             is_new = self._caller.resumed is None and self.plan.worktree
-            if is_new and not self._sessions.require(self.id).is_live:
+            if is_new and self._sessions.require(self.id).state in ("failed", "stopped", "interrupted"):
                 remove_if_unused(self._context.paths.data, Path(self.plan.folder), self._context.env)
         finally:
             self._announce(error)

@@ -31,6 +31,8 @@ def resume(
     context: Context, session_id: str, request: Request, door: Door, shown: Plan | None = None
 ) -> PendingSession:
     """A reply to a chat is one too. The request's model, level and payer replace the session's."""
+    if not (request.prompt or "").strip():
+        request = replace(request, prompt=None)
     pending = _reopen(context, find_session(context, session_id), request, door, shown)
     if request.prompt:
         context.store.messages.add(session_id, "user", request.prompt)
@@ -40,7 +42,8 @@ def resume(
 def pick_up(context: Context, session_id: str) -> PendingSession | None:
     """For the window: the answer to a chat's last message, if another door has left that to it."""
     session, prompt = find_session(context, session_id), context.store.messages.unanswered(session_id)
-    if session.agent != CHAT or session.is_live or prompt is None:
+    # A chat that was stopped before its first word ends on the person's message too.
+    if session.agent != CHAT or session.state != "ended" or prompt is None:
         return None
     agreed = plan_of(context, session_id)
     return _reopen(context, session, Request(prompt=prompt), "window", agreed, is_logged=True)

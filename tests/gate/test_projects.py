@@ -1,0 +1,69 @@
+import pytest
+
+from picker.config.settings import ProjectSettings, Settings
+from picker.errors import Refusal
+from picker.state.projects import Project, find_project, project_at
+
+
+@pytest.fixture
+def settings(home):
+    for folder in ("work/inner/deep", "outside", "home/own"):
+        (home.root / folder).mkdir(parents=True)
+    (home.root / "way-in").symlink_to(home.folder / "inner")
+    (home.root / "alias").symlink_to(home.user / "own")
+    (home.user / "own" / "way-out").symlink_to(home.root / "outside")
+    paths = {
+        "shop": home.folder,
+        "inner": home.folder / "inner",
+        "linked": home.root / "alias",
+        "gone": "~/gone",
+    }
+    return Settings(projects={name: ProjectSettings(path=str(path)) for name, path in paths.items()})
+
+
+@pytest.mark.parametrize(
+    ("asked", "folder", "name"),
+    [
+        (None, "work", "shop"),
+        ("inner/deep", "work/inner/deep", "inner"),
+        ("../way-in", "work/inner", "inner"),
+        ("linked", "home/own", "linked"),
+        ("~/own", "home/own", "linked"),
+        ("{root}/alias/way-out", "outside", "linked"),
+        ("../outside", "outside", None),
+    ],
+)
+def test_the_innermost_project_holds(home, settings, asked, folder, name):
+    project = find_project(settings, asked and asked.format(root=home.root), home.folder)
+    assert project == Project(home.root / folder, name, settings.projects.get(name, ProjectSettings()))
+
+
+def test_a_session_keeps_its_project_wherever_its_folder_is(home, settings):
+    outside = home.root / "outside"
+    assert find_project(settings, None, outside, "shop") == (outside, "shop", settings.projects["shop"])
+    assert project_at(settings, home.folder, "removed").name == "shop"
+
+
+def test_the_rules_hold_in_a_worktree(home, settings):
+    own, tree = home.folder / ".git" / "worktrees" / "tree", home.root / "outside"
+    own.mkdir(parents=True)
+    (own / "commondir").write_text("../..")
+    (own / "gitdir").write_text(str(tree / ".git"))
+    (tree / ".git").write_text(f"gitdir: {own}")
+    assert project_at(settings, tree) == (tree, "shop", settings.projects["shop"])
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ("gone", "~/gone, does not exist"),
+        ("typo", '"typo"'),
+        ("x" * 5000, "xx…"),
+        ("~no-such-user", "such-user"),
+    ],
+    ids=["gone", "typo", "long", "user"],
+)
+def test_no_such_project(home, settings, asked, cause):
+    with pytest.raises(Refusal, match=cause) as refused:
+        find_project(settings, asked, home.folder)
+    assert refused.value.code == "project_not_available"
