@@ -17,7 +17,7 @@ from picker.system.ipc import summon
 from tests.bench import screen
 from tests.bench.measuring import command_time, heading, median, report, timed
 from tests.bench.worlds import world
-from tests.support.gate import start
+from tests.support.gate import ended_session
 from tests.support.home import lab_settings
 
 SELECTED = "ebebfb"  # a chosen row's colour, which only real rows have
@@ -286,14 +286,13 @@ def measure_history(builds, count=10_000):
     heading(f"A sidebar of {count:,} sessions and a transcript of {count:,} messages")
     with world(100) as home:
         on_screen(home)
-        newest = start(home, model=home.models[0], prompt="the long one")
-        newest.idle()
+        newest = ended_session(home, model=home.models[0], prompt="the long one")
         store = home.context().store
-        _fill(store, newest.session.id, count)
+        _fill(store, newest, count)
         titles = itertools.cycle(("renamed", "the long one"))
 
         def rename():
-            store.sessions.update(newest.session.id, title=next(titles))
+            store.sessions._database.write("UPDATE sessions SET title = ? WHERE id = ?", next(titles), newest)
 
         for build, command in builds.items():
             with opened(command, home) as (process, _):
