@@ -132,4 +132,4 @@ def test_the_window_opens_as_it_was_left(home, released, open_window):
     assert driver.listed()[:2] == ["lab:prod", "lab:coder-large"]  # the recent one, then the favourite
     stored = json.loads(released.text("window.json"))
     del stored["geometry"]  # it is saved anew once the window is shown
-    assert holds([vars(driver.window.memory)], [stored])
+    assert holds([vars(driver.window.saved_state)], [stored])

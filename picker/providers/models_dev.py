@@ -15,6 +15,7 @@ from picker.providers.fact_files import decode_table, encode_tables, read_lines
 from picker.providers.json_fields import at
 from picker.providers.provider import Provider
 from picker.system.files import stamp, write_atomically
+from picker.system.threads import wait_for_worker_loop
 
 URL = "https://models.dev/api.json"
 _DOWNLOAD_SECONDS = 60
@@ -58,7 +59,7 @@ class ModelsDev:
             async with asyncio.timeout(_DOWNLOAD_SECONDS), Client(url, {}) as client:
                 return await client.json(url)
 
-        tables = tables_in(asyncio.run(fetch()))
+        tables = tables_in(wait_for_worker_loop(fetch()))
         if not tables:
             raise ProviderError("not a model list", "it names no provider")
         write_atomically(self.path, encode_tables(tables))

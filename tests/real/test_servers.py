@@ -122,11 +122,11 @@ def test_the_main_job_in_a_real_window_on_real_ollama(home, ollama, open_window)
     dialog = driver.dialog(RefusalDialog)
     assert dialog.options.row_text(0).startswith(f"{MODEL}, Ollama")
     sizes = set()
-    driver.window.answers.grew.connect(lambda session_id, messages: sizes.add(len(messages[0].text)))
+    driver.window.chats.grew.connect(lambda session_id, messages: sizes.add(len(messages[0].text)))
     click_row(dialog.options, 0)
     [answer] = driver.wait_for_answers(seconds=180)
     assert ON_TOPIC.search(answer) and len(sizes) > 1, "it arrives piece by piece"
-    wait(lambda: driver.window.stage.page.state.text().startswith("ended"))
+    wait(lambda: driver.window.pages.page.state.text().startswith("ended"))
 
 
 @pytest.mark.parametrize("wire", ["chat", "responses", "messages"])

@@ -81,8 +81,6 @@ class Driver:
     def __init__(self, env, folder=None, size=(1240, 760), **options):
         self.window = window = Window(Context(env, keep_last_good=True), folder and str(folder), **options)
         self.home, self.search, self.table = window.home, window.home.models.search, window.home.models.table
-        # The names that test_released_home.py and real/test_servers.py use.
-        window.memory, window.answers, window.stage = window.saved_state, window.chats, window.pages
         if size:
             window.resize(*size)
         window.show()
