@@ -56,6 +56,7 @@ def test_an_unknown_name_is_looked_for_in_all_of_the_agents_lists(scene, other):
 
 def test_a_refused_route_is_not_contacted(scene):
     scene.cache_lists()
+    assert (scene.refusal(model="pi/lab:large").code, scene.reads) == ("agent_not_installed", [])
     scene.write(rules='allowed_models = ["x:*"]\nmodel = "lab:large"')
     refused = scene.refusal()
     assert (refused.code, scene.reads) == ("model_not_allowed", [])
@@ -119,9 +120,13 @@ def test_a_login_is_asked_about_only_where_it_could_pay(scene):
     scene.install("codex", is_fresh=False)
     scene.plan(model="lab:large")
     scene.plan(model=SONNET, payer="key")
+    scene.write(more=provider("anthropic"))
+    scene.plan(model=SONNET)
+    scene.write()
     assert scene.probed == []
     scene.reads = []
     assert (scene.plan(model=SONNET, agent="claude").payer, scene.reads) == ("login", [])
+    assert scene.probed == ["claude"]
     assert (scene.refusal().code, scene.probed) == ("model_required", ["claude", "codex"])
 
 
@@ -134,6 +139,8 @@ def test_a_model_is_loaded_only_for_a_coding_agent(scene):
     assert "its context is" in scene.refusal(model="codex/q:8b").detail
     context, scene.loads = 65536, []
     assert (scene.plan(model="codex/ollama:q:8b").facts.context, scene.loads) == (65536, ["q:8b"])
+    scene.served["ollama"] = lambda loaded: {"new": Facts(context=4096 if loaded == "new" else None)}
+    assert "its context is" in scene.refusal(model="codex/new").detail
 
 
 def test_all_reading_shares_one_time_limit(scene, other, clock):
@@ -149,6 +156,20 @@ def test_all_reading_shares_one_time_limit(scene, other, clock):
     scene.served["lab"] = slowly(4)
     assert scene.refusal(model="lab:gone").choices == ["lab:large", "other:spare"]
     assert scene.patience == [10, 10, 6]
+
+
+def test_asking_about_a_login_takes_nothing_from_the_time_limit(scene, clock):
+    scene.install("codex", is_fresh=False)
+    scene.plan(model="large")
+    assert (scene.probed, scene.patience) == (["codex"], [10])
+
+
+def test_every_provider_that_stands_in_the_way_is_named(scene):
+    scene.served["lab"] = DOWN
+    scene.write(more=provider("other", key='api_key_env = "UNSET"'))
+    assert scene.refusal(model="typo").detail.startswith(
+        "lab: unreachable: nothing answers; other: needs a key"
+    )
 
 
 def test_a_provider_that_has_just_failed_is_left_alone_for_a_minute(scene, other, clock):

@@ -224,6 +224,14 @@ def test_a_resume_keeps_all_of_its_plan(scene):
     assert again(scene, plan, model="codex/large").code == "invalid_request"
 
 
+def test_a_sessions_model_is_never_read_as_another_providers_bare_id(scene):
+    plan = scene.ruled(model="large")
+    scene.served |= {"lab": ["small"], "other": ["lab:large"]}
+    scene.write(more=provider("other"))
+    scene.cache_lists()
+    assert again(scene, plan) == plan
+
+
 def test_a_resume_keeps_its_payer_while_that_serves_the_model(scene):
     on_key, on_login = (scene.ruled(model=SONNET, agent="claude", payer=payer) for payer in ("key", "login"))
     on_lab = scene.ruled(model="claude/large")
@@ -247,6 +255,7 @@ def test_a_resume_keeps_its_level_or_is_refused_and_only_another_model_drops_it(
     ]
     scene.write(lab='models = [{ id = "large", thinking_levels = ["low"] }]')
     assert again(scene, plan).code == "thinking_not_offered"
+    assert scene.preview(plan).obstacle.remedy == "levels: low"
 
 
 @pytest.mark.parametrize("model", [None, SONNET])
@@ -258,6 +267,7 @@ def test_a_resume_on_a_login_is_told_what_has_changed(scene, home, model):
         assert refusal.choices == CHOICES and ("default model" if model is None else model) in str(refusal)
         return refusal
 
+    home.write_policy({"id": "anthropic"})
     assert again(scene, plan) == plan
     scene.write(rules='allowed_models = ["lab:*"]')
     assert refused().code == "model_not_allowed"
@@ -270,7 +280,9 @@ def test_a_resume_on_a_login_is_told_what_has_changed(scene, home, model):
     scene.write()
     for access in ({"id": "lab"}, {"id": "anthropic", "base_url": LAB_URL}):
         home.write_policy(access)
-        assert refused().code == "policy_denied" and "allow it on Anthropic" in str(refused())
+        assert (refused().code, refused().cures) == ("policy_denied", []) and "allow it on Anthropic" in str(
+            refused()
+        )
     home.policy.unlink()
     scene.install("claude", PLAN._replace(provider="openai"))
     assert "has no login for Anthropic; sign in there" in f"{refused()} {refused().detail}"
@@ -336,4 +348,6 @@ def test_what_is_left_out_and_why(scene):
 
     assert (why("lab:small"), why("lab:large"), why("lab:gone").code) == (hidden, barred, "not_listed")
     assert why(SONNET, "chat", "login").code == "no_login"
+    scene.write(more='[providers.anthropic]\npayer = "key"')
+    snapshot, project = scene.place()
     assert why(SONNET, payer="login") == Reason("not_listed", "anthropic")
