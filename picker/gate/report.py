@@ -24,7 +24,7 @@ def _description(context: Context, plan: Plan) -> Description:
     return Description([], []) if plan.agent == CHAT else describe(context, plan)
 
 
-def plan_fields(context: Context, plan: Plan) -> dict[str, str]:
+def plan_fields(context: Context, plan: Plan, *, is_resumed: bool = False) -> dict[str, str]:
     route = context.snapshot().label(plan.provider)
     command, notes = _description(context, plan)
     fields = {
@@ -37,7 +37,7 @@ def plan_fields(context: Context, plan: Plan) -> dict[str, str]:
         "Price": None if plan.payer == "login" else prices(plan.facts),
         "Project": plan.project,
         "Preset": plan.preset,
-        "Folder": f"a new worktree of {plan.folder}" if plan.worktree else plan.folder,
+        "Folder": f"a new worktree of {plan.folder}" if plan.worktree and not is_resumed else plan.folder,
         "Command": shlex.join(command),
         "Notes": "\n".join(notes),
     }

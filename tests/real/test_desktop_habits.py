@@ -67,7 +67,5 @@ def test_light_and_dark_follow_the_system_live(desktop, qapp):
 
 def test_a_proposal_raises_a_notification(home, desktop):
     (started := start(home)).idle()
-    propose_model(
-        home.context(), Caller("task", home.folder), started.session.id, "coder-small", "coder", "why"
-    )
+    propose_model(home.context(), Caller("task", home.folder), started.id, "coder-small", "coder", "why")
     assert desktop.notifications.get(timeout=60) == "shop › coder-small"

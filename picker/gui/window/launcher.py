@@ -102,7 +102,7 @@ class Launcher(QObject):
             from picker.gate.report import plan_fields
 
             plan = authorize(self._live.context, launch_input.request, launch_input.caller)
-            return plan, plan_fields(self._live.context, plan)
+            return plan, plan_fields(self._live.context, plan, is_resumed=bool(launch_input.resumes))
 
         plan, fields = await in_background(plan_and_fields)
         from picker.gui.dialogs.launch import PlanDialog
