@@ -7,6 +7,7 @@ from picker.agents.detection import cached_agents, detect_agents
 from picker.config.paths import Paths
 from picker.system.programs import command_for, find_executable
 from tests.agents.fakes import install, is_gone, notes, store
+from tests.support.stubs import install_agent
 
 CODEX = """
     note({"arguments": sys.argv[1:], "folder": os.getcwd(), "key": os.environ.get("OPENAI_API_KEY")})
@@ -124,3 +125,17 @@ def test_npms_batch_file_is_passed_over_for_its_target(home):
     shim.write_text('IF EXIST "%dp0%\\node.exe" (\n)\n"%_prog%"  "%dp0%\\node_modules\\codex\\bin.js" %*\n')
 
     assert command_for(str(shim), {}) == [str(node), str(home.bin / "node_modules/codex/bin.js")]
+
+
+def test_only_the_agents_that_are_named_are_asked(home, paths, codex):
+    install_agent(home, "claude", signed_in=True)
+
+    statuses = detect_agents(paths, home.env, ["claude"])
+
+    assert (statuses["claude"].logins[0].label, notes(home)) == ("Claude subscription", [])
+
+
+def test_a_question_reaches_the_agents_input(home):
+    assert (
+        probe.asker("cat", str(home.bin / "cat"), home.env, str(home.root))(stdin="Hello").stdout == "Hello"
+    )

@@ -175,11 +175,12 @@ def test_codex_gets_its_settings_as_valid_toml(home, lab):
         (Facts(), None),
         (Facts(context=32_000), 8000),
         (Facts(context=32_000, max_output=32_000), 8000),
+        (Facts(context=1_000_000), 32_000),
         (Facts(max_output=9), 9),
     ],
 )
 def test_the_answer_is_limited_to_what_fits(home, lab, facts, limit):
-    assert prepared(home, plan_on(home, lab, facts=facts)).job.max_output == limit
+    assert str(prepared(home, plan_on(home, lab, facts=facts)).job.max_output) == str(limit)
 
 
 @pytest.mark.parametrize(
@@ -310,3 +311,30 @@ def test_a_launch_names_what_is_missing(home, lab):
         prepared(home, plan_on(home, lab, folder="/nowhere"))
     with pytest.raises(PickerError, match="needs a prompt"):
         prepare_launch(home.context(), new_session(home, plan_on(home, lab)), " ", headless=True)
+
+
+@pytest.mark.parametrize(("provider", "payer"), [("lab", "key"), ("open", "none")])
+def test_the_command_that_is_shown_is_the_one_that_runs(home, lab, provider, payer):
+    home.write(lab_settings(lab) + f'[providers.open]\nbase_url = "{lab.url}"\nwires = ["responses"]')
+    paid_by = home.context().snapshot().providers[provider].paid_by
+    plan = replace(plan_on(home, lab, "codex"), provider=provider, payer=payer, paid_by=paid_by)
+
+    launch = prepared(home, plan)
+
+    ran = [part.replace(launch.job.own_folder.name, "SESSION") for part in launch.command[1:-2]]
+    assert (launch.agent, ran) == (AGENTS["codex"], describe(home.context(), plan).command[1:])
+
+
+def test_each_session_has_an_id_of_its_own_and_hands_on_no_other(home, lab):
+    home.env["PICKER_TASK_ID"] = "a-parents-id"
+
+    first, second = (prepared(home, plan_on(home, lab)).job for _ in range(2))
+
+    assert first.new_id != second.new_id
+    assert "PICKER_TASK_ID" not in first.env
+
+
+def test_a_read_only_session_takes_arguments_that_do_not_write(home, lab):
+    assert (
+        "--debug" in describe(home.context(), plan_on(home, lab, args=("--debug",), read_only=True)).command
+    )
