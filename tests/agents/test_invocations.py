@@ -338,3 +338,10 @@ def test_a_read_only_session_takes_arguments_that_do_not_write(home, lab):
     assert (
         "--debug" in describe(home.context(), plan_on(home, lab, args=("--debug",), read_only=True)).command
     )
+
+
+def test_pickers_server_finds_the_same_home_from_another_folder(home, lab, monkeypatch):
+    monkeypatch.chdir(home.root)
+    home.env["PICKER_HOME"] = "picker"
+
+    assert prepared(home, plan_on(home, lab)).job.server.env["PICKER_HOME"] == str(home.picker)

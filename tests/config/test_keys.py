@@ -175,6 +175,8 @@ def test_a_key_in_an_agents_settings_pairs_first_and_else_the_environments(home,
     if "OWN" in text:
         assert provider.paid_by == "key from GEMINI_API_KEY in gemini's settings"
         assert (read_key(provider.key, home.env), read_key(vendor.key, home.env)) == ("OWN", KEY)
+        store(home, file, (home.user / file).read_text().replace("OWN", "ANOTHER"))
+        assert providers(home)[name].cache_name != provider.cache_name
     else:
         assert (read_key(provider.key, home.env), vendor.key) == (KEY, None)
         assert vendor.missing_key.startswith(f"OPENAI_API_KEY belongs to {name},")
@@ -220,9 +222,10 @@ def test_a_list_belongs_to_one_address_key_and_set_of_headers(home):
 
     names = [cache_name(), cache_name("https://b.example"), cache_name(more='headers = { X-Team = "a" }')]
     names += [cache_name(key=f'api_key_command = ["{program}"]') for program in ("one", "two")]
+    names += [cache_name(more='type = "vllm"')]
     assert cache_name() == names[0]
     home.env["LAB_KEY"] = KEY
-    assert len({*names, cache_name()}) == 6
+    assert len({*names, cache_name()}) == 7
 
 
 @pytest.mark.parametrize(
@@ -235,6 +238,9 @@ def test_a_list_belongs_to_one_address_key_and_set_of_headers(home):
             7,
             "use one of chat,",
         ),
+        ('[providers.direct]\ntype = "groq"', 3, 'not the word "direct"'),
+        ('[providers."../a"]\ntype = "groq"', 3, "use letters, digits"),
+        ("[providers.azure]", 3, "needs a base_url"),
         ("[providers.openai-pi]", 3, "needs a base_url"),
         (f'[providers.groq]\napi_key_env = "{KEY}"', 4, "the name of a variable, not a key"),
         (
@@ -319,3 +325,82 @@ def test_a_pairing_is_of_its_variables_type_unless_the_settings_say(home, name, 
     home.write(f'[providers.{name}]\ntype = "{own_type}"' if own_type else "")
     provider = providers(home)[name]
     assert (provider.preset.id, provider.label, provider.paid_by) == (kind, name, "no key")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "payer", "missing"),
+    [
+        (
+            "mine",
+            'base_url = "https://b.example"\napi_key_env = "OPENAI_API_KEY"',
+            "key from OPENAI_API_KEY",
+            "",
+        ),
+        ("groq", 'api_key_env = "OPENAI_API_KEY"', "no key", "OPENAI_API_KEY belongs to openai-env, whose"),
+        ("groq", 'api_key_env = "UNSET"', "no key", "set UNSET, or run `picker keys set groq`"),
+        ("xai", 'base_url = "https://b.example"', "no key", "set XAI_API_KEY, or run `picker keys set xai`"),
+        (
+            "work",
+            'type = "groq"\nbase_url = "https://api.groq.com/openai"',
+            "no key",
+            "run `picker keys set work`",
+        ),
+        ("work", 'type = "groq"', "no key", "run `picker keys set work`"),
+        ("work", 'type = "groq"\nbase_url = "https://b.example"', "no key", ""),
+    ],
+)
+def test_a_provider_never_falls_back_on_a_key_that_is_not_its_own(home, name, settings, payer, missing):
+    home.env.update(OPENAI_BASE_URL="https://a.example", OPENAI_API_KEY=KEY, GROQ_API_KEY=KEY)
+    home.write(f"[providers.{name}]\n{settings}")
+    provider = providers(home)[name]
+    assert (provider.paid_by, provider.is_usable) == (payer, not missing)
+    assert (provider.missing_key or "").startswith(missing)
+
+
+def test_a_provider_that_does_not_discover_offers_only_what_is_declared(home, lab):
+    home.write(lab_settings(lab, extra='discover = false\nmodels = ["declared"]'))
+    assert offered(home) == ["lab:declared"]
+
+
+def test_one_vendors_own_address_does_not_hide_anothers_gateway(home):
+    home.env.update(
+        ANTHROPIC_BASE_URL="https://api.anthropic.com", GOOGLE_GEMINI_BASE_URL="https://a.example"
+    )
+    home.env.update(GEMINI_API_KEY=KEY, GOOGLE_API_KEY=KEY)
+    assert key_holders(home) == {"google-env": "https://a.example"}
+    assert providers(home)["google-env"].paid_by == "key from GEMINI_API_KEY"
+
+
+@pytest.mark.parametrize("detects", [True, False])
+def test_only_what_is_set_up_or_detected_is_in_use(home, detects):
+    home.env.update(OPENAI_BASE_URL="https://a.example", GROQ_API_KEY=KEY)
+    home.settings.write_text(
+        f"fetch_facts = false\ndetect_local = {str(detects).lower()}\n"
+        '[providers.lmstudio]\n[providers.google-env]\nbase_url = "https://b.example"'
+    )
+    found = providers(home)
+    detected = {"ollama", "llamacpp"} if detects else set()
+    assert {name for name in found if found[name].is_detected} == detected
+    wanted = {"lmstudio", "google-env", "openai-env", "groq"}
+    assert {name for name in found if found[name].is_usable} == wanted | detected
+
+
+def test_a_policys_address_that_cannot_be_used_never_leaves_the_users_in_force(home, lab):
+    home.write_policy({"id": "lab", "base_url": "https://a.example/v1?x=1"})
+    provider = providers(home)["lab"]
+    assert (provider.is_forced, provider.is_usable) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("host", "root"),
+    [
+        ("", "http://127.0.0.1:11434"),
+        ("0.0.0.0:9", "http://127.0.0.1:9"),
+        ("box.example", "http://box.example:11434"),
+        ("https://box.example", "https://box.example"),
+        ("no address", "http://127.0.0.1:11434"),
+    ],
+)
+def test_ollama_alone_is_where_its_variable_says(home, host, root):
+    home.env["OLLAMA_HOST"] = host
+    assert (providers(home)["ollama"].root, providers(home)["xai"].root) == (root, "https://api.x.ai")
