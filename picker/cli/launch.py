@@ -8,7 +8,7 @@ from typing import IO, Any, TypeVar
 
 import click
 
-from picker.agents.registry import AGENT_NAMES
+from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
 from picker.cli import common
 from picker.cli.terminal_session import run
 from picker.errors import Refusal
@@ -53,7 +53,7 @@ def _run_options(command: F) -> F:
     "--file", "request_file", metavar="REQUEST.json", help="These options as JSON; flags win over it."
 )
 @click.option("--worktree", is_flag=True, help="Work in a new git worktree.")
-@click.option("--read-only", is_flag=True, help="A Claude Code session that cannot write.")
+@click.option("--read-only", is_flag=True, help=f"A {READ_ONLY_AGENTS} session that cannot write.")
 @click.option("--dry-run", is_flag=True, help="Run the gate and print the plan, but start nothing.")
 def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
     """Start a session on exactly this model, or refuse with choices.

@@ -27,9 +27,10 @@ _NOISE = re.compile(r"\x1b\[[\d;]*m|^\s+at .*|^WARNING: proceeding.*|^Warning: .
 
 
 async def run_headless(run: Run, emit: OnEvent) -> Ending:
-    loop, report = asyncio.get_running_loop(), Report()
+    loop = asyncio.get_running_loop()
     complaints: deque[bytes] = deque(maxlen=200)
     command = await in_thread(partial(prepare_launch, run.context, run.session_id, run.prompt, headless=True))
+    report = command.report
     terminal_mark(run.context.paths, run.session_id).unlink(missing_ok=True)
 
     def pass_on(event: Event) -> None:

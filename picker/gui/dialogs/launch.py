@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from picker.agents.registry import READ_ONLY_AGENTS
 from picker.errors import Refusal
 from picker.gate.plan import Plan
 from picker.gate.preview import preview
@@ -30,7 +31,7 @@ _TITLES = {
     "model_required": "Choose a model",
     "model_system_only": "That is not a model to launch",
     "model_not_allowed": "This project does not allow that model",
-    "read_only_needs_claude": "Read-only needs Claude Code",
+    "read_only_needs_claude": f"Read-only needs {READ_ONLY_AGENTS}",
     "agent_not_installed": "That agent is not installed",
     "policy_denied": "The policy does not allow that",
     "provider_disabled": "That provider is turned off",

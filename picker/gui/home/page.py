@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from picker.agents.registry import READ_ONLY_AGENTS
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
@@ -161,7 +162,9 @@ class Home(QWidget):
             None,
             Item("In a new git worktree", partial(update, worktree=not request.worktree), request.worktree),
             Item(
-                "Read-only (Claude Code)", partial(update, read_only=not request.read_only), request.read_only
+                f"Read-only ({READ_ONLY_AGENTS})",
+                partial(update, read_only=not request.read_only),
+                request.read_only,
             ),
             None,
             *(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from picker.agents.registry import READ_ONLY_AGENTS
 from picker.catalog.levels import LEVELS
 from picker.config.edits import setting
 from picker.config.settings import PresetSettings, ProjectSettings
@@ -112,7 +113,7 @@ class PresetForm(_TableForm):
         self.thinking = drop_down({None: "default"} | {level: level for level in LEVELS}, preset.thinking)
         self.system_prompt = lines_box([preset.system_prompt or ""])
         self.args = text_box(shlex.join(preset.args))
-        self.read_only = check_box("Read-only (Claude Code)", preset.read_only)
+        self.read_only = check_box(f"Read-only ({READ_ONLY_AGENTS})", preset.read_only)
         for part in (
             field("Model", self.model),
             field("Agent", self.agent),
