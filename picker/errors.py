@@ -47,6 +47,7 @@ STATUSES = {
     "models_unavailable": 503,
     "model_not_offered": 400,
     "thinking_not_offered": 400,
+    "budget_exceeded": 402,
     "approval_required": 403,
     "route_changed": 409,
     "task_limit": 429,

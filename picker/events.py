@@ -33,5 +33,12 @@ class Activity(NamedTuple):
     state: Literal["starting", "working", "done"]
 
 
-Event = Text | Thinking | ToolCall | Usage | Activity
+class Notice(NamedTuple):
+    """What the person should know beside the answer: a retry, a cut, another model than was asked for."""
+
+    text: str
+    is_lasting: bool = True  # it is kept with the session's messages
+
+
+Event = Text | Thinking | ToolCall | Usage | Activity | Notice
 OnEvent = Callable[[Event], None]

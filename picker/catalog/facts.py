@@ -29,6 +29,9 @@ class Facts(NamedTuple):
     chat: bool | None = None  # False for embeddings, speech, images and reserved models
     local: bool | None = None
     wires: tuple[str, ...] | None = None  # when the model takes only some of its provider's
+    cache_read_price: float | None = None
+    cache_write_price: float | None = None
+    min_budget: int | None = None  # the fewest thinking tokens that it takes
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Facts":

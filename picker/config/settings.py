@@ -7,6 +7,7 @@ from picker.catalog.facts import Wire
 from picker.catalog.levels import Level
 
 Payer = Literal["login", "key"]
+TaskAccess = Literal["read", "edit", "full"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class PresetSettings:
     args: list[str] = field(default_factory=list)
     system_prompt: str | None = None
     read_only: bool = False
+    budget: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,10 @@ class ProjectSettings:
     model: str | None = None
     agent: str | None = None
     allowed_models: list[str] = field(default_factory=list)
-    task_access: Literal["read", "edit"] | None = None
+    task_access: TaskAccess | None = None
     task_routes: list[str] = field(default_factory=list)  # further paid routes that tasks may bill
+    budget: float | None = None
+    pass_env: list[str] = field(default_factory=list)
     presets: dict[str, PresetSettings] = field(default_factory=dict)
 
 
@@ -73,6 +77,7 @@ class Settings:
     terminal: list[str] | None = None
     theme: Literal["system", "light", "dark"] = "system"
     tray_icon: bool = False
+    pass_env: list[str] = field(default_factory=list)
     providers: dict[str, ProviderSettings] = field(default_factory=dict)
     projects: dict[str, ProjectSettings] = field(default_factory=dict)
 

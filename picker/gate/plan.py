@@ -6,7 +6,7 @@ from typing import Any, Literal
 from picker.catalog.abilities import Login
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import UNKNOWN, Facts
-from picker.config.settings import Payer
+from picker.config.settings import Payer, TaskAccess
 from picker.state.explanations import prices
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
@@ -32,8 +32,10 @@ class Plan:
     worktree: bool = False
     headless: bool = False
     # Set only for a task, by the person's consent: what it may do without asking.
-    task_access: Literal["read", "edit"] | None = None
+    task_access: TaskAccess | None = None
     facts: Facts = UNKNOWN
+    agent_wire: str | None = None  # what the agent speaks to the bridge; None on a login
+    budget: float | None = None  # US dollars, for the session and all its tasks
 
     @property
     def destination(self) -> tuple[str, str | None, str]:

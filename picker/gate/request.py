@@ -33,6 +33,7 @@ class Request:
     worktree: bool = False
     read_only: bool = False
     payer: Payer | None = None
+    budget: float | None = None  # US dollars
     dry_run: bool = False
 
 

@@ -115,6 +115,8 @@ class PendingSession:
         """Raises StoppedError for a failure that was only the effect of a stop."""
         try:
             recorder.close(whole=False)
+            if self.plan.agent == CHAT and self.prompt and not self._in_window:
+                self._context.store.messages.mark_unsent(self.id)
             if not isinstance(error, Exception):
                 error = StoppedError()
                 await in_thread(stop_session, self._context, self.id)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from picker.events import Event, Text, ToolCall
+from picker.events import Event, Notice, Text, ToolCall
 from picker.store.messages import Message, Messages, Role
 
 _SAVE_SECONDS = 0.25
@@ -26,6 +26,8 @@ class Recorder:
         match event:
             case Text(text):
                 self._append(text)
+            case Notice(text, True):
+                self.add("notice", text)
             case ToolCall(name, result):
                 self.close(whole=True)
                 if result is not None:

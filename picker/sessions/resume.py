@@ -35,6 +35,8 @@ def resume(
         request = replace(request, prompt=None)
     pending = _reopen(context, find_session(context, session_id), request, door, shown)
     if request.prompt:
+        if pending.plan.agent == CHAT:
+            context.store.messages.mark_unsent(session_id)  # one that a crash left without an answer
         context.store.messages.add(session_id, "user", request.prompt)
     return pending
 

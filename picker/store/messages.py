@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 from picker.store.database import Database
 
-Role = Literal["user", "assistant", "tool", "error"]
+# An "unsent" message is the person's, and got no answer. No model sees it unless they send it again.
+Role = Literal["user", "unsent", "assistant", "tool", "error", "notice"]
 
 
 class Message(NamedTuple):
@@ -29,6 +30,20 @@ class Messages:
     def save(self, message: Message) -> None:
         sql = "UPDATE messages SET text = ?, whole = ? WHERE id = ?"
         self._database.write(sql, message.text, message.whole, message.id)
+
+    def mark_unsent(self, session_id: str) -> None:
+        """The last message, if it is the person's."""
+        newest = "SELECT max(id) FROM messages WHERE session_id = ? AND role != 'notice'"
+        self._database.write(
+            f"UPDATE messages SET role = 'unsent' WHERE id = ({newest}) AND role = 'user'", session_id
+        )
+
+    def remove_unsent(self, session_id: str, message_id: int) -> None:
+        """With the error that says why it failed."""
+        following = "SELECT min(id) FROM messages WHERE session_id = ?1 AND id > ?2"
+        sql = f"""DELETE FROM messages WHERE session_id = ?1
+                  AND (id = ?2 AND role = 'unsent' OR id = ({following}) AND role = 'error')"""
+        self._database.write(sql, session_id, message_id)
 
     def unanswered(self, session_id: str) -> str | None:
         """The last message, if it is the person's."""
