@@ -5,7 +5,7 @@ from dataclasses import replace
 from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.errors import Cure, PickerError, ProviderError, Refusal
-from picker.gate.choices import choices_for
+from picker.gate.choices import choices_for, whereabouts
 from picker.gate.command import check_prompt, describe
 from picker.gate.consent import with_consent
 from picker.gate.fresh_lists import FreshLists
@@ -167,9 +167,10 @@ class _Gate:
         if self._lists.has_time_to_spare:
             self._lists.read(self._lists.due())
         _, name, _, matches = ruling.named
-        choices = choices_for(
-            self._lists.snapshot, ruling.agent, ruling.scope, name, self._request.payer, matches
-        )
+        snapshot, found = self._lists.snapshot, ruling.found
+        route = found if isinstance(found, Entry) else found.provider if found else name.partition(":")[0]
+        asked = whereabouts(snapshot, route or "")
+        choices = choices_for(snapshot, ruling.agent, ruling.scope, name, self._request.payer, matches, asked)
         # Sent back, the session's own model means the session's route, whichever the offer has for it.
         if (resumed := self._caller.resumed) and (own := resumed.model):
             request = replace(self._request, model=own)

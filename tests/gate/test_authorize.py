@@ -245,3 +245,23 @@ def test_choices_are_the_agents_and_the_payers_nearest_first(scene):
     scene.install("claude", PLAN)
     assert scene.refusal(model="claude/smal").choices[0] == "claude/lab:small"
     assert scene.refusal(model="claude/smal", payer="login").choices == [SONNET]
+
+
+def test_choices_on_the_same_machine_and_payer_come_before_a_likelier_name(scene):
+    scene.write(
+        more=provider("mine", key="")
+        + provider("spare", key="")
+        + provider("far", url="https://far.invalid", key="")
+    )
+    scene.served |= {
+        "lab": ["qwen-8b"],
+        "far": ["qwen-8b"],
+        "spare": {"qwen-8b-cloud": Facts(local=False), "tiny": Facts(local=True)},
+    }
+    scene.cache_lists()
+
+    choices = scene.refusal(model="mine:qwen-8b").choices
+
+    assert choices[:2] == ["spare:tiny", "lab:qwen-8b"]
+    assert set(choices[2:]) == {"far:qwen-8b", "spare:qwen-8b-cloud"}
+    assert scene.refusal(model="far:tiny").choices[0] == "far:qwen-8b"
