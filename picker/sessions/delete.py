@@ -1,18 +1,44 @@
-"""Deleting a session."""
+"""Deleting a session, with its tasks."""
 
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from picker.gate.command import session_folder
 from picker.sessions.resume import plan_of
+from picker.sessions.stop import stop_session
 from picker.state.context import Context
-from picker.system.worktrees import remove_if_unused
+from picker.store.sessions import Session
+from picker.system.worktrees import KeptWorktree, remove_if_unused, work_in, worktree_around
+
+
+class Deletion(NamedTuple):
+    tasks: int  # that go with the session
+    kept_worktrees: list[KeptWorktree]
+
+
+def deletion_of(context: Context, session_id: str) -> Deletion:
+    """What `delete_session` would do. It blocks while git is asked."""
+    tree = context.store.sessions.tree(session_id)
+    kept = (work_in(worktree, context.env) for worktree in _worktrees(context, tree))
+    return Deletion(len(tree) - 1, [worktree for worktree in kept if worktree])
 
 
 def delete_session(context: Context, session_id: str) -> None:
-    """Its history and its generated files go; a worktree only if it holds no work."""
-    plan = plan_of(context, session_id)
-    context.store.sessions.delete(session_id)
-    shutil.rmtree(session_folder(context.paths, session_id), ignore_errors=True)
-    if plan.worktree:
-        remove_if_unused(context.paths.data, Path(plan.folder), context.env)
+    """Its history and its generated files go. A worktree that holds work stays, and `doctor` names it."""
+    sessions = context.store.sessions
+    stop_session(context, session_id)
+    tree = sessions.tree(session_id)
+    worktrees = _worktrees(context, tree)
+    for session in tree:
+        shutil.rmtree(session_folder(context.paths, session.id), ignore_errors=True)
+    sessions.delete(session_id)
+    in_use = {worktree_around(context.paths.data, Path(other.folder)) for other in sessions.newest_first()}
+    for worktree in set(worktrees) - in_use:
+        remove_if_unused(context.paths.data, worktree, context.env)
+
+
+def _worktrees(context: Context, tree: list[Session]) -> list[Path]:
+    folders = (Path(session.folder) for session in tree if plan_of(context, session.id).worktree)
+    worktrees = (worktree_around(context.paths.data, folder) for folder in folders)
+    return [worktree for worktree in worktrees if worktree and worktree.exists()]

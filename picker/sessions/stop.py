@@ -24,8 +24,8 @@ def stop_session(context: Context, session_id: str) -> None:
     session = sessions.require(session_id)
     # The state comes first, so that the runner does not take the agent's death for a failure.
     sessions.stop(session_id)
-    for task in sessions.live():
-        if task.parent_id == session_id:
+    for task in sessions.tree(session_id)[1:]:
+        if task.is_live:
             stop_session(context, task.id)
     if session.agent != CHAT and (session.is_live or session.state == "interrupted"):
         end_agent(context.paths, session_id)

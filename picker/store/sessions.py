@@ -36,6 +36,9 @@ class Session(NamedTuple):
 
 
 _COLUMNS = ", ".join(Session._fields)
+_TREE = """WITH RECURSIVE tree (id) AS
+    (SELECT ? UNION SELECT task.id FROM sessions AS task JOIN tree ON task.parent_id = tree.id)
+    SELECT id FROM tree"""
 
 
 class Sessions:
@@ -109,10 +112,26 @@ class Sessions:
     def live(self) -> list[Session]:
         return [session for session in self._select(f"WHERE {_IS_LIVE}") if session.is_live]
 
+    def tree(self, session_id: str) -> list[Session]:
+        """The session, then its tasks and theirs, oldest first."""
+        self.require(session_id)
+        return self._select(f"WHERE id IN ({_TREE}) ORDER BY rowid", session_id)
+
     def delete(self, session_id: str) -> None:
+        """With its tasks, and all that any of them said, proposed or was answered."""
+        is_named = (
+            f"EXISTS (SELECT 1 FROM ({_TREE}) AS own WHERE instr(caller || arguments || result, own.id))"
+        )
         with self._database.transaction() as connection:
-            connection.execute("DELETE FROM messages WHERE session_id = ?", (session_id,))
-            connection.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+            for rows in (
+                f"messages WHERE session_id IN ({_TREE})",
+                f"proposals WHERE task_id IN ({_TREE})",
+                f"tool_calls WHERE {is_named}",
+                f"sessions WHERE id IN ({_TREE})",
+            ):
+                connection.execute(f"DELETE FROM {rows}", (session_id,))
+        # Free pages keep their text, also that of each earlier save of a growing answer.
+        self._database.read("VACUUM")
 
     def _update(self, session_id: str, condition: str, **columns: object) -> bool:
         sql = (

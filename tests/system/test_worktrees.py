@@ -92,3 +92,11 @@ def test_a_failed_checkout_leaves_no_worktree_or_branch(home, paths, source):
 
     assert list((paths.data / "worktrees").iterdir()) == []
     assert "picker/" not in sh(source, "git branch")
+
+
+def test_a_branch_named_picker_is_no_obstacle(home, paths, source):
+    sh(source, "git branch picker")
+    before = sh(source, "git branch")
+
+    assert remove_if_unused(paths.data, create_worktree(paths.data, source, home.env), home.env)
+    assert sh(source, "git branch") == before
