@@ -67,7 +67,9 @@ class _Gate:
             if request.prompt:
                 check_prompt(plan, request.prompt)
         if caller.shown and caller.shown.destination != plan.destination:
-            raise Refusal("route_changed", "the route or the payer is no longer the one that was shown")
+            raise Refusal(
+                "route_changed", "the model, level, route or payer is no longer the one that was shown"
+            )
         return plan
 
     def _rule(self) -> Ruling:

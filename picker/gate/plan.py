@@ -38,9 +38,9 @@ class Plan:
     budget: float | None = None  # US dollars, for the session and all its tasks
 
     @property
-    def destination(self) -> tuple[str, str | None, str]:
-        """Where requests go and who pays for them."""
-        return self.provider, self.endpoint, self.paid_by
+    def destination(self) -> tuple[str | None, ...]:
+        """What requests ask for, where they go and who pays for them."""
+        return self.wire_model, self.thinking, self.provider, self.endpoint, self.paid_by
 
     @property
     def account(self) -> Payer:

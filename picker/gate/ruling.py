@@ -206,7 +206,8 @@ class Ruling:
         elif self.scope.allowed_models:
             remedy = f"{self.project.name} allows none of the offered models"
         else:
-            remedy = f"{self.agent} can run none of the listed models"
+            paid = f" on a {self._request.payer}" if self._request.payer else ""
+            remedy = f"{self.agent} can run none of the listed models{paid}"
         ambiguity = f"{len(matches)} providers have a model of that name" if matches else None
         raise Refusal(
             "model_not_offered",

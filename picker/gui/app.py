@@ -77,6 +77,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
         if session_id:
             window.pages.open_session(session_id, answer_waiting=True)
         await quitting.wait()
+        window.launcher.cancel()
         await window.save_state()
         window.hide()
         for answering in window.chats.running.values():

@@ -78,7 +78,7 @@ class PendingSession:
 
     def abandon(self) -> None:
         """For a session that is no longer wanted by the time the gate has agreed."""
-        self._sessions.stop(self.id)
+        stop_session(self._context, self.id)
         self._give_up(StoppedError())
 
     def _runner(self, chat: Runner) -> Runner:

@@ -27,7 +27,9 @@ def stop_session(context: Context, session_id: str) -> None:
     for task in sessions.tree(session_id)[1:]:
         if task.is_live:
             stop_session(context, task.id)
-    if session.agent != CHAT and (session.is_live or session.state == "interrupted"):
+    if session.agent == CHAT:
+        context.store.messages.mark_unsent(session_id)  # it may be waiting for a window to answer it
+    elif session.is_live or session.state == "interrupted":
         end_agent(context.paths, session_id)
 
 

@@ -8,7 +8,8 @@ from picker.errors import Refusal
 from picker.gate.preview import preview
 from picker.gate.request import Request
 from picker.providers.presets import PRESETS
-from picker.sessions.resume import plan_of, resume
+from picker.sessions.resume import pick_up, plan_of, resume
+from picker.sessions.stop import stop_session
 from picker.state.projects import project_at
 from tests.support.gate import ended_session, plan, shop
 from tests.support.home import lab_settings
@@ -164,3 +165,18 @@ def test_each_reply_in_a_terminal_passes_the_gate(home, lab, serve):
         and other.url in result.stderr
     )
     assert [event.get("reason") for event in home.events()[-2:]] == [None, "policy_denied"]
+
+
+def test_a_reply_is_not_sent_to_a_model_that_another_process_has_chosen(home, lab):
+    session = ended_session(home, model="coder-large")
+    for change in ({"model": "coder-small"}, {"thinking": "high"}):
+        shown = plan_of(home.context(), session)
+        resumed(home, session, **change)
+        with pytest.raises(Refusal, match="no longer the one that was shown"):
+            resume(home.context(), session, Request(), "cli", shown)
+
+
+def test_a_chat_that_waits_for_the_window_can_be_stopped(home, lab):
+    session = ended_session(home, model="coder-large", prompt="private")
+    stop_session(home.context(), session)
+    assert pick_up(home.context(), session) is None

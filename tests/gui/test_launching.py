@@ -354,3 +354,20 @@ def test_a_chat_that_is_handed_to_the_window_passes_the_gate_there(home, lab, op
     assert (len(lab.calls), [event["status"] for event in home.events()]) == (
         (0, ["denied"]) if is_denied else (1, [])
     )
+
+
+def test_a_launch_that_is_stopped_while_the_gate_decides_sends_nothing_and_keeps_the_prompt(
+    home, lab, open_window
+):
+    driver = open_window()
+    release = threading.Event()
+    lab.routes["/v1/models"] = lambda request: release.wait(20) and {"data": [{"id": "coder-large"}]}
+    driver.launch("private")
+    driver.keys("Ctrl+.")
+    release.set()
+    settle()
+    assert (lab.calls, driver.home.composer.prompt.text(), home.sessions()[0].state) == (
+        [],
+        "private",
+        "stopped",
+    )

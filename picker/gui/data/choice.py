@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from picker.catalog.levels import in_order
 from picker.gate.plan import Plan
-from picker.gate.preview import preview
+from picker.gate.preview import Preview, preview
 from picker.gate.request import Request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.state.projects import project_at
@@ -97,6 +97,12 @@ class Choice(QObject):
         """Exactly what is shown: the agent is named, so that it cannot turn out to be another."""
         agent = self.preview.agent if self.preview.plan else self.request.agent
         return replace(self.request, agent=agent, thinking=self.thinking, prompt=prompt)
+
+    def preview_with(self, agent: str) -> Preview:
+        """The chosen model with this agent. A session's own agent has it on the session's route."""
+        if self._resumed and agent == self._resumed.agent:
+            return self.preview
+        return preview(self.live.snapshot, self.project, Request(model=self.model_id, agent=agent))
 
     def _preview(self) -> None:
         request = replace(self.request, thinking=self.request.thinking or "default")

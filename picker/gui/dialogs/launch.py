@@ -84,7 +84,7 @@ class RefusalDialog(Sheet):
         agent = ALL_ABILITIES.get(refusal.agent or request.agent or "")
         asked = (
             truncate_name(request.model or refusal.model or ""),
-            request.thinking,
+            request.thinking and f"{request.thinking} thinking",
             agent and agent.label,
             project.name,
         )

@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QWidget
 from picker.agents.registry import AGENT_NAMES
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
-from picker.gate.preview import preview
-from picker.gate.request import Request
 from picker.gui.data.choice import Choice
 from picker.gui.kit.layouts import column, scrolling
 from picker.gui.kit.text import Field, Fields, TextBlock
@@ -99,12 +97,11 @@ class Details(QWidget):
         if entry:
             self.facts.set_fields(_fact_fields(snapshot, entry))
             self.routes.set_fields(_route_fields(snapshot, entry, choice.preview.plan is not None))
-            self.agents.set_fields(self._agent_fields(entry))
+            self.agents.set_fields(self._agent_fields())
 
-    def _agent_fields(self, entry: Entry) -> Iterator[Field]:
-        snapshot = self._choice.live.snapshot
+    def _agent_fields(self) -> Iterator[Field]:
         for agent in AGENT_NAMES:
-            shown = preview(snapshot, self._choice.project, Request(model=entry.id, agent=agent))
+            shown = self._choice.preview_with(agent)
             plan, obstacle = shown.plan, shown.obstacle
             name = ALL_ABILITIES[agent].label
             if plan:

@@ -19,6 +19,7 @@ from picker.system.shell import start_picker
 
 class Actions(QObject):
     review_asked = Signal()
+    stop_asked = Signal()
     quit_asked = Signal()
 
     def __init__(self, window: QWidget, live: LiveSnapshot, pages: Pages, panes: Panes) -> None:
@@ -37,8 +38,10 @@ class Actions(QObject):
                 home.browse()
             case "review" if not page:
                 self.review_asked.emit()
-            case "stop" if page:
-                page.stop()
+            case "stop":
+                self.stop_asked.emit()
+                if page:
+                    page.stop()
             case "search":
                 self._panes.show_middle()
                 if page:

@@ -45,7 +45,7 @@ class Launcher(QObject):
         self._running = running
         self._window = window
         self._warmed: set[str | None] = set()
-        self.is_busy = False
+        self.is_busy = self._is_cancelled = False
 
     def warm_up(self, plan: Plan | None) -> None:
         """While a prompt is typed, loads what its launch will need: a chat's libraries take over a second."""
@@ -59,8 +59,13 @@ class Launcher(QObject):
     def review(self, launch_input: LaunchInput) -> None:
         self._run(launch_input._replace(shown=None), is_review=True)
 
+    def cancel(self) -> None:
+        """Nothing starts that the gate is still deciding on, and what was typed stays."""
+        self._is_cancelled = True
+
     def _run(self, launch_input: LaunchInput, *, is_review: bool) -> None:
         if not self.is_busy:
+            self._is_cancelled = False
             self._set_busy(True)
             spawn(self._guarded(launch_input, is_review))
 
@@ -69,7 +74,8 @@ class Launcher(QObject):
             await self._live.environment_read()
             await (self._show_plan(launch_input) if is_review else self._start(launch_input))
         except Refusal as refusal:
-            await self._show_refusal(launch_input, refusal)
+            if not self._is_cancelled:
+                await self._show_refusal(launch_input, refusal)
         finally:
             self._set_busy(False)
 
@@ -80,6 +86,9 @@ class Launcher(QObject):
             if refusal.code != "route_changed":
                 raise
             await self._show_plan(launch_input._replace(shown=None), has_changed=True)
+            return
+        if self._is_cancelled:
+            await in_background(pending.abandon)
             return
         await self._running.start(pending)
         launch_input.on_sent(launch_input.request.prompt)

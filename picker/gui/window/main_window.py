@@ -196,6 +196,7 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         home, sidebar = self.home, self.sidebar
+        self._actions.stop_asked.connect(self.launcher.cancel)
         self._actions.review_asked.connect(partial(self.launch, review=True))
         self._actions.quit_asked.connect(self.quit_asked)
         home.launched.connect(self.launch)
