@@ -20,14 +20,8 @@ from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
-from tests.support.window import choose, click, click_row, press, settle, type_into, wait
+from tests.support.window import choose, click, click_row, press, reply, settle, type_into, wait
 from tests.support.wires import Call
-
-
-def reply(driver, text):
-    prompt = driver.window.pages.page.composer.prompt
-    type_into(prompt, text)
-    QTest.keyClick(prompt, Qt.Key.Key_Return)
 
 
 def test_a_typo_is_refused_and_one_click_on_a_choice_launches_it(home, lab, open_window):

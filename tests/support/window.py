@@ -77,6 +77,12 @@ def type_into(box, text):
     QTest.keyClicks(box, text) if text else QTest.keyClick(box, Qt.Key.Key_Delete)
 
 
+def reply(driver, text):
+    prompt = driver.window.pages.page.composer.prompt
+    type_into(prompt, text)
+    QTest.keyClick(prompt, Qt.Key.Key_Return)
+
+
 class Driver:
     def __init__(self, env, folder=None, size=(1240, 760), **options):
         self.window = window = Window(Context(env, keep_last_good=True), folder and str(folder), **options)

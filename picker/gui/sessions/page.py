@@ -1,9 +1,12 @@
 """One session: its transcript, and a composer to carry it on, on the same model or another."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
@@ -46,7 +49,7 @@ def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
 
 
 class SessionPage(QWidget):
-    resumed = Signal(Request, object)  # and the Plan that is shown
+    resumed = Signal(Request, object, object)  # the Plan that is shown, and what to call with the sent prompt
     launched_again = Signal(Request)
     acted = Signal(str, str)  # on a row of the model list
     gone = Signal()
@@ -57,8 +60,9 @@ class SessionPage(QWidget):
         super().__init__()
         self._live, self._saved_state, self._chats = live, saved_state, chats
         self.session, self.plan, messages = stored
-        self._first_prompt = next((message.text for message in messages if message.role == "user"), None)
+        self._first_prompt = next((m.text for m in messages if m.role in ("user", "unsent")), None)
         self._settled = 0  # no message up to this id can change any more
+        self._edited: Message | None = None  # an unsent one, kept until its new wording is sent
         self.popover: QFrame | None = None
         self.choice = Choice(live, self, Path(self.plan.folder), session_request(self.plan), self.plan)
 
@@ -83,6 +87,7 @@ class SessionPage(QWidget):
         chats.state_changed.connect(self._store_changed)
         self.composer.prompt.entered.connect(self._send)
         self.composer.sent.connect(self._press_button)
+        self.transcript.unsent_acted.connect(self._act_on_unsent)
         on_click(self.composer.model, self.open_models)
         self._show(stored)
 
@@ -121,11 +126,12 @@ class SessionPage(QWidget):
 
     async def _read(self) -> None:
         context, session_id = self._live.context, self.session.id
+        after = self._settled
         try:
-            stored = await in_background(load_session, context, session_id, self._settled)
+            stored = await in_background(load_session, context, session_id, after)
         except UnknownSessionError:
             stored = None
-        if isValid(self):
+        if isValid(self) and after == self._settled:  # or else a removal has asked for another reading
             if stored:
                 self._show(stored)
             else:
@@ -137,13 +143,17 @@ class SessionPage(QWidget):
         session, plan = self.session, self.plan
         if before != plan:
             self.choice.follow_session(plan)
-        self._settled = messages[-2].id if len(messages) > 1 else self._settled
         self._title.set_text(session.title)
         about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
         self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
         if self._facts:
             self._facts.set_fields(_agent_fields(session, plan))
-        self.transcript.show_messages(messages, self.is_busy and (plan.agent == CHAT or plan.headless))
+        is_answering = self.is_busy and (plan.agent == CHAT or plan.headless)
+        self.transcript.show_stored(messages, self._settled, is_answering)
+        # An answer that this window is streaming comes by `_grew`, and is not read again as well.
+        is_streamed = session.id in self._chats.running
+        answers = (m.id for m in messages if m.role == "assistant" and (is_streamed or m.whole))
+        self._settled = max(answers, default=self._settled)
         self.composer.set_button("Stop" if self.is_busy else "Send" if plan.agent == CHAT else "Resume")
 
     def _grew(self, session_id: str, messages: list[Message]) -> None:
@@ -157,14 +167,49 @@ class SessionPage(QWidget):
             self._send()
 
     def _send(self) -> None:
-        text, choice = self.composer.prompt.text(), self.choice
+        self._resume(self.composer.prompt.text(), self._edited, self.composer.prompt.clear_if_sent)
+
+    def _resume(
+        self, text: str, replaced: Message | None, then: Callable[[str | None], object] = lambda sent: None
+    ) -> None:
+        def on_sent(sent: str | None) -> None:
+            then(sent)
+            if replaced:
+                spawn(self._remove(replaced))
+
+        choice = self.choice
         if self.is_busy or (self.plan.agent == CHAT and not text.strip()):
             return
         request = replace(
             choice.request, thinking=choice.thinking or "default", prompt=text if text.strip() else None
         )
         self.transcript.scroll_to_end()
-        self.resumed.emit(request, choice.preview.plan)
+        self.resumed.emit(request, choice.preview.plan, on_sent)
+
+    def _act_on_unsent(self, action: str, message: Message) -> None:
+        prompt = self.composer.prompt
+        if action == "retry":
+            self._resume(message.text, message)
+        elif action == "remove":
+            confirm(
+                self,
+                "Remove this message?",
+                "Its text goes for good.",
+                "Remove",
+                partial(self._remove, message),
+            )
+        else:
+            if message.text not in prompt.text():
+                prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
+            self._edited = message
+            prompt.setFocus()
+            prompt.moveCursor(QTextCursor.MoveOperation.End)
+
+    async def _remove(self, message: Message) -> None:
+        await in_background(self._live.context.store.messages.remove_unsent, self.session.id, message.id)
+        self._edited = None if self._edited == message else self._edited
+        self._settled = min(self._settled, message.id - 1)
+        self._reload()
 
     def _open_actions(self) -> None:
         again = request_like(self.plan, self._first_prompt)

@@ -1,83 +1,19 @@
 """A session's messages. Only the latest are built, so a long history opens as fast as a short one."""
 
-import json
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QWidget
-
-from picker.gui.kit.banner import Banner
-from picker.gui.kit.json_view import JsonView, result_summary
 from picker.gui.kit.layouts import column, laid_out, row, scrolling
-from picker.gui.kit.markdown import Markdown
-from picker.gui.kit.text import TextBlock
-from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame
+from picker.gui.kit.widgets import ElidedLabel, button
+from picker.gui.sessions.messages import Answer, Unsent, widget_for
 from picker.store.messages import Message
 
 _PAGE = 10
-_LONGEST_SHOWN_PROMPT = 4000
-
-
-class Answer(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.message: Message | None = None
-        self._markdown = Markdown()
-        self.caption = ElidedLabel(size=11)
-        copy = Chip("Copy the answer", "copy", self._copy)
-        self.setLayout(column(self._markdown, row((self.caption, 1), copy), spacing=0))
-
-    def show_message(self, message: Message, is_arriving: bool) -> None:
-        if self.message is None or self.message.text != message.text:
-            self._markdown.show_text(message.text)
-        self.message = message
-        note = "" if message.whole else " · answering…" if is_arriving else " · cut short"
-        self.caption.set_text(f"{message.label or ''}{note}")
-
-    def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self.message.text if self.message else "")
-
-
-class ToolCard(QFrame):
-    def __init__(self, message: Message) -> None:
-        super().__init__()
-        self.setObjectName("card")
-        self._result = json.loads(message.text)
-        self.view: JsonView | None = None
-        self.toggle = Chip("Show the result of", "chevron-right", self._toggle, plain=True)
-        self.toggle.set_value(message.label or "tool")
-        self._column = column(row(self.toggle, (ElidedLabel(result_summary(self._result)), 1)), margins=6)
-        self.setLayout(self._column)
-
-    def _toggle(self) -> None:
-        if self.view is None:
-            self.view = JsonView()
-            self.view.show_value(self._result)
-            self.view.setFixedHeight(min(280, self.view.count() * self.view.row_height + 14))
-            self.view.hide()
-            self._column.addWidget(self.view)
-        self.view.setVisible(self.view.isHidden())
-        self.toggle.set_icon("chevron-right" if self.view.isHidden() else "chevron-down")
-
-
-def _widget_for(message: Message) -> QWidget:
-    if message.role == "assistant":
-        return Answer()
-    if message.role == "tool":
-        return ToolCard(message)
-    if message.role == "error":
-        banner = Banner()
-        banner.say(message.text, "danger")
-        return banner
-    rest = len(message.text) - _LONGEST_SHOWN_PROMPT
-    text = TextBlock(
-        message.text[:_LONGEST_SHOWN_PROMPT] + (f"\n… and {rest:,} more characters" if rest > 0 else "")
-    )
-    text.setFont(font(14))
-    return laid_out(frame("bubble"), column(text, margins=(14, 10, 14, 10)))
 
 
 class Transcript(QWidget):
+    unsent_acted = Signal(str, object)  # as Unsent.acted
+
     def __init__(self, heading: QWidget | None) -> None:
         super().__init__()
         self.setAccessibleName("Transcript")
@@ -106,10 +42,21 @@ class Transcript(QWidget):
             self._first_shown = messages[-_PAGE].id
         for message in messages:
             known = self._messages.get(message.id)
-            if known is None or (len(message.text), message.whole) > (len(known.text), known.whole):
-                self._messages[message.id] = message
+            if known and known.role == message.role == "assistant":
+                message = max(known, message, key=lambda answer: (len(answer.text), answer.whole))
+            elif known and known != message:
+                self._forget(known.id)
+            self._messages[message.id] = message
         self._is_answering = is_answering
         self._build()
+
+    def show_stored(self, messages: list[Message], after: int, is_answering: bool) -> None:
+        """All that the store has after an id, so an unsent message that is not among them has been removed."""
+        stored = {message.id for message in messages}
+        for known in list(self._messages.values()):
+            if known.id > after and known.id not in stored and known.role in ("unsent", "error"):
+                self._forget(known.id)
+        self.show_messages(messages, is_answering)
 
     def scroll_to_end(self) -> None:
         self._from_bottom = 0
@@ -117,17 +64,34 @@ class Transcript(QWidget):
 
     def _build(self) -> None:
         shown = sorted(message_id for message_id in self._messages if message_id >= self._first_shown)
+        last = next((key for key in reversed(shown) if self._messages[key].role != "notice"), None)
         for position, message_id in enumerate(shown):
             message = self._messages[message_id]
             if message_id not in self.widgets:
-                self.widgets[message_id] = _widget_for(message)
-                self._column.insertWidget(position, self.widgets[message_id])
-            if isinstance(answer := self.widgets[message_id], Answer):
-                answer.show_message(message, self._is_answering and message_id == shown[-1])
+                self._add(position, message)
+            widget = self.widgets[message_id]
+            if isinstance(widget, Answer):
+                widget.show_message(message, self._is_answering and message_id == last)
+            elif isinstance(widget, Unsent):
+                widget.buttons[0].setEnabled(not self._is_answering)
         self.earlier.setVisible(len(shown) < len(self._messages))
         self.waiting.setVisible(
-            self._is_answering and bool(shown) and self._messages[shown[-1]].role in ("user", "tool")
+            self._is_answering and last is not None and self._messages[last].role in ("user", "tool")
         )
+
+    def _add(self, position: int, message: Message) -> None:
+        self.widgets[message.id] = widget = widget_for(message)
+        if isinstance(widget, Unsent):
+            widget.acted.connect(self.unsent_acted)
+        self._column.insertWidget(position, widget)
+
+    def _forget(self, message_id: int) -> None:
+        del self._messages[message_id]
+        self._first_shown = min(self._first_shown, max(self._messages, default=0))
+        if widget := self.widgets.pop(message_id, None):
+            self._column.removeWidget(widget)
+            widget.hide()
+            widget.deleteLater()
 
     def _show_earlier(self) -> None:
         bar = self._area.verticalScrollBar()

@@ -245,18 +245,10 @@ class Window(QMainWindow):
         project = project_at(self.live.snapshot.settings, Path(request.project or ""))
         self.launcher.launch(LaunchInput(replace(request, project=None), project))
 
-    def _resume(self, request: Request, shown: Plan | None) -> None:
+    def _resume(self, request: Request, shown: Plan | None, on_sent: Callable[[str | None], object]) -> None:
         if page := self.pages.page:
-            prompt = page.composer.prompt
             self.launcher.launch(
-                LaunchInput(
-                    request,
-                    page.choice.project,
-                    shown,
-                    page.session.id,
-                    page.plan,
-                    prompt.clear_if_sent,
-                )
+                LaunchInput(request, page.choice.project, shown, page.session.id, page.plan, on_sent)
             )
 
     def _clear_home(self, sent: str | None) -> None:

@@ -1,0 +1,76 @@
+import pytest
+
+from picker.gui.sessions.messages import Unsent
+from tests.support.gate import ended_session
+from tests.support.provider import Raw
+from tests.support.window import click_row, press, reply, settle, type_into, wait
+
+TOO_LONG = Raw({"error": {"message": "too long"}}, 400)
+
+
+def stored(home):
+    settle()
+    return [(m.role, m.text) for m in home.context().store.messages.of(home.sessions()[0].id)]
+
+
+def unsent(driver):
+    return [widget for widget in driver.messages() if isinstance(widget, Unsent)]
+
+
+@pytest.fixture
+def failed(lab, open_window):
+    """A chat whose first message has failed, on a provider that now answers."""
+    lab.script = lambda request: TOO_LONG
+    driver = open_window()
+    driver.launch("first")
+    wait(lambda: unsent(driver) and len(driver.messages()) == 2 and not driver.window.pages.page.is_busy, 30)
+    lab.script = lambda request: "Fine."
+    return driver
+
+
+def test_an_unsent_message_stays_out_of_later_turns_until_it_is_retried(home, lab, failed):
+    reply(failed, "second")
+    wait(lambda: failed.answers() and not failed.window.pages.page.is_busy)
+    assert lab.calls[-1].body["messages"] == [{"role": "user", "content": "second"}]
+    type_into(prompt := failed.window.pages.page.composer.prompt, "first draft")
+    press(unsent(failed)[0], "Retry")
+    wait(lambda: len(failed.answers()) == 2 and len(failed.messages()) == 4 and not unsent(failed))
+    assert [text for _, text in stored(home)] == ["second", "Fine.", "first", "Fine."]
+    assert prompt.text() == "first draft"
+
+
+def test_edit_keeps_the_message_and_the_draft_until_the_new_wording_is_sent(home, failed):
+    type_into(prompt := failed.window.pages.page.composer.prompt, "draft")
+    for _ in range(2):
+        press(unsent(failed)[0], "Edit")
+    assert prompt.text() == "first\n\ndraft" and stored(home)[0] == ("unsent", "first")
+    reply(failed, "shorter")
+    wait(lambda: failed.answers() and not unsent(failed))
+    assert stored(home) == [("user", "shorter"), ("assistant", "Fine.")]
+
+
+def test_remove_takes_the_error_too_and_the_next_message_shows(home, failed):
+    press(unsent(failed)[0], "Remove")
+    press(failed.dialog(), "Remove")
+    wait(lambda: failed.messages() == [])
+    assert stored(home) == []
+    reply(failed, "again")
+    wait(lambda: failed.answers() == ["Fine."] and len(failed.messages()) == 2)
+
+
+def test_a_message_that_is_stopped_before_its_answer_becomes_unsent(lab, open_window):
+    lab.script = lambda request: lab.stopping.wait() and ""
+    driver = open_window()
+    driver.launch("wait")
+    wait(lambda: lab.calls and driver.messages(), 30)
+    assert not unsent(driver)
+    press(driver.window.pages.page, "Stop")
+    wait(lambda: unsent(driver))
+
+
+def test_a_notice_is_a_quiet_line(home, lab, open_window):
+    home.context().store.messages.add(ended_session(home, model="coder-large"), "notice", "<b>Cut</b> off")
+    driver = open_window()
+    click_row(driver.window.sidebar.sessions, 0)
+    line = wait(driver.messages)[0]
+    assert (line.text(), line.property("role")) == ("<b>Cut</b> off", "small")
