@@ -1,6 +1,7 @@
 """The selectable list with each model's facts, aliases and thinking levels."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from picker.catalog.abilities import Login
@@ -12,6 +13,11 @@ from picker.catalog.tables import Tables, is_well_formed
 
 # Where a fact can come from, most trusted first.
 DECLARED, LISTED, MODELS_DEV, BUILT_IN = SOURCES = ("settings", "its list", "models.dev", "built in")
+_DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
+_PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price")
+
+# A source and what it says.
+Statement = tuple[str, Facts]
 
 
 class Entry(NamedTuple):
@@ -31,9 +37,7 @@ class Enricher:
         self._aliases: dict[str, tuple[str, ...]] = {}
         for alias, model_id in tables.aliases.items():
             self._aliases[model_id] = (*self._aliases.get(model_id, ()), alias)
-        self._builtins_by_name = {
-            model_id.partition(":")[2]: model_id for model_id in reversed(list(tables.builtins))
-        }
+        self._base_models = _BaseModels((*tables.described, (BUILT_IN, tables.builtins)))
 
     def enrich(self, routes: Mapping[str, Route]) -> tuple[dict[str, Entry], dict[str, Reason]]:
         """The entries in list order, and the ids that had to be skipped."""
@@ -53,7 +57,7 @@ class Enricher:
         levels = DEFAULT_LEVELS if facts.levels is None else facts.levels
         return Entry(model_id, route, facts, self._aliases.get(model_id, ()), levels, self._login)
 
-    def sources(self, model_id: str, route: Route) -> list[tuple[str, Facts]]:
+    def sources(self, model_id: str, route: Route) -> list[Statement]:
         """All that is said about the model on this route, most trusted first."""
         tables = self._tables
         provider, _, model = model_id.partition(":")
@@ -65,19 +69,17 @@ class Enricher:
             provider, model = (provider, model) if model else ("", provider)
         origin, name = tables.canonical(provider, model)
         is_elsewhere = origin != route.provider or name != route.model
-        related = self._stated(origin, name) if is_elsewhere else []
-        name = name.lower()
-        if builtin := self._builtins_by_name.get(name.partition("/")[2] or name):
-            related.append((BUILT_IN, tables.builtins[builtin]))
-            is_elsewhere = is_elsewhere or builtin != model_id
-        if not related:
-            return found
-        if is_elsewhere:
+        related = self._stated(origin, name) if is_elsewhere else ()
+        inherited = self._base_models.find(name)
+        if related or inherited:
             is_local = any(facts.local for _, facts in found)
-            related = [(source, _borrowed(facts, bool(mapping), is_local)) for source, facts in related]
-        return sorted(found + related, key=lambda said: SOURCES.index(said[0]))
+            for vendor, source, facts in (*((origin, *said) for said in related), *inherited):
+                is_own = vendor == route.provider and not mapping
+                found.append((source, facts if is_own else _borrowed(facts, bool(mapping), is_local)))
+            found.sort(key=lambda said: SOURCES.index(said[0]))
+        return _within_input_limit(found) if len(found) > 1 else found
 
-    def _stated(self, provider: str, model: str) -> list[tuple[str, Facts]]:
+    def _stated(self, provider: str, model: str) -> list[Statement]:
         stated = []
         if state := self._providers.get(provider):
             for source, table in state.facts:
@@ -86,9 +88,50 @@ class Enricher:
         return stated
 
 
+class _BaseModels:
+    """The vendors' models, found by an id that may add a prefix or a date, or have dots for dashes."""
+
+    def __init__(self, tables: tuple[tuple[str, Mapping[str, Facts]], ...]) -> None:
+        self._by_name: dict[str, list[tuple[str, str, Facts]]] = {}
+        for source, table in tables:
+            for model_id, facts in table.items():
+                vendor, _, model = model_id.partition(":")
+                self._by_name.setdefault(_plain(model), []).append((vendor, source, facts))
+        # Some models are described only under their date.
+        for name, said in list(self._by_name.items()):
+            self._by_name.setdefault(_DATE.sub("", name), said)
+
+    def find(self, model: str) -> Sequence[tuple[str, str, Facts]]:
+        """Each vendor that describes it, with the source and the facts."""
+        name = _plain(model)
+        exact = self._by_name.get(name, ())
+        if "20" not in name or (undated := _DATE.sub("", name)) == name:
+            return exact
+        # A snapshot keeps its id as its name, so that it can be told from its base model in a list.
+        base = self._by_name.get(undated, ())
+        return [
+            *exact,
+            *((vendor, source, f._replace(name=None, released=None)) for vendor, source, f in base),
+        ]
+
+
+def _plain(model: str) -> str:
+    return model.rpartition("/")[2].lower().replace(".", "-")
+
+
 def _borrowed(facts: Facts, is_mapped: bool, is_local: bool) -> Facts:
     """What still holds of a model's facts when another provider serves it."""
     # A mapped model has a name of its own, and the user vouches for its price.
-    lost = ["local", "wires", *(["name"] if is_mapped else ["input_price", "output_price"])]
-    lost += ["context", "max_output"] if is_local else []
-    return Facts.from_json(facts._asdict() | dict.fromkeys(lost))
+    lost = ["local", "wires", *(["name"] if is_mapped else _PRICES)]
+    lost += ["context", "max_input", "max_output"] if is_local else []
+    return facts._replace(**dict.fromkeys(lost))
+
+
+def _within_input_limit(said: list[Statement]) -> list[Statement]:
+    """A context that counts the answer's share too would let an agent fill it past what can be sent."""
+    for _, stated in said:
+        if limit := stated.max_input:
+            return [
+                (source, f._replace(context=None) if (f.context or 0) > limit else f) for source, f in said
+            ]
+    return said

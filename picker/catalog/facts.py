@@ -32,6 +32,7 @@ class Facts(NamedTuple):
     cache_read_price: float | None = None
     cache_write_price: float | None = None
     min_budget: int | None = None  # the fewest thinking tokens that it takes
+    max_input: int | None = None  # when a part of the context is kept for the answer
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Facts":

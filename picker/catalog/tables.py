@@ -86,6 +86,8 @@ class Tables:
     providers: Mapping[str, ProviderState]
     gateways: Mapping[str, Gateway] = field(default_factory=dict)
     builtins: Mapping[str, Facts] = field(default_factory=dict)
+    # More that is known of the vendors' models, which lists nothing: (source, id -> facts)
+    described: tuple[tuple[str, Mapping[str, Facts]], ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
     hidden: Container[str] = frozenset()
     route_priority: tuple[str, ...] = (DIRECT,)

@@ -1,7 +1,8 @@
 """The built-in model table, from `resources/models.json`.
 
-A row of `models` has the fields of `Facts`. `login_only` models are never served with a key. Each of `families` is an
-alias and a pattern whose first group is the version; Grok's takes one decimal only, because 4.20 came before 4.3.
+A row of `models` has the fields of `Facts`. `older` has such rows for models that are offered only when a provider
+lists them. `login_only` models are never served with a key. Each of `families` is an alias and a pattern whose first
+group is the version; Grok's takes one decimal only, because 4.20 came before 4.3.
 """
 
 import json
@@ -13,6 +14,7 @@ from picker.system.resources import RESOURCES
 
 _TABLE = json.loads((RESOURCES / "models.json").read_bytes())
 BUILTINS = {model_id: Facts.from_json(row) for model_id, row in _TABLE["models"].items()}
+OLDER_MODELS = {model_id: Facts.from_json(row) for model_id, row in _TABLE["older"].items()}
 FAMILIES: dict[str, str] = _TABLE["families"]
 
 

@@ -83,32 +83,48 @@ def tables_in(document: Any) -> dict[str, dict[str, Facts]]:
 
 def _facts(model: str, row: dict[str, Any]) -> Facts:
     inputs = at(row, "modalities.input")
-    levels, thinking_style = _thinking(row)
+    options = {str(at(option, "type")): option for option in json_fields.items(row.get("reasoning_options"))}
+    levels, thinking_style = _thinking(model, row, options)
+    context, max_input = (json_fields.count(at(row, f"limit.{name}")) for name in ("context", "input"))
+    max_input = max_input if max_input and (context is None or max_input < context) else None
     return Facts(
         name=json_fields.text(row.get("name")),
-        context=json_fields.count(at(row, "limit.context")),
+        context=max_input or context,
+        max_input=max_input,
         max_output=json_fields.count(at(row, "limit.output")),
         input_price=json_fields.price(at(row, "cost.input"), 1_000_000),
         output_price=json_fields.price(at(row, "cost.output"), 1_000_000),
+        cache_read_price=json_fields.price(at(row, "cost.cache_read"), 1_000_000),
+        cache_write_price=json_fields.price(at(row, "cost.cache_write"), 1_000_000),
         tools=json_fields.flag(row.get("tool_call")),
         vision=json_fields.holds(inputs, "image"),
         levels=levels,
         thinking_style=thinking_style,
+        min_budget=json_fields.count(at(options, "budget_tokens.min")),
         released=json_fields.date(row.get("release_date")),
         deprecated=row.get("status") == "deprecated" or None,
         chat=json_fields.is_chat(model, inputs, at(row, "modalities.output")),
     )
 
 
-def _thinking(row: dict[str, Any]) -> tuple[tuple[str, ...] | None, str | None]:
+def _thinking(
+    model: str, row: dict[str, Any], options: dict[str, Any]
+) -> tuple[tuple[str, ...] | None, str | None]:
     if row.get("reasoning") is False:
         return (), None
-    options = {str(at(option, "type")): option for option in json_fields.items(row.get("reasoning_options"))}
+    has_toggle, has_budget, is_claude = (
+        "toggle" in options,
+        "budget_tokens" in options,
+        "claude" in model.lower(),
+    )
     if "effort" in options:
-        return json_fields.levels(
-            [*json_fields.items(options["effort"].get("values")), "toggle" in options and "off"]
-        ), "effort"
-    if "budget_tokens" in options:
-        return DEFAULT_LEVELS, "budget"
+        efforts = json_fields.items(options["effort"].get("values"))
+        # Claude takes a level in place of a budget from the models that brought "max". Opus 4.5 refuses it.
+        needs_budget = is_claude and has_budget and "max" not in efforts
+        return json_fields.levels([*efforts, has_toggle and "off"]), "budget" if needs_budget else "effort"
+    if has_budget:
+        # Without a switch, "off" is a budget of 0. Claude has a switch, which its entries leave unsaid.
+        can_stop = has_toggle or is_claude or not json_fields.count(at(options, "budget_tokens.min"))
+        return DEFAULT_LEVELS if can_stop else DEFAULT_LEVELS[1:], "budget"
     # It thinks, but has no level to set; or the entry does not say.
     return (() if "reasoning_options" in row else None), None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from picker.agents.detection import AgentStatus
 from picker.agents.registry import ABILITIES
 from picker.catalog.abilities import CHAT, Abilities, Login
-from picker.catalog.enrichment import DECLARED, LISTED, MODELS_DEV
+from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, MODELS_DEV
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.catalog.offer import Inventory, Offer, Scope
@@ -21,7 +21,14 @@ from picker.catalog.tables import (
 from picker.config.policy import AdminPolicy
 from picker.config.settings import DeclaredModel, Settings
 from picker.errors import FileError, InvalidValueError
-from picker.providers.builtins import BUILTINS, FAMILIES, builtin_aliases, login_only_models, models_of
+from picker.providers.builtins import (
+    BUILTINS,
+    FAMILIES,
+    OLDER_MODELS,
+    builtin_aliases,
+    login_only_models,
+    models_of,
+)
 from picker.providers.cache import Listing
 from picker.providers.provider import Provider
 from picker.state.projects import Project
@@ -33,6 +40,8 @@ ALL_ABILITIES = {
     ),
     **ABILITIES,
 }
+# Those that make their own models, which other providers then serve under much the same ids.
+VENDORS = ("anthropic", "openai", "google", "xai", "deepseek", "moonshotai", "mistral")
 
 
 class Snapshot(NamedTuple):
@@ -109,10 +118,16 @@ def build_inventory(given: InventoryInputs) -> Inventory:
     aliases = builtin_aliases(_served_by_vendors(given))
     aliases |= {alias: aliases.get(target, target) for alias, target in given.aliases.items()}
     default_priority = [DIRECT, *(name for name in gateways if states[name].configured)]
+    described = {
+        f"{vendor}:{model}": facts
+        for vendor in VENDORS
+        for model, facts in given.models_dev.get(vendor, {}).items()
+    }
     tables = Tables(
         providers=states,
         gateways=gateways,
         builtins=BUILTINS,
+        described=((MODELS_DEV, described), (BUILT_IN, OLDER_MODELS)),
         aliases=aliases,
         hidden={aliases.get(name, name) for name in given.hidden},
         route_priority=tuple(default_priority if given.route_priority is None else given.route_priority),
@@ -166,12 +181,16 @@ def _state(
 
 
 def _declared_facts(model: DeclaredModel, provider: Provider) -> Facts:
+    free = 0 if model.input_price == 0 else None
     return Facts(
         name=model.name,
         context=model.context_window,
+        max_input=model.context_window,
         max_output=model.max_output,
         input_price=model.input_price,
         output_price=model.output_price,
+        cache_read_price=free,
+        cache_write_price=free,
         tools=model.tools,
         vision=model.vision,
         levels=None if model.thinking_levels is None else in_order(model.thinking_levels),

@@ -127,7 +127,12 @@ def test_openrouter_routes_by_its_own_ids(home, preset):
     haiku = {
         "id": "anthropic/claude-haiku-4.5",
         "context_length": 200000,
-        "pricing": {"prompt": "0.0000011", "completion": "0.0000055"},
+        "pricing": {
+            "prompt": "0.0000011",
+            "completion": "0.0000055",
+            "input_cache_read": "0.00000011",
+            "input_cache_write": "0.000001375",
+        },
         "architecture": {"input_modalities": ["text", "image"], "output_modalities": ["text"]},
         "supported_parameters": ["tools", "reasoning"],
         "reasoning": {"supported_efforts": ["low", "high"], "mandatory": True},
@@ -139,6 +144,8 @@ def test_openrouter_routes_by_its_own_ids(home, preset):
     routed = plan(home, model="anthropic:claude-haiku-4-5", thinking="high")
     assert (routed.provider, routed.wire_model) == ("openrouter", "anthropic/claude-haiku-4.5")
     assert (routed.facts.input_price, routed.facts.levels, routed.facts.tools) == (1.1, ("low", "high"), True)
+    assert (routed.facts.cache_read_price, routed.facts.cache_write_price) == (0.11, 1.375)
+    assert plan(home, model="grok").facts.cache_read_price is None
     assert plan(home, model="grok").wire_model == "x-ai/grok-4.3"
     assert listed(home, "openrouter")["openrouter/auto"].input_price is None
     assert "openrouter:public-only" not in offered(home)
@@ -157,11 +164,13 @@ def test_vercel_keeps_language_models(home, preset):
         "type": "language",
         "context_window": 9000,
         "tags": ["tool-use"],
-        "pricing": {"input": "0.000002"},
+        "pricing": {"input": "0.000002", "input_cache_read": "0.0000002"},
     }
     preset("vercel", [language, {"id": "acme/painter", "type": "image"}])
     assert offered(home) == ["vercel:acme/one"]
-    assert listed(home, "vercel")["acme/one"] == Facts(context=9000, input_price=2, tools=True)
+    assert listed(home, "vercel")["acme/one"] == Facts(
+        context=9000, input_price=2, cache_read_price=0.2, tools=True
+    )
 
 
 def test_mistral_and_vllm_fields(home, preset):
@@ -173,6 +182,12 @@ def test_mistral_and_vllm_fields(home, preset):
     assert listed(home, "mistral")["a"] == Facts(context=32768, tools=False, vision=True, deprecated=True)
     preset("vllm", [{"id": "a", "max_model_len": 4096}])
     assert listed(home, "vllm")["a"] == Facts(context=4096, local=True)
+
+
+def test_mistral_says_which_levels_a_model_takes(home, preset):
+    efforts = {"two": ["none", "high"], "fixed": [], "unknown": None}
+    preset("mistral", [{"id": model, "reasoning_efforts": values} for model, values in efforts.items()])
+    assert [facts.levels for facts in listed(home, "mistral").values()] == [("off", "high"), (), None]
 
 
 @pytest.fixture
@@ -272,14 +287,32 @@ def test_litellm(home, preset):
             "mode": "chat",
             "max_input_tokens": 2e5,
             "input_cost_per_token": 3e-6,
+            "supported_reasoning_efforts": ["none", "low"],
             "supports_function_calling": True,
         },
         {"model_group": "vectors", "mode": "embedding"},
         {"model_group": "house", "mode": None, "input_cost_per_token": 0, "supports_function_calling": False},
     ]
-    preset("litellm", ["smart", "vectors", "house", "*"]).routes["/model_group/info"] = {"data": groups}
+    deployments = [
+        {"model_name": "smart", "model_info": {"cache_read_input_token_cost": 3e-7}},
+        {
+            "model_name": "smart",
+            "model_info": {"cache_read_input_token_cost": 2e-7, "cache_creation_input_token_cost": 4e-6},
+        },
+        {"model_name": "house", "model_info": {"cache_read_input_token_cost": 0}},
+    ]
+    server = preset("litellm", ["smart", "vectors", "house", "*"])
+    server.routes |= {"/model_group/info": {"data": groups}, "/model/info": {"data": deployments}}
     assert listed(home, "litellm") == {
-        "smart": Facts(context=200000, input_price=3, tools=True, chat=True),
+        "smart": Facts(
+            context=200000,
+            input_price=3,
+            cache_read_price=0.3,
+            cache_write_price=4,
+            levels=("off", "low"),
+            tools=True,
+            chat=True,
+        ),
         "vectors": Facts(chat=False),
         "house": Facts(),
     }

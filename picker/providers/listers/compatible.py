@@ -69,6 +69,7 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         value if isinstance(value, dict) else {}
         for value in map(get, ("capabilities", "pricing", "architecture"))
     )
+    price = {} if "hourly" in price else price
     tags = json_fields.items(get("tags"))
     inputs = shape.get("input_modalities")
     levels, thinking_style = _thinking(row, able)
@@ -94,12 +95,10 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         max_output=json_fields.count(
             get("max_tokens"), get("max_completion_tokens"), at(row, "top_provider.max_completion_tokens")
         ),
-        input_price=json_fields.price(
-            price.get("prompt", price.get("input")) if "hourly" not in price else None
-        ),
-        output_price=json_fields.price(
-            price.get("completion", price.get("output")) if "hourly" not in price else None
-        ),
+        input_price=json_fields.price(price.get("prompt", price.get("input"))),
+        output_price=json_fields.price(price.get("completion", price.get("output"))),
+        cache_read_price=json_fields.price(price.get("input_cache_read")),
+        cache_write_price=json_fields.price(price.get("input_cache_write")),
         tools=json_fields.flag(
             able.get("function_calling"),
             json_fields.holds(get("supported_parameters"), "tools"),
@@ -130,6 +129,10 @@ def _thinking(row: dict[str, Any], able: dict[str, Any]) -> tuple[tuple[str, ...
         return json_fields.levels(
             [*efforts, at(able, "thinking.types.disabled.supported") and "off"]
         ), "effort"
+    if isinstance(
+        row.get("reasoning_efforts"), list
+    ):  # Mistral, where an empty list means that it takes none
+        return json_fields.levels(row["reasoning_efforts"]), "effort"
     reasoning = row.get("reasoning")
     if isinstance(reasoning, dict):  # OpenRouter, where no list of efforts means any
         efforts = json_fields.items(reasoning.get("supported_efforts")) or list(LEVELS)
