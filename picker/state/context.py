@@ -25,6 +25,7 @@ from picker.providers.models_dev import ModelsDev
 from picker.providers.provider import Provider
 from picker.providers.registry import AgentSettings, resolve_providers
 from picker.state.snapshot import (
+    VENDORS,
     InventoryInputs,
     Snapshot,
     build_inventory,
@@ -77,7 +78,9 @@ class Context:
             listings = {p.id: self.lists.load(p) for p in providers.values() if may_ask(p, policy)}
             agents = cached_agents(self.paths, self.env)
             logins = usable_logins(agents, providers)
-            in_use = {*listings, *(login.provider for login in logins)} if settings.fetch_facts else ()
+            in_use = (
+                {*listings, *VENDORS, *(login.provider for login in logins)} if settings.fetch_facts else ()
+            )
             inputs = InventoryInputs(
                 tuple(providers.values()),
                 {p.id: self.lists.load(p).models for p in providers.values() if p.is_wanted or p.is_detected},
