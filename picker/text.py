@@ -1,5 +1,6 @@
 """Numbers and names as people read them."""
 
+import math
 import time
 
 
@@ -40,3 +41,10 @@ _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(co
 def strip_controls(text: str) -> str:
     """Text from a model or an agent, less the characters that a terminal would obey."""
     return text.translate(_CONTROLS)
+
+
+def dollars(amount: float) -> str:
+    """To the cent, or to two figures where that would hide it."""
+    if amount >= 0.1 or round(amount, 2) == amount:
+        return f"${amount:,.2f}".removesuffix(".00")
+    return f"${amount:.{1 - math.floor(math.log10(amount))}f}".rstrip("0")

@@ -7,6 +7,7 @@ folder and `@LAB@` for the provider's address. They are never edited: a change c
 import json
 import sqlite3
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,10 @@ def test_the_commands_list_every_session_and_event_and_what_waits_for_the_person
 def test_the_store_reads_every_message_tool_call_and_proposal(home, released):
     store = home.context().store
     messages = [m._asdict() for session in reversed(home.sessions()) for m in store.messages.of(session.id)]
-    assert holds(messages, released.rows("SELECT id, role, text, label, whole FROM messages"))
+    stored = released.rows("SELECT id, role, text, label, whole FROM messages")
+    [failed] = [earlier for earlier, later in pairwise(stored) if later["role"] == "error"]
+    failed["role"] = "unsent"
+    assert holds(messages, stored)
     calls = released.rows("SELECT ts, tool, caller, arguments, result FROM tool_calls ORDER BY id DESC")
     assert holds([call._asdict() for call in store.tool_calls.newest_first()], calls)
     proposals = [p._asdict() for s in ("applied", "rejected", "pending") for p in store.proposals.in_state(s)]

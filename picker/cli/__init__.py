@@ -6,6 +6,7 @@ COMMANDS = {
     "resolve": "lookup:resolve",
     "why": "lookup:why",
     "session": "sessions:session",
+    "usage": "receipts:usage",
     "events": "sessions:events",
     "authorize": "approvals:authorize",
     "keys": "setup:keys",

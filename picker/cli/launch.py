@@ -23,10 +23,16 @@ from picker.state.context import Context
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+budget_option = click.option(
+    "--budget", type=float, metavar="USD", help="The most that it and its tasks may spend."
+)
+
+
 def _run_options(command: F) -> F:
     """For both start and resume. Values are plain text here, so that the gate is the one to judge them."""
     for option in (
         common.json_option,
+        budget_option,
         click.option(
             "--payer", metavar="login|key", help="Pay with the agent's login, or with the provider's key."
         ),
@@ -90,7 +96,7 @@ def resume_session(session_id: str, as_json: bool, **flags: Any) -> None:
 
 def _request(flags: dict[str, Any], request_file: str | None = None) -> Request:
 
-    given = {name: value for name, value in flags.items() if value not in (None, False)}
+    given = {name: value for name, value in flags.items() if value is not None and value is not False}
     if given.get("payer", "key") not in ("login", "key"):
         raise Refusal("invalid_request", "the payer must be login or key")
     if given.get("prompt") == "-":

@@ -14,11 +14,12 @@ from picker.state.context import Context
         "start": "launch:start",
         "resume": "launch:resume_session",
         "list": "sessions:list_sessions",
+        "show": "receipts:show",
         "stop": "sessions:stop",
     },
 )
 def session() -> None:
-    """Start, list, resume and stop sessions."""
+    """Start, list, show, resume and stop sessions."""
 
 
 @click.command("list")
@@ -27,12 +28,7 @@ def list_sessions(as_json: bool) -> None:
     """List running and ended sessions, newest first."""
     sessions = Context().store.sessions.newest_first()
     if as_json:
-        common.print_json(
-            [
-                {name: v for name, v in s._asdict().items() if name not in ("pid", "pid_started")}
-                for s in sessions
-            ]
-        )
+        common.print_json([s.to_json() for s in sessions])
     elif sessions:
         rows = [
             (s.id, s.state, s.started[:16].replace("T", " "), s.agent, s.model or "default", s.title)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.errors import Cure, PickerError, ProviderError, Refusal
+from picker.gate.budget import check_unspent, lineage_of
 from picker.gate.choices import choices_for, whereabouts
 from picker.gate.command import check_prompt, describe
 from picker.gate.consent import with_consent
@@ -60,6 +61,8 @@ class _Gate:
             self._learn_names()
             self._read_routes_list()
         plan = self._ruling.plan()
+        if caller.parent:
+            check_unspent(self._context, lineage_of(self._context, caller.parent_id), caller.parent.budget)
         if caller.door == "task":
             plan = with_consent(self._lists.snapshot, self._project, plan, caller.parent)
         if plan.agent != CHAT:

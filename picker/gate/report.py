@@ -9,6 +9,7 @@ from picker.gate.plan import Plan
 from picker.state.context import Context
 from picker.state.explanations import prices
 from picker.state.snapshot import ALL_ABILITIES
+from picker.text import dollars
 
 
 def plan_report(context: Context, plan: Plan) -> dict[str, Any]:
@@ -35,6 +36,7 @@ def plan_fields(context: Context, plan: Plan, *, is_resumed: bool = False) -> di
         "Endpoint": f"{plan.endpoint} ({route}, {plan.wire})" if plan.endpoint else f"{route}'s own",
         "Payer": plan.paid_by,
         "Price": None if plan.payer == "login" else prices(plan.facts),
+        "Budget": None if plan.budget is None else f"{dollars(plan.budget)}, with its tasks",
         "Project": plan.project,
         "Preset": plan.preset,
         "Folder": f"a new worktree of {plan.folder}" if plan.worktree and not is_resumed else plan.folder,

@@ -12,6 +12,7 @@ from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route
 from picker.config.settings import Payer, PresetSettings
 from picker.errors import Refusal
+from picker.gate.budget import check_priced
 from picker.gate.choices import hint_for
 from picker.gate.plan import Plan, login_plan, plan_for
 from picker.gate.request import Caller, Request
@@ -123,7 +124,7 @@ class Ruling:
         self.check_request()
         plan = self._model_plan() if self.model else self._default_plan()
         request, preset, resumed = self._request, self._preset, self._caller.resumed
-        return replace(
+        plan = replace(
             plan,
             thinking=self._level(),
             preset=resumed.preset if resumed else request.preset,
@@ -132,7 +133,10 @@ class Ruling:
             worktree=resumed.worktree if resumed else request.worktree,
             read_only=request.read_only or preset.read_only or self._inherits_read_only,
             headless=request.headless,
+            budget=self._budget,
         )
+        check_priced(plan)
+        return plan
 
     @property
     def obstacle(self) -> Explanation | None:
@@ -160,6 +164,17 @@ class Ruling:
         resumed = self._caller.resumed
         provider = resumed and resumed.payer == "login" and self.snapshot.providers.get(resumed.provider)
         return bool(provider and provider.is_forced)
+
+    @property
+    def _budget(self) -> float | None:
+        earlier = self._caller.resumed or self._caller.parent
+        budgets = (
+            self._request.budget,
+            self._preset.budget,
+            earlier.budget if earlier else None,
+            self.project.rules.budget,
+        )
+        return next((budget for budget in budgets if budget is not None), None)
 
     def _sessions_payer(self) -> Payer | None:
         """On another model too, unless that payer does not serve it."""

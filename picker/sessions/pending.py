@@ -14,6 +14,7 @@ from picker.gate.request import Caller
 from picker.sessions.headless import run_headless
 from picker.sessions.launch_log import log_launch
 from picker.sessions.new_terminal import run_in_new_terminal
+from picker.sessions.receipt import receipt_of
 from picker.sessions.recorder import Recorder
 from picker.sessions.runner import Ending, Run, Runner
 from picker.sessions.stop import stop_session
@@ -43,6 +44,10 @@ class PendingSession:
     def report(self) -> dict[str, Any]:
         shown = ("agent", "model", "thinking", "provider", "endpoint", "payer", "project", "folder")
         return {"session_id": self.id} | {name: getattr(self.plan, name) for name in shown}
+
+    def receipt(self) -> dict[str, Any]:
+        """`usage` and `answered_by`, for a result's JSON."""
+        return receipt_of(self._context, self.id).to_json()
 
     async def run(
         self,
@@ -102,7 +107,7 @@ class PendingSession:
         patience = _WATCH_SECONDS if self.plan.agent == CHAT else None
         try:
             while not (await asyncio.wait([running], timeout=patience))[0]:
-                recorder.save()
+                recorder.flush()
                 if not self._sessions.is_ours(self.id):
                     raise StoppedError
             return running.result()

@@ -6,6 +6,7 @@ from pathlib import Path
 from picker.catalog.abilities import CHAT
 from picker.errors import Refusal, UnknownSessionError
 from picker.gate.authorize import authorize
+from picker.gate.budget import check_unspent, lineage_of
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Door, Request
 from picker.sessions.launch_log import logging_refusals
@@ -69,6 +70,7 @@ def _reopen(
                 "invalid_request", f"session {session.id} has no history to resume; launch it again"
             )
         plan = authorize(context, request, caller)
+        check_unspent(context, lineage_of(context, session.id), plan.budget)
         if not context.store.sessions.reopen(session.id, plan.to_json()):
             raise Refusal("invalid_request", f"session {session.id} is still running")
     run = Run(context, session.id, plan, request.prompt)
@@ -87,4 +89,5 @@ def request_like(plan: Plan, prompt: str | None) -> Request:
         worktree=plan.worktree,
         read_only=plan.read_only and plan.agent != CHAT,
         payer=plan.account,
+        budget=plan.budget,
     )

@@ -20,4 +20,21 @@ MIGRATIONS: list[list[str]] = [
             id TEXT PRIMARY KEY, task_id TEXT NOT NULL, state TEXT NOT NULL, record TEXT NOT NULL,
             approval TEXT)""",
     ],
+    [
+        """CREATE TABLE requests (
+            id INTEGER PRIMARY KEY, ts TEXT NOT NULL, session_id TEXT NOT NULL, lineage TEXT NOT NULL,
+            agent TEXT NOT NULL, project TEXT, provider TEXT NOT NULL, model TEXT, asked TEXT, reported TEXT,
+            input_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+            cost REAL, first_token_seconds REAL, seconds REAL, problem TEXT)""",
+        "CREATE INDEX requests_by_session ON requests (session_id)",
+        "CREATE INDEX requests_by_lineage ON requests (lineage, cost)",
+        "CREATE TABLE message_parts (id INTEGER PRIMARY KEY, message_id INTEGER NOT NULL, text TEXT NOT NULL)",
+        "CREATE INDEX message_parts_by_message ON message_parts (message_id)",
+        """CREATE TRIGGER message_parts_go_with_their_message AFTER DELETE ON messages
+            BEGIN DELETE FROM message_parts WHERE message_id = old.id; END""",
+        # Version 1 left a chat's failed message in its history.
+        """UPDATE messages SET role = 'unsent' WHERE role = 'user' AND 'error' = (
+            SELECT role FROM messages AS later
+            WHERE later.session_id = messages.session_id AND later.id > messages.id ORDER BY id LIMIT 1)""",
+    ],
 ]

@@ -34,6 +34,9 @@ class Session(NamedTuple):
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
 
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if not name.startswith("pid")}
+
 
 _COLUMNS = ", ".join(Session._fields)
 _TREE = """WITH RECURSIVE tree (id) AS

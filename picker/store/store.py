@@ -6,6 +6,7 @@ from picker.store.database import Database
 from picker.store.events import EventLog
 from picker.store.messages import Messages
 from picker.store.proposals import Proposals
+from picker.store.requests import Requests
 from picker.store.sessions import Sessions
 from picker.store.tool_calls import ToolCalls
 
@@ -15,6 +16,7 @@ class Store:
         database = Database(path)
         self.sessions = Sessions(database)
         self.messages = Messages(database)
+        self.requests = Requests(database)
         self.events = EventLog(database)
         self.tool_calls = ToolCalls(database)
         self.proposals = Proposals(database)

@@ -1,0 +1,87 @@
+"""`picker session show` and `picker usage`."""
+
+from datetime import UTC, datetime
+from statistics import median
+from typing import get_args
+
+import click
+
+from picker.cli import common
+from picker.sessions.receipt import cost_in_words, receipt_of
+from picker.state.context import Context
+from picker.store.requests import Grouping, MeteredRequest, Totals
+from picker.text import strip_controls
+
+
+@click.command()
+@click.argument("session_id")
+@common.json_option
+def show(session_id: str, as_json: bool) -> None:
+    """Show a session's last answer and its receipt."""
+    context = Context()
+    session, receipt = context.store.sessions.require(session_id), receipt_of(context, session_id)
+    answer, requests = context.store.messages.last_answer(session_id), context.store.requests.of(session_id)
+    notices = context.store.messages.notices(session_id)
+    if as_json:
+        metered = [_as_json(request) for request in requests]
+        more = {"answer": answer, "budget": receipt.budget, "notices": notices, "requests": metered}
+        common.print_json(session.to_json() | receipt.to_json() | more)
+        return
+    fields = {
+        "Title": session.title,
+        "State": ": ".join(filter(None, [session.state, session.detail])),
+        "Agent": session.agent,
+        "Model": session.model or "its own default",
+        "Folder": session.folder,
+        **receipt.fields(),
+        "Speed": _speed(requests),
+        "Notices": "\n".join(notices),
+    }
+    common.print_fields((name, text) for name, text in fields.items() if text)
+    if answer:
+        click.echo(f"\n{strip_controls(answer)}")
+
+
+@click.command()
+@click.option(
+    "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="From this local day on."
+)
+@click.option("--by", type=click.Choice(get_args(Grouping)), default="model", show_default=True)
+@common.json_option
+def usage(since: datetime | None, by: Grouping, as_json: bool) -> None:
+    """Add up the tokens and cost of all sessions."""
+    start = since.astimezone(UTC).isoformat().removesuffix("+00:00") if since and since.year > 1970 else ""
+    groups = Context().store.requests.grouped(by, start)
+    if as_json:
+        common.print_json(
+            [{by: name, **totals._asdict(), "cost": totals.cost} for name, totals in groups.items()]
+        )
+    elif groups:
+        rows = [(name or "none", totals) for name, totals in groups.items()]
+        rows += (
+            [("total", Totals._make(map(sum, zip(*groups.values(), strict=True))))] if len(rows) > 1 else []
+        )
+        common.print_table(
+            [
+                (by.upper(), "REQUESTS", "INPUT", "CACHED", "OUTPUT", "COST"),
+                *(
+                    (strip_controls(name), *(f"{count:,}" for count in t[:4]), cost_in_words(t))
+                    for name, t in rows
+                ),
+            ]
+        )
+    else:
+        click.echo("No request has been metered.", err=True)
+
+
+def _as_json(request: MeteredRequest) -> dict[str, object]:
+    of_session = ("session_id", "lineage", "agent", "project")
+    own = {name: value for name, value in request._asdict().items() if name not in of_session}
+    return own | {"tokens_per_second": request.tokens_per_second}
+
+
+def _speed(requests: list[MeteredRequest]) -> str:
+    waits = [request.first_token_seconds for request in requests if request.first_token_seconds is not None]
+    speeds = [speed for request in requests if (speed := request.tokens_per_second)]
+    first_token = [f"{median(waits):.2f} s to the first token"] if waits else []
+    return ", ".join(first_token + ([f"{median(speeds):,.0f} tokens a second"] if speeds else []))

@@ -1,0 +1,52 @@
+"""Which model answered in a session, what it used, and what that cost."""
+
+from typing import Any, NamedTuple
+
+from picker.gate.budget import lineage_key, lineage_of
+from picker.gate.plan import Plan
+from picker.state.context import Context
+from picker.store.requests import Totals
+from picker.text import dollars
+
+
+class Receipt(NamedTuple):
+    usage: Totals  # the session's own
+    answered_by: list[str]  # ids as the provider reported them
+    budget: float | None
+    spent: float  # what is known to have been, by the session and its tasks
+
+    def to_json(self) -> dict[str, Any]:
+        return {"usage": self.usage.to_json(), "answered_by": self.answered_by}
+
+    def fields(self) -> dict[str, str]:
+        """For people."""
+        usage = self.usage
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        has_tasks = self.spent > usage.known_cost
+        fields = {
+            "Answered by": ", ".join(self.answered_by),
+            "Requests": f"{usage.requests:,}" if usage.requests else "",
+            "Tokens": f"{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
+            if usage.requests
+            else "",
+            "Cost": cost_in_words(usage)
+            + (f", or {dollars(self.spent)} with its tasks" if has_tasks else ""),
+            "Budget": "" if self.budget is None else f"{dollars(self.spent)} of {dollars(self.budget)} spent",
+        }
+        return {name: text for name, text in fields.items() if text}
+
+
+def receipt_of(context: Context, session_id: str) -> Receipt:
+    requests = context.store.requests
+    return Receipt(
+        requests.totals(session_id),
+        requests.reported_models(session_id),
+        Plan.from_json(context.store.sessions.plan(session_id)).budget,
+        requests.spent(lineage_key(lineage_of(context, session_id))),
+    )
+
+
+def cost_in_words(totals: Totals) -> str:
+    if totals.cost is not None:
+        return dollars(totals.cost)
+    return f"{dollars(totals.known_cost)} + unknown" if totals.known_cost else "unknown"

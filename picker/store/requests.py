@@ -1,0 +1,87 @@
+"""What each request to a model used and cost. No row holds any of its text, and rows outlive their session."""
+
+from typing import Literal, NamedTuple
+
+from picker.store.database import Database
+
+Grouping = Literal["model", "provider", "project", "agent", "day"]
+
+
+class MeteredRequest(NamedTuple):
+    ts: str
+    session_id: str
+    lineage: str  # the ids from the first session down to this one, each followed by a slash
+    agent: str
+    project: str | None
+    provider: str
+    model: str | None  # Picker's id for it
+    asked: str | None  # the id on the wire
+    reported: str | None  # the id in the provider's answer
+    input_tokens: int  # the cached ones included
+    cached_tokens: int
+    output_tokens: int
+    cost: float | None  # US dollars; None is unknown
+    first_token_seconds: float | None = None
+    seconds: float | None = None
+    problem: str | None = None
+
+    @property
+    def tokens_per_second(self) -> float | None:
+        writing = (self.seconds or 0) - (self.first_token_seconds or 0)
+        return self.output_tokens / writing if self.first_token_seconds is not None and writing > 0 else None
+
+
+class Totals(NamedTuple):
+    requests: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    known_cost: float = 0
+    unpriced_requests: int = 0
+
+    @property
+    def cost(self) -> float | None:
+        """Unknown if any request's is, and where nothing was metered."""
+        return self.known_cost if self.requests and not self.unpriced_requests else None
+
+    def to_json(self) -> dict[str, float | None]:
+        counts = {name: getattr(self, name) for name in self._fields[:4]}
+        return counts | {"cost": self.cost}
+
+
+_COLUMNS = ", ".join(MeteredRequest._fields)
+_TOTALS = """count(*), coalesce(sum(input_tokens), 0), coalesce(sum(cached_tokens), 0),
+             coalesce(sum(output_tokens), 0), round(total(cost), 10), count(*) - count(cost)"""
+
+
+class Requests:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, request: MeteredRequest) -> None:
+        marks = ", ".join("?" * len(request))
+        self._database.write(f"INSERT INTO requests ({_COLUMNS}) VALUES ({marks})", *request)
+
+    def of(self, session_id: str) -> list[MeteredRequest]:
+        sql = f"SELECT {_COLUMNS} FROM requests WHERE session_id = ? ORDER BY id"
+        return list(map(MeteredRequest._make, self._database.read(sql, session_id)))
+
+    def totals(self, session_id: str) -> Totals:
+        rows = self._database.read(f"SELECT {_TOTALS} FROM requests WHERE session_id = ?", session_id)
+        return Totals(*rows[0]) if rows else Totals()
+
+    def reported_models(self, session_id: str) -> list[str]:
+        sql = """SELECT reported FROM requests WHERE session_id = ? AND reported IS NOT NULL
+                 GROUP BY reported ORDER BY min(id)"""
+        return [reported for (reported,) in self._database.read(sql, session_id)]
+
+    def spent(self, lineage: str) -> float:
+        """By that session and all the tasks under it."""
+        sql = "SELECT round(total(cost), 10) FROM requests WHERE lineage >= ?1 AND lineage < ?1 || '~'"
+        return sum(dollars for (dollars,) in self._database.read(sql, lineage))
+
+    def grouped(self, by: Grouping, since: str = "") -> dict[str | None, Totals]:
+        """The dearest first, or the local days in order. `since` is a time as `ts` holds it."""
+        key, order = ("date(ts, 'localtime')", "1") if by == "day" else (by, "6 DESC, 2 DESC")
+        sql = f"SELECT {key}, {_TOTALS} FROM requests WHERE ts >= ? GROUP BY 1 ORDER BY {order}"
+        return {name: Totals(*figures) for name, *figures in self._database.read(sql, since)}
