@@ -21,7 +21,7 @@ from picker.config.edits import membership
 from picker.errors import PickerError
 from picker.state.context import Context
 from picker.gate.request import Caller, Request
-from picker.sessions.runner import Ending
+from picker.sessions.runner import BuiltIns, Ending
 from picker.sessions.start import begin
 
 context = Context()
@@ -32,7 +32,7 @@ async def answer_nothing(run, emit):
 def launch(prompt):
     import asyncio
     pending = begin(context, Request(model="lab:coder-large", prompt=prompt), Caller("cli", Path.cwd()))
-    asyncio.run(pending.run(answer_nothing))
+    asyncio.run(pending.run(BuiltIns(answer_nothing, None)))
 """
 
 

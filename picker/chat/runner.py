@@ -4,9 +4,13 @@ from pathlib import Path
 
 from picker.events import Activity, OnEvent
 from picker.gate.connection import connect
-from picker.sessions.runner import Ending, Run
+from picker.sessions.runner import BuiltIns, Ending, Run
+from picker.state.refresher import Refresher
+from picker.system.http_server import Handler
 from picker.system.imports import load
 from picker.system.threads import in_thread
+from picker.tools.mcp import McpServer
+from picker.tools.toolbox import Toolbox
 
 
 def load_wire(wire: str | None) -> None:
@@ -31,5 +35,13 @@ async def run_chat(run: Run, emit: OnEvent) -> Ending:
     from picker.chat.turn import take_turn
     from picker.tools.toolbox import Toolbox
 
-    toolbox = Toolbox(run.context, run_chat, Path(run.plan.folder), run.session_id)
+    toolbox = Toolbox(run.context, BUILT_INS, Path(run.plan.folder), run.session_id)
     return await take_turn(run.plan, connection, run.context.store.messages.of(run.session_id), toolbox, emit)
+
+
+def _tools_of(run: Run) -> Handler:
+    toolbox = Toolbox(run.context, BUILT_INS, Path(run.plan.folder), run.session_id)
+    return McpServer(toolbox, Refresher(run.context), run.session_id).answer_over_http
+
+
+BUILT_INS = BuiltIns(run_chat, _tools_of)

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from picker.chat.runner import BUILT_INS
 from picker.cli.window import open_window
 from picker.sessions.terminal_host import host_session
 
@@ -18,4 +19,4 @@ def open_session(session: str | None) -> None:
 @click.argument("ticket")
 def run_session(ticket: str) -> None:
 
-    sys.exit(host_session(ticket))
+    sys.exit(host_session(ticket, BUILT_INS))

@@ -5,7 +5,7 @@ import sys
 import click
 
 from picker.catalog.abilities import CHAT
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.cli.common import print_error, print_json
 from picker.errors import AgentError, PickerError, Refusal
 from picker.events import Event, Text, ToolCall
@@ -25,7 +25,7 @@ def run(context: Context, pending: PendingSession, request: Request, as_json: bo
     """The exit status."""
     try:
         if request.headless or request.window:
-            answer = until_interrupted(pending.run(run_chat))
+            answer = until_interrupted(pending.run(BUILT_INS))
             if as_json:
                 print_json(pending.report() | ({"answer": answer} if request.headless else {}))
             elif request.headless:
@@ -44,7 +44,7 @@ def run(context: Context, pending: PendingSession, request: Request, as_json: bo
 def _attend(context: Context, pending: PendingSession) -> int:
     """An agent that has started tells its own errors on the screen, and its status is the command's."""
     try:
-        until_interrupted(pending.run(run_chat))
+        until_interrupted(pending.run(BUILT_INS))
     except AgentError:
         pending.started.result()
     return context.store.sessions.require(pending.id).exit_code or 0
@@ -89,7 +89,7 @@ def _print_answer(pending: PendingSession) -> int:
 
     try:
         try:
-            until_interrupted(pending.run(run_chat, show))
+            until_interrupted(pending.run(BUILT_INS, show))
         finally:
             end_line()
     except KeyboardInterrupt:

@@ -1,34 +1,30 @@
 """`picker serve`: the list and the gate over HTTP, for this machine's editors and scripts only."""
 
 import asyncio
-import hmac
-import json
-import logging
 import secrets
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from picker.agents.registry import AGENT_NAMES
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.errors import PickerError, Refusal
 from picker.gate.authorize import authorize
 from picker.gate.report import plan_report
 from picker.gate.request import LARGEST_REQUEST, Caller, Request, parse_request
-from picker.server.refresher import Refresher
 from picker.sessions.launch_log import logging_refusals
 from picker.sessions.pending import PendingSession
 from picker.sessions.start import begin
 from picker.state.context import Context
 from picker.state.projects import find_project
+from picker.state.refresher import Refresher
 from picker.system.files import locked, write_atomically
+from picker.system.http_server import HttpCall
+from picker.system.threads import in_thread
 from picker.tools import models as model_tools
 
 Reply = tuple[int, dict[str, Any]]
-_log = logging.getLogger(__name__)
 
 
 def token_file(context: Context) -> Path:
@@ -46,29 +42,56 @@ def _token(context: Context) -> str:
         return path.read_text("utf-8").strip()
 
 
-class ApiServer(ThreadingHTTPServer):
-    request_queue_size = 64
+class Api:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._token = _token(context)
+        self._refresher = Refresher(context)
+        self._folder = Path.cwd()
+        self._unattended: set[asyncio.Future[None]] = set()  # the loop keeps only weak references to tasks
+        self._refresher.refresh_due(wait=False)
 
-    def __init__(self, context: Context, port: int) -> None:
-        self.context = context
-        self.token = _token(context)
-        self.refresher = Refresher(context)
-        self.folder = Path.cwd()
+    async def answer(self, http: HttpCall) -> None:
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
-        except OSError as error:
-            raise PickerError(f"port {port} cannot be used: {error.strerror}") from error
-        self.refresher.refresh_due(wait=False)
+            status, result = self._turned_away(http) or await self._route(http)
+        except Refusal as refusal:
+            status, result = refusal.status, refusal.to_json()
+        except PickerError as error:
+            status, result = _error(502, "launch_failed", str(error))
+        await http.answer(status, result, {"www-authenticate": "Bearer"} if status == 401 else {})
 
-    def models(self, query: dict[str, str]) -> Reply:
+    def _turned_away(self, http: HttpCall) -> Reply | None:
+        if not http.is_for_this_host:
+            return _error(403, "forbidden_host", "the Host header must name this server")
+        if http.is_from_a_web_page:
+            return _error(403, "forbidden_origin", "requests from web pages are not accepted")
+        if not http.carries(self._token):
+            return _error(401, "unauthorized", "send the token as `Authorization: Bearer TOKEN`")
+        return None
+
+    async def _route(self, http: HttpCall) -> Reply:
+        method = {"/api/models": "GET", "/api/sessions": "POST"}.get(http.path)
+        if method is None:
+            return _error(404, "not_found", "use GET /api/models or POST /api/sessions")
+        if http.method != method:
+            return _error(405, "method_not_allowed", f"use {method}")
+        if method == "GET":
+            return await in_thread(
+                self._models, {name: values[0] for name, values in parse_qs(http.query).items()}
+            )
+        if (body := await http.body(LARGEST_REQUEST)) is None:
+            return _error(413, "invalid_request", "the request is larger than the limit of 2 MB")
+        return await self._start(body)
+
+    def _models(self, query: dict[str, str]) -> Reply:
         agent = query.get("agent")
         if agent not in (None, *AGENT_NAMES):
             raise Refusal("invalid_request", f"agent must be one of {', '.join(AGENT_NAMES)}")
-        self.refresher.refresh_due()
+        self._refresher.refresh_due()
         try:
-            snapshot = self.context.snapshot()
+            snapshot = self._context.snapshot()
             result = model_tools.models_list(
-                snapshot, find_project(snapshot.settings, query.get("project"), self.folder), agent
+                snapshot, find_project(snapshot.settings, query.get("project"), self._folder), agent
             )
         except Refusal:
             raise
@@ -76,92 +99,25 @@ class ApiServer(ThreadingHTTPServer):
             result = model_tools.FAILED
         return 200 if result["success"] else 503, result
 
-    def start(self, body: bytes) -> Reply:
-        caller = Caller("http", self.folder)
-        with logging_refusals(self.context, Request(), caller):
+    async def _start(self, body: bytes) -> Reply:
+        context, caller = self._context, Caller("http", self._folder)
+        with logging_refusals(context, Request(), caller):
             request = parse_request(body)
         if request.dry_run:
-            return 200, plan_report(self.context, authorize(self.context, request, caller))
-        pending = begin(self.context, request, caller)
+            return 200, await in_thread(lambda: plan_report(context, authorize(context, request, caller)))
+        pending = await in_thread(begin, context, request, caller)
         if request.headless:
-            return 201, pending.report() | {"answer": asyncio.run(pending.run(run_chat))}
-        threading.Thread(target=_run_unattended, args=(pending,), daemon=True).start()
-        pending.started.result()
+            answer = await pending.run(BUILT_INS)
+            return 201, pending.report() | {"answer": answer} | pending.receipt()
+        self._unattended.add(running := asyncio.ensure_future(_run_unattended(pending)))
+        running.add_done_callback(self._unattended.discard)
+        await asyncio.wrap_future(pending.started)
         return 201, pending.report()
 
 
-def _run_unattended(pending: PendingSession) -> None:
+async def _run_unattended(pending: PendingSession) -> None:
     with suppress(PickerError):  # the session keeps its cause, for the window to show
-        asyncio.run(pending.run(run_chat))
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ApiServer
-    timeout = 30
-    disable_nagle_algorithm = True
-
-    def do_GET(self) -> None:
-        try:
-            status, result = self._turned_away() or self._route()
-        except Refusal as refusal:
-            status, result = refusal.status, refusal.to_json()
-        except PickerError as error:
-            status, result = _error(502, "launch_failed", str(error))
-        except Exception as error:
-            _log.error("a request failed with %s", type(error).__name__)
-            status, result = _error(500, "internal_error", "the request failed unexpectedly")
-        content = json.dumps(result).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
-        self.send_header("Cache-Control", "no-store")
-        if status == 401:
-            self.send_header("WWW-Authenticate", "Bearer")
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_GET  # noqa: N815
-
-    def _turned_away(self) -> Reply | None:
-        """A web page can reach loopback too, by a name that it controls or with a form."""
-        hosts = [f"{name}:{self.server.server_port}" for name in ("127.0.0.1", "localhost")]
-        if self.headers.get("Host", "").lower() not in hosts:
-            return _error(403, "forbidden_host", "the Host header must name this server")
-        if self.headers.get("Origin") not in (None, *(f"http://{host}" for host in hosts)):
-            return _error(403, "forbidden_origin", "requests from web pages are not accepted")
-        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(
-            token.strip().encode(), self.server.token.encode()
-        ):
-            return _error(401, "unauthorized", "send the token as `Authorization: Bearer TOKEN`")
-        return None
-
-    def _route(self) -> Reply:
-        url = urlsplit(self.path)
-        method = {"/api/models": "GET", "/api/sessions": "POST"}.get(url.path)
-        if method is None:
-            return _error(404, "not_found", "use GET /api/models or POST /api/sessions")
-        if self.command != method:
-            return _error(405, "method_not_allowed", f"use {method}")
-        if method == "GET":
-            return self.server.models({name: values[0] for name, values in parse_qs(url.query).items()})
-        length = self.headers.get("Content-Length", "")
-        if not length.isdecimal():
-            return _error(411, "invalid_request", "the request needs a Content-Length")
-        if int(length) > LARGEST_REQUEST:
-            self._discard(int(length))
-            return _error(413, "invalid_request", "the request is larger than the limit of 2 MB")
-        return self.server.start(self.rfile.read(int(length)))
-
-    def _discard(self, length: int) -> None:
-        """A client that is cut off while sending never reads the refusal."""
-        self.connection.settimeout(0.2)
-        with suppress(OSError):
-            self.rfile.read(min(length, 16 * LARGEST_REQUEST))
-        self.connection.settimeout(self.timeout)
-
-    def log_message(self, format: str, *arguments: object) -> None:
-        """Events are the record; a request line could hold anything."""
+        await pending.run(BUILT_INS)
 
 
 def _error(status: int, code: str, message: str) -> Reply:

@@ -16,7 +16,7 @@ from picker.sessions.launch_log import log_launch
 from picker.sessions.new_terminal import run_in_new_terminal
 from picker.sessions.receipt import receipt_of
 from picker.sessions.recorder import Recorder
-from picker.sessions.runner import Ending, Run, Runner
+from picker.sessions.runner import BuiltIns, Ending, Run, Runner
 from picker.sessions.stop import stop_session
 from picker.sessions.terminal import run_in_terminal
 from picker.sessions.window import show_in_window
@@ -51,13 +51,13 @@ class PendingSession:
 
     async def run(
         self,
-        chat: Runner,
+        built_ins: BuiltIns,
         on_event: OnEvent = lambda event: None,
         on_message: Callable[[Message], None] = lambda message: None,
     ) -> str:
         """Returns the answer, if there is one. Cancelling stops the session, and keeps what has arrived.
 
-        `chat` is the chat's runner, which lies above this package. `on_message` gets each message as it grows.
+        `on_message` gets each message as it grows.
         """
         recorder = Recorder(self._context.store.messages, self.id, self.plan.model, on_message)
 
@@ -68,7 +68,9 @@ class PendingSession:
             on_event(event)
 
         try:
-            ending = await self._watch(asyncio.ensure_future(self._runner(chat)(self._run, emit)), recorder)
+            ending = await self._watch(
+                asyncio.ensure_future(self._runner(built_ins)(self._run, emit)), recorder
+            )
             recorder.close(whole=ending.is_whole)
             if not (ending.is_handed_over or self._sessions.finish(self.id, ending.exit_status)):
                 raise StoppedError
@@ -86,10 +88,10 @@ class PendingSession:
         stop_session(self._context, self.id)
         self._give_up(StoppedError())
 
-    def _runner(self, chat: Runner) -> Runner:
+    def _runner(self, built_ins: BuiltIns) -> Runner:
         """The one place that decides where a session runs."""
         if self.plan.agent == CHAT:
-            return chat if self.prompt and not self._in_window else _leave_waiting
+            return built_ins.chat if self.prompt and not self._in_window else _leave_waiting
         if self.plan.headless:
             return run_headless
         has_terminal = self._caller.door in ("cli", "file")

@@ -1,10 +1,12 @@
 """What the chat, a terminal and a headless agent have in common."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from picker.events import OnEvent
 from picker.gate.plan import Plan
 from picker.state.context import Context
+from picker.system.http_server import Handler
 
 
 class Run(NamedTuple):
@@ -32,3 +34,10 @@ class Runner(Protocol):
     """
 
     async def __call__(self, run: Run, emit: OnEvent) -> Ending: ...
+
+
+class BuiltIns(NamedTuple):
+    """Picker's own chat and tools. Both start tasks, and so lie above this package: the doors hand them in."""
+
+    chat: Runner
+    tools: Callable[[Run], Handler]  # a session's MCP endpoint

@@ -11,8 +11,7 @@ from picker.gate.command import LOCATION_VARIABLES
 from picker.gate.request import Caller
 from picker.sessions.pending import PendingSession
 from picker.sessions.resume import plan_of
-from picker.sessions.runner import Run
-from picker.sessions.terminal import run_in_terminal
+from picker.sessions.runner import BuiltIns, Run
 from picker.state.context import Context
 from picker.system.signals import until_interrupted
 
@@ -42,10 +41,10 @@ _OF_A_TERMINAL = (
 )
 
 
-def host_session(ticket: str) -> int:
+def host_session(ticket: str, built_ins: BuiltIns) -> int:
     """The exit status of `picker run-session`."""
     try:
-        _run_handed_session(ticket)
+        _run_handed_session(ticket, built_ins)
     except (StoppedError, KeyboardInterrupt):
         pass
     except PickerError as error:
@@ -58,7 +57,7 @@ def host_session(ticket: str) -> int:
     return 0
 
 
-def _run_handed_session(ticket: str) -> None:
+def _run_handed_session(ticket: str, built_ins: BuiltIns) -> None:
     try:
         opener = Client(os.fsdecode(bytes.fromhex(ticket)))
         opener.send_bytes(b"ready")
@@ -91,4 +90,4 @@ def _run_handed_session(ticket: str) -> None:
         answer(error)
         raise
     pending.started.add_done_callback(lambda started: answer(started.exception()))
-    until_interrupted(pending.run(run_in_terminal))
+    until_interrupted(pending.run(built_ins))

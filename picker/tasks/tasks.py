@@ -12,7 +12,7 @@ from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
 from picker.sessions.launch_log import logging_refusals
 from picker.sessions.pending import PendingSession
-from picker.sessions.runner import Runner
+from picker.sessions.runner import BuiltIns
 from picker.sessions.start import open_session
 from picker.state.context import Context
 from picker.system.files import locked
@@ -27,7 +27,11 @@ LONGEST_SECONDS = 25 * 60
 
 
 async def run_task(
-    context: Context, request: Request, caller: Caller, chat: Runner, on_progress: Callable[[str], None]
+    context: Context,
+    request: Request,
+    caller: Caller,
+    built_ins: BuiltIns,
+    on_progress: Callable[[str], None],
 ) -> dict[str, Any]:
     """Raises a Refusal. A task that starts and then fails says so in its result."""
     # Not a daemon's thread: even a process that is ending must settle the session that it has opened.
@@ -46,7 +50,7 @@ async def run_task(
     try:
         async with asyncio.timeout(LONGEST_SECONDS):
             result["answer"] = await pending.run(
-                chat, on_event, lambda message: on_progress(message.text[-200:])
+                built_ins, on_event, lambda message: on_progress(message.text[-200:])
             )
     except TimeoutError:
         result |= {"status": "timed_out", "answer": f"It was stopped at the limit of {LONGEST_SECONDS:g} s."}

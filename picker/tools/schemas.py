@@ -1,13 +1,10 @@
 """The tools' inputs and results, from which their schemas are made."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
-from pydantic.json_schema import GenerateJsonSchema
+from dataclasses import MISSING, dataclass, fields
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from picker.agents.registry import AGENT_NAMES
-from picker.validation import adapter
 
 
 @dataclass
@@ -17,46 +14,38 @@ class NoInput:
 
 @dataclass
 class ListModelsInput:
-    provider: Annotated[str | None, Field(description="Only this provider's models.")] = None
+    provider: Annotated[str | None, "Only this provider's models."] = None
 
 
 @dataclass
 class ResolveModelInput:
-    query: Annotated[str, Field(description="Part of a model's name, or an alias.")]
-    index: Annotated[int | None, Field(description="Picks one candidate of an ambiguous answer, from 0.")] = (
-        None
-    )
+    query: Annotated[str, "Part of a model's name, or an alias."]
+    index: Annotated[int | None, "Picks one candidate of an ambiguous answer, from 0."] = None
 
 
 @dataclass
 class TaskInput:
-    prompt: Annotated[str, Field(description="The whole job. The task sees none of your conversation.")]
+    prompt: Annotated[str, "The whole job. The task sees none of your conversation."]
     kind: Annotated[
         Literal["subagent", "workspace"],
-        Field(description="subagent works in your folder; workspace in a new git worktree."),
+        "subagent works in your folder; workspace in a new git worktree.",
     ]
-    title: Annotated[str | None, Field(description="A few words for the person's sidebar.")] = None
-    agent: Annotated[
-        str | None, Field(description=f"{', '.join(AGENT_NAMES[:-1])} or {AGENT_NAMES[-1]}.")
-    ] = None
+    title: Annotated[str | None, "A few words for the person's sidebar."] = None
+    agent: Annotated[str | None, f"{', '.join(AGENT_NAMES[:-1])} or {AGENT_NAMES[-1]}."] = None
     model: Annotated[
         str | None,
-        Field(
-            description="Leave this out unless the user asked for a model. Use models_list to see valid values."
-        ),
+        "Leave this out unless the user asked for a model. Use models_list to see valid values.",
     ] = None
-    thinking: Annotated[str | None, Field(description="One of the model's thinkingLevels.")] = None
-    preset: Annotated[str | None, Field(description="One of the project's presets, in place of a model.")] = (
-        None
-    )
+    thinking: Annotated[str | None, "One of the model's thinkingLevels."] = None
+    preset: Annotated[str | None, "One of the project's presets, in place of a model."] = None
 
 
 @dataclass
 class ProposalInput:
-    task_id: Annotated[str, Field(description="Your own task id, or that of a task you started.")]
-    proposed_model: Annotated[str, Field(description="A model or alias from models_list.")]
-    scope: Annotated[str, Field(description="coder for the project's model, or a preset's name.")]
-    justification: Annotated[str, Field(description="Why, for the person who decides.")]
+    task_id: Annotated[str, "Your own task id, or that of a task you started."]
+    proposed_model: Annotated[str, "A model or alias from models_list."]
+    scope: Annotated[str, "coder for the project's model, or a preset's name."]
+    justification: Annotated[str, "Why, for the person who decides."]
 
 
 @dataclass
@@ -113,6 +102,9 @@ class TaskResult(Refusable):
     model: str | None = None
     answer: str | None = None
     worktree: str | None = None
+    usage: dict[str, Any] | None = None
+    answered_by: list[str] | None = None
+    notices: list[str] | None = None
 
 
 @dataclass
@@ -123,21 +115,28 @@ class ProposalResult(Refusable):
     instruction: str | None = None
 
 
-class _PlainSchema(GenerateJsonSchema):
-    """Without titles, nulls and defaults, which cost tokens and which some providers refuse."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def nullable_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
+_PLAIN_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def schema_of(shape: type) -> dict[str, Any]:
-    schema = adapter(shape).json_schema(schema_generator=_PlainSchema)
-    return {key: value for key, value in schema.items() if key not in ("title", "description")} | {
-        "additionalProperties": False
-    }
+def schema_of(shape: Any) -> dict[str, Any]:
+    """Without titles, nulls and defaults, which cost tokens and which some providers refuse.
+
+    pydantic could make it, but takes longer to load than a chat takes to start.
+    """
+    origin, parts = get_origin(shape), get_args(shape)
+    if origin is Annotated:
+        return schema_of(parts[0]) | {"description": parts[1]}
+    if origin in (Union, UnionType):
+        return schema_of(parts[0])
+    if origin is Literal:
+        return {"type": "string", "enum": list(parts)}
+    if origin is list:
+        return {"type": "array", "items": schema_of(parts[0])}
+    if origin is dict:
+        return {"type": "object"}
+    if shape in _PLAIN_TYPES:
+        return {"type": _PLAIN_TYPES[shape]}
+    properties = {field.name: schema_of(field.type) for field in fields(shape)}
+    required = [field.name for field in fields(shape) if field.default is MISSING]
+    schema = {"type": "object", "properties": properties, "additionalProperties": False}
+    return schema | ({"required": required} if required else {})

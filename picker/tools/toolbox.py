@@ -1,6 +1,5 @@
 """The five tools, and calling them. MCP, the chat and the window's panel all come through here."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable
@@ -13,10 +12,11 @@ from picker.errors import PickerError, Refusal, StoreError
 from picker.gate.request import Caller, Request
 from picker.sessions.launch_log import logging_refusals
 from picker.sessions.resume import find_session, plan_of
-from picker.sessions.runner import Runner
+from picker.sessions.runner import BuiltIns
 from picker.state.context import Context
 from picker.state.projects import Project, project_at
 from picker.state.snapshot import Snapshot
+from picker.system.threads import in_thread
 from picker.tasks.proposals import propose_model
 from picker.tasks.tasks import run_task
 from picker.text import truncate_name
@@ -56,13 +56,13 @@ class Toolbox:
     def __init__(
         self,
         context: Context,
-        chat: Runner,
+        built_ins: BuiltIns,
         folder: Path,
         session_id: str | None = None,
         project: str | None = None,
     ) -> None:
         self._context = context
-        self._chat = chat
+        self._built_ins = built_ins
         self._folder = folder
         self._session_id = session_id
         self._project = project
@@ -104,7 +104,7 @@ class Toolbox:
         if name not in TOOLS:
             raise PickerError(f'there is no tool "{truncate_name(name)}"; use one of {", ".join(TOOLS)}')
         try:
-            given: object = validated(TOOLS[name].input, arguments)
+            given: object = await in_thread(validated, TOOLS[name].input, arguments)
         except PickerError as error:
             if name != "task":
                 raise
@@ -125,7 +125,7 @@ class Toolbox:
 
     async def models_list(self, given: schemas.NoInput, on_progress: Progress) -> dict[str, Any]:
         try:
-            return await asyncio.to_thread(lambda: model_tools.models_list(*self._view(read_due_lists=False)))
+            return await in_thread(lambda: model_tools.models_list(*self._view(read_due_lists=False)))
         except Refusal:
             return model_tools.UNAVAILABLE
         except Exception as error:
@@ -135,12 +135,12 @@ class Toolbox:
             return model_tools.FAILED
 
     async def list_models(self, given: schemas.ListModelsInput, on_progress: Progress) -> dict[str, Any]:
-        return await asyncio.to_thread(
+        return await in_thread(
             lambda: model_tools.list_models(*self._view(read_due_lists=True), given.provider)
         )
 
     async def resolve_model(self, given: schemas.ResolveModelInput, on_progress: Progress) -> dict[str, Any]:
-        return await asyncio.to_thread(
+        return await in_thread(
             lambda: model_tools.resolve_model(*self._view(read_due_lists=True), given.query, given.index)
         )
 
@@ -154,7 +154,9 @@ class Toolbox:
             headless=True,
             worktree=given.kind == "workspace",
         )
-        result = await run_task(self._context, request, self._caller(given.title), self._chat, on_progress)
+        result = await run_task(
+            self._context, request, self._caller(given.title), self._built_ins, on_progress
+        )
         return result | {"model": result["model"] or "default"}
 
     async def propose_set_model(self, given: schemas.ProposalInput, on_progress: Progress) -> dict[str, Any]:
@@ -162,7 +164,7 @@ class Toolbox:
         return {
             "status": "pending",
             "task_id": given.task_id,
-            "proposal": await asyncio.to_thread(propose_model, self._context, self._caller(), *asked),
+            "proposal": await in_thread(propose_model, self._context, self._caller(), *asked),
             "instruction": "Nothing has changed. Tell the user to approve or reject this in Picker's window, "
             f"or with `picker authorize {given.task_id}` in a terminal of their own.",
         }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.errors import PickerError, StoppedError
 from picker.events import Activity, Text, ToolCall, Usage
 from picker.gate import connection
@@ -138,7 +138,7 @@ def test_cancelling_or_stopping_one_headless_session_leaves_the_other(home):
     first, other = headless(home), headless(home)
 
     async def scenario():
-        cancelled, stopped = (asyncio.create_task(pending.run(run_chat)) for pending in (first, other))
+        cancelled, stopped = (asyncio.create_task(pending.run(BUILT_INS)) for pending in (first, other))
         await asyncio.to_thread(until, lambda: len(notes(home)) == 2)
         pids = {note["env"]["PICKER_TASK_ID"]: note["pids"] for note in notes(home)}
         cancelled.cancel()
@@ -172,7 +172,7 @@ def test_a_session_stopped_as_it_starts_sends_and_runs_nothing(home, lab, kind):
     stop_session(home.context(), pending.id)
 
     with pytest.raises(StoppedError):
-        asyncio.run(pending.run(run_chat))
+        asyncio.run(pending.run(BUILT_INS))
 
     assert (lab.calls, notes(home), stored(home, pending.id).state) == ([], [], "stopped")
     assert launches(home) == [("error", "stopped")]
@@ -200,7 +200,7 @@ def test_cancelling_any_runner_stops_its_session_and_its_tasks(home, lab, kind):
     task = new_session(home, plan_on(home, lab), parent_id=pending.id)
 
     async def scenario():
-        running = asyncio.create_task(pending.run(run_chat))
+        running = asyncio.create_task(pending.run(BUILT_INS))
         await asyncio.to_thread(until, lambda: pending.started.done() and (lab.calls or notes(home)))
         running.cancel()
         with pytest.raises(asyncio.CancelledError):
@@ -238,7 +238,7 @@ def test_an_agent_that_is_gone_is_never_announced_and_leaves_no_worktree(home):
     path.unlink()
 
     with pytest.raises(PickerError, match="install it with: npm"):
-        asyncio.run(pending.run(run_chat))
+        asyncio.run(pending.run(BUILT_INS))
 
     assert (stored(home, pending.id).state, launches(home)) == ("failed", [("error", "launch_failed")])
     assert not Path(pending.plan.folder).exists()
@@ -322,5 +322,5 @@ def test_a_terminal_that_comes_too_late_starts_nothing(home, lab, monkeypatch, c
     with pytest.raises(PickerError, match="did not run Picker"):
         run(claude(home, window=True))
 
-    assert host_session(until(lambda: notes(home))[0]) == 1
+    assert host_session(until(lambda: notes(home))[0], BUILT_INS) == 1
     assert "no longer waiting" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.errors import Refusal
 from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
@@ -27,7 +27,7 @@ def start(home, **request):
 
 
 def run(pending, on_event=lambda event: None):
-    return wait_for_worker_loop(pending.run(run_chat, on_event))
+    return wait_for_worker_loop(pending.run(BUILT_INS, on_event))
 
 
 def ended_session(home, **request):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.sessions.resume import plan_of
 from picker.tasks import approvals, tasks
 from picker.tools.toolbox import Toolbox
@@ -24,7 +24,7 @@ def project(home, lab):
 
 
 async def call(home, parent=None, **arguments):
-    toolbox = Toolbox(home.context(), run_chat, home.folder, parent)
+    toolbox = Toolbox(home.context(), BUILT_INS, home.folder, parent)
     return (await toolbox.call("task", {"prompt": "go", "kind": "subagent"} | arguments)).result
 
 

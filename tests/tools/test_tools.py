@@ -7,7 +7,7 @@ import time
 
 from mcp import Client, StdioServerParameters
 
-from picker.chat.runner import run_chat
+from picker.chat.runner import BUILT_INS
 from picker.state import context as context_module
 from picker.tools.toolbox import Toolbox
 from tests.support.gate import ended_session, shop
@@ -179,7 +179,7 @@ def test_an_exceptions_text_is_never_passed_on(home, lab, monkeypatch, caplog):
         raise RuntimeError(f"{LAB_KEY} at {lab.url}")
 
     monkeypatch.setattr(context_module, "build_inventory", explode)
-    toolbox = Toolbox(home.context(), run_chat, home.folder)
+    toolbox = Toolbox(home.context(), BUILT_INS, home.folder)
     calls = {"models_list": {}, "list_models": {}, "task": {"prompt": "hi", "kind": "subagent"}}
     outcomes = [asyncio.run(toolbox.call(name, arguments)) for name, arguments in calls.items()]
     assert outcomes[0].result == {"success": False, "error": "Failed to compute the model catalog"}

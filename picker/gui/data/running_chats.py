@@ -54,7 +54,7 @@ class RunningChats(QObject):
             await self.start(pending)
 
     async def _run(self, pending: "PendingSession") -> None:
-        from picker.chat.runner import run_chat
+        from picker.chat.runner import BUILT_INS
 
         def collect(message: "Message") -> None:
             self._unshown[pending.id, message.id] = message
@@ -63,7 +63,7 @@ class RunningChats(QObject):
                 self._arrived.emit()
 
         try:
-            await on_worker(pending.run(run_chat, on_message=collect))
+            await on_worker(pending.run(BUILT_INS, on_message=collect))
         except StoreError:
             raise
         except PickerError:

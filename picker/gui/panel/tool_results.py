@@ -134,10 +134,10 @@ class ToolResults(QWidget):
 
 
 def _toolbox(context: Context, project: Project) -> "Toolbox":
-    from picker.chat.runner import run_chat
+    from picker.chat.runner import BUILT_INS
     from picker.tools.toolbox import Toolbox
 
-    return Toolbox(context, run_chat, project.folder, project=project.name)
+    return Toolbox(context, BUILT_INS, project.folder, project=project.name)
 
 
 def _indented(value: Any) -> str:
