@@ -12,7 +12,7 @@ from picker.demo.home import demo_environment
 from picker.gui.dialogs.approval import ApprovalDialog
 from picker.gui.dialogs.launch import PlanDialog, RefusalDialog
 from picker.gui.home.model_list import ModelList
-from picker.gui.kit.markdown import Prose
+from picker.gui.kit.markdown_blocks import Prose
 from picker.gui.settings.provider_form import ProviderForm
 from picker.gui.window import tray
 from picker.gui.window.error_log import report_errors, start_log
@@ -130,7 +130,7 @@ def test_an_answer_streams_stops_and_carries_on_with_another_model(home, lab, op
     driver = open_window()
     driver.launch("one")
     wait(lambda: driver.answers() == ["First **part**"], 30)
-    assert driver.messages()[1].findChild(Prose).toPlainText() == "First part"
+    wait(lambda: driver.messages()[1].findChild(Prose).toPlainText() == "First part")
     more.set()
     wait(lambda: driver.answers() == ["First **part** and more"])
     page = driver.window.pages.page
@@ -180,6 +180,7 @@ def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):
     click(driver.window.pages.page.more)
     choose("Launch again")
     wait(lambda: driver.answers() == ["Anew."] and not driver.window.pages.page.is_busy, 30)
+    settle()
     click(driver.window.pages.page.more)
     choose("Delete")
     press(driver.dialog(), "Delete")

@@ -1,156 +1,161 @@
-"""A model's Markdown on screen. It can load nothing and run nothing; a web link opens only on a click."""
+"""A model's Markdown on screen. Only the part in sight has widgets, so a text of any length costs about its size."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import (
-    QDesktopServices,
-    QGuiApplication,
-    QTextBlock,
-    QTextCharFormat,
-    QTextCursor,
-    QTextDocument,
-    QTextFormat,
-    QTextFrameFormat,
-    QTextTable,
-)
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+import time
+from bisect import bisect_right
+from functools import partial
 
-from picker.gui.kit.layouts import column, row
-from picker.gui.kit.markdown_segments import Segment, segments_of
-from picker.gui.kit.text import TextBlock
-from picker.gui.kit.theme import colours, font
-from picker.gui.kit.widgets import Chip, ElidedLabel, tip
+from PySide6.QtCore import QEvent, QPoint, QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
+from shiboken6 import isValid
 
-_FEATURES = QTextDocument.MarkdownFeature.MarkdownDialectGitHub | QTextDocument.MarkdownFeature.MarkdownNoHTML
-_MOST_CODE_LINES = 40
+from picker.gui.kit.markdown_blocks import Code, Prose
+from picker.gui.kit.markdown_segments import STEP, Segment, Splitter
+from picker.gui.threads import in_background, spawn
 
-
-class Prose(TextBlock):
-    _markdown = ""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFont(font(14))
-        self.document().setIndentWidth(22)
-        self.anchorClicked.connect(_open_web_link)
-        self.highlighted.connect(lambda url: self.setToolTip(tip(url.toString())))
-
-    def show_text(self, markdown: str) -> None:
-        self._markdown = markdown
-        self.recolour()
-
-    def recolour(self) -> None:
-        document = self.document()
-        document.setLayoutEnabled(False)
-        document.setMarkdown(self._markdown, _FEATURES)
-        block = document.firstBlock()
-        while block.isValid():
-            _style_block(block)
-            block = block.next()
-        for child in document.rootFrame().childFrames():
-            if isinstance(child, QTextTable):
-                _style_table(child)
-        document.setLayoutEnabled(True)
-
-
-def _style_block(block: QTextBlock) -> None:
-    cursor, shape = QTextCursor(block), block.blockFormat()
-    is_tight = (
-        block.textList() or cursor.currentTable() or shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
-    )
-    is_quote = shape.hasProperty(QTextFormat.Property.BlockQuoteLevel)
-    shape.setTopMargin(0 if block.position() == 0 else 3 if is_tight else 10)
-    shape.setBottomMargin(0)
-    shape.setLineHeight(3, 4)  # 3 px between lines
-    shape.setNonBreakableLines(False)
-    if is_quote:
-        shape.setLeftMargin(14)
-    cursor.setBlockFormat(shape)
-    parts = [(it.fragment().position(), it.fragment().length(), it.fragment().charFormat()) for it in block]  # type: ignore[attr-defined]
-    for start, length, style in reversed(parts):
-        cursor.setPosition(start)
-        cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
-        if style.isImageFormat():
-            cursor.insertText(f"[image: {style.toImageFormat().name()}]", QTextCharFormat())
-            continue
-        if style.fontFixedPitch():
-            style.setFont(font(13, mono=True))
-            style.setBackground(colours["hover"])
-        if shape.headingLevel():
-            style.clearProperty(QTextFormat.Property.FontSizeAdjustment)
-            style.setFont(font(max(14, 21 - 2 * shape.headingLevel()), 600))
-        if is_quote or style.isAnchor():
-            style.setForeground(colours["accent" if style.isAnchor() else "dim"])
-        cursor.setCharFormat(style)
-
-
-def _style_table(table: QTextTable) -> None:
-    shape = table.format()
-    shape.setBorderCollapse(True)
-    shape.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
-    shape.setBorderBrush(colours["border"])
-    shape.setBorder(1)
-    shape.setCellPadding(5)
-    shape.setTopMargin(10)
-    table.setFormat(shape)
-
-
-def _open_web_link(url: QUrl) -> None:
-    if url.scheme() in ("http", "https"):
-        QDesktopServices.openUrl(url)
-
-
-class Code(QFrame):
-    def __init__(self, language: str) -> None:
-        super().__init__()
-        self.setObjectName("code")
-        self._code = ""
-        self._view = QPlainTextEdit(
-            readOnly=True, undoRedoEnabled=False, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap
-        )
-        self._view.setObjectName("bare")
-        self._view.setAccessibleName("Code")
-        self._view.setFont(font(12, mono=True))
-        copy = Chip("Copy the code", "copy", lambda: QGuiApplication.clipboard().setText(self._code))
-        header = row((ElidedLabel(language, size=11), 1), copy, margins=(4, 0, 0, 0))
-        self.setLayout(column(header, self._view, margins=(8, 2, 4, 2), spacing=0))
-
-    def show_text(self, code: str) -> None:
-        if self._code and code.startswith(self._code):
-            cursor = QTextCursor(self._view.document())
-            cursor.movePosition(QTextCursor.MoveOperation.End)
-            cursor.insertText(code[len(self._code) :])
-        else:
-            self._view.setPlainText(code)
-        self._code = code
-        lines = min(self._view.blockCount(), _MOST_CODE_LINES)
-        self._view.setFixedHeight(lines * self._view.fontMetrics().lineSpacing() + 22)
+_GAP = 10
+_ALWAYS_BUILT = 4  # the last segments, so that a short text, and the end that grows, have their true height
+_REST = 3  # after drawing, it leaves the window alone for this many times as long as that took
+_ARRANGING = (QEvent.Type.LayoutRequest, QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Move)
 
 
 class Markdown(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, area: QScrollArea) -> None:
+        """`area` is what it scrolls in."""
         super().__init__()
-        self._shown: list[tuple[Segment, Prose | Code]] = []
-        self._column = column(spacing=10)
-        self.setLayout(self._column)
+        self._area = area
+        self._splitter = Splitter()
+        self._text = self._read_text = ""
+        self._is_reading = self._is_arranging = False
+        self._segments: list[Segment] = []
+        self._settled = 0
+        self._heights: list[int] = []  # with the gap; a guess, for a segment that has not been in sight
+        self._tops = [0]  # of each segment, and then the end
+        self._built: dict[int, Prose | Code] = {}
+        self._resting = QTimer(self, singleShot=True)
+        self._resting.timeout.connect(self._catch_up)
+        area.verticalScrollBar().valueChanged.connect(self._arrange)
+        area.verticalScrollBar().rangeChanged.connect(self._arrange)
 
     def show_text(self, markdown: str) -> None:
-        segments = segments_of(markdown)
-        kept = 0
-        while (
-            kept < min(len(segments), len(self._shown))
-            and segments[kept].language == self._shown[kept][0].language
-        ):
-            kept += 1
-        for _, widget in self._shown[kept:]:
-            widget.hide()
-            widget.deleteLater()
-        del self._shown[kept:]
-        for position, segment in enumerate(segments):
-            if position == len(self._shown):
-                made = Prose() if segment.language is None else Code(segment.language)
-                self._column.addWidget(made)
-                self._shown.append((Segment(""), made))
-            before, widget = self._shown[position]
-            if before != segment:
-                widget.show_text(segment.text)
-                self._shown[position] = (segment, widget)
+        """Each text begins with the one before."""
+        self._text = markdown
+        self._catch_up()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _ARRANGING:
+            self._arrange()
+        return super().event(event)
+
+    def _catch_up(self) -> None:
+        if self._is_reading or self._resting.isActive() or len(self._text) == len(self._read_text):
+            return
+        began, is_first = time.monotonic(), not self._read_text
+        is_long = len(self._text) - self._splitter.start.at > 2 * STEP
+        if is_first or not is_long:
+            self._read_text = self._text[:STEP] if is_long else self._text
+            self._splitter.read(self._read_text)
+            self._draw(began)
+        if is_long:
+            self._is_reading, self._read_text = True, self._text
+            spawn(self._read_in_background())
+
+    async def _read_in_background(self) -> None:
+        await in_background(self._splitter.read, self._read_text)
+        if isValid(self):
+            self._is_reading = False
+            self._draw(time.monotonic())
+
+    def _draw(self, began: float) -> None:
+        splitter, first = self._splitter, self._settled
+        before, heights = self._segments[first:], self._heights[first:]
+        self._segments[first:] = fresh = splitter.settled[first:] + splitter.tail
+        self._settled = len(splitter.settled)
+        self._heights[first:] = heights[: len(fresh)] + [_guess(segment) for segment in fresh[len(heights) :]]
+        for index in list(self._built):
+            if index < first or (
+                index < len(self._segments)
+                and self._segments[index].language == before[index - first].language
+            ):
+                self._fill(index)
+            else:
+                self._drop(index)
+        self._add_up(first)
+        self._arrange()
+        self._resting.start(int((time.monotonic() - began) * 1000 * _REST))
+
+    def _arrange(self, *_: object) -> None:
+        """Builds what is in sight and drops the rest, keeping the view still while guesses become true heights."""
+        if self._is_arranging or not self._segments:
+            return
+        self._is_arranging = True
+        count, viewport = len(self._segments), self._area.viewport()
+        is_placed = self.isVisible() and viewport.isAncestorOf(self)
+        top = self.mapFrom(viewport, QPoint()).y() if is_placed else -viewport.height()
+        wanted, shift = set(range(max(0, count - _ALWAYS_BUILT), count)), 0
+        index = max(0, bisect_right(self._tops, top) - 1)
+        y, changed = self._tops[index], count
+        bottom = top + viewport.height()
+        anchor = min((n for n in self._built if n >= index and self._tops[n] < bottom), default=0)
+        while index < count and y < bottom + shift:
+            wanted.add(index)
+            grown = self._measure(index)
+            shift += grown if index < anchor else 0  # what comes in from above grows upwards
+            changed = min(changed, index) if grown else changed
+            y, index = y + self._heights[index], index + 1
+        for index in self._built.keys() - wanted:
+            self._drop(index)
+        self._add_up(min([changed, *(index for index in wanted if self._measure(index))]))
+        for index, widget in self._built.items():
+            widget.move(0, self._tops[index])
+        self.setFixedHeight(self._tops[-1] - _GAP)
+        self._is_arranging = False
+        bar = self._area.verticalScrollBar()
+        if shift and bar.value() < bar.maximum():
+            bar.setValue(bar.value() + shift)
+
+    def _measure(self, index: int) -> int:
+        """Builds the segment if need be, and returns by how much it is taller than was thought."""
+        if index not in self._built:
+            language = self._segments[index].language
+            made = Prose() if language is None else Code(language, partial(self._whole_code, index))
+            self._built[index] = made
+            made.setParent(self)
+            made.resize(self.width(), 1)
+            made.show()
+            self._fill(index)
+        widget = self._built[index]
+        widget.resize(self.width(), widget.height())
+        widget.resize(self.width(), widget.full_height())
+        grown = widget.height() + _GAP - self._heights[index]
+        self._heights[index] += grown
+        return grown
+
+    def _fill(self, index: int) -> None:
+        widget, segment = self._built[index], self._segments[index]
+        if isinstance(widget, Code):
+            widget.show_text(segment.text.removesuffix("\n"))
+        else:
+            widget.show_text(self._splitter.with_links(segment.text), segment.number)
+
+    def _drop(self, index: int) -> None:
+        widget = self._built.pop(index)
+        widget.hide()
+        widget.deleteLater()
+
+    def _add_up(self, first: int) -> None:
+        del self._tops[first + 1 :]
+        for height in self._heights[first:]:
+            self._tops.append(self._tops[-1] + height)
+
+    def _whole_code(self, index: int) -> str:
+        segments = self._segments
+        while segments[index].continues:
+            index -= 1
+        end = next((n for n in range(index + 1, len(segments)) if not segments[n].continues), len(segments))
+        return "".join(segment.text for segment in segments[index:end]).removesuffix("\n")
+
+
+def _guess(segment: Segment) -> int:
+    """Never much over a pixel a character, since a widget ends at 16 million."""
+    lines = segment.text.count("\n") + len(segment.text) // 100
+    return _GAP + min(20 * lines + 20, len(segment.text), 700 if segment.language is not None else STEP)

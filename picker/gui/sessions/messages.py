@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.json_view import JsonView, result_summary
@@ -21,17 +21,16 @@ _LONGEST_SHOWN_UNSENT = 600
 
 
 class Answer(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, area: QScrollArea) -> None:
         super().__init__()
         self.message: Message | None = None
-        self._markdown = Markdown()
+        self._markdown = Markdown(area)
         self.caption = ElidedLabel(size=11)
         copy = Chip("Copy the answer", "copy", self._copy)
         self.setLayout(column(self._markdown, row((self.caption, 1), copy), spacing=0))
 
     def show_message(self, message: Message, is_arriving: bool) -> None:
-        if self.message is None or self.message.text != message.text:
-            self._markdown.show_text(message.text)
+        self._markdown.show_text(message.text)
         self.message = message
         note = "" if message.whole else " · answering…" if is_arriving else " · cut short"
         self.caption.set_text(f"{message.label or ''}{note}")
@@ -79,10 +78,10 @@ class Unsent(QFrame):
         self.setLayout(column(text, foot, margins=(13, 9, 8, 6), spacing=6))
 
 
-def widget_for(message: Message) -> QWidget:
+def widget_for(message: Message, area: QScrollArea) -> QWidget:
     match message.role:
         case "assistant":
-            return Answer()
+            return Answer(area)
         case "tool":
             return ToolCard(message)
         case "unsent":

@@ -90,6 +90,8 @@ class SessionPage(QWidget):
         self.transcript.unsent_acted.connect(self._act_on_unsent)
         on_click(self.composer.model, self.open_models)
         self._show(stored)
+        if self.session.is_live:
+            self._reload()  # it may have ended since it was read
 
     @property
     def is_busy(self) -> bool:

@@ -80,7 +80,7 @@ class Transcript(QWidget):
         )
 
     def _add(self, position: int, message: Message) -> None:
-        self.widgets[message.id] = widget = widget_for(message)
+        self.widgets[message.id] = widget = widget_for(message, self._area)
         if isinstance(widget, Unsent):
             widget.acted.connect(self.unsent_acted)
         self._column.insertWidget(position, widget)

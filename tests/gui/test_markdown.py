@@ -1,0 +1,136 @@
+import random
+
+import pytest
+from markdown_it import MarkdownIt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QScrollArea
+
+from picker.gui.kit import markdown_segments
+from picker.gui.kit.markdown_blocks import Code, Prose
+from picker.gui.kit.markdown_segments import STEP, Splitter
+from tests.support.gate import ended_session
+from tests.support.window import click_row, press, settle, wait
+
+HEAD = "| a | b |\n|---|---|\n"
+LISTED_CODE = "1. Do this:\n\n   ```python\n" + "   def __init__(self): ...\n\n" * 900 + "   ```\n"
+UNIT = "## Step {}\n\nSome **words** here.\n\n```python\nx = 1\n```\n\n"
+BLOCKS = [
+    "# Title\n\n",
+    "Some words. " * 70 + "\n\n",
+    "- one\n\n  more\n- two\n\n",
+    "1. one\n\n2. two\n   ```\n   a\n\n   b\n   ```\n\n",
+    "````md\n```\ninner\n\n```\n````\n",
+    "~~~\r\nx\r\n~~~\r\n",
+    "> quoted\n>\n> more\n\n",
+    HEAD + "| 1 | 2 |\n" * 500 + "\n",
+    "Setext\n===\n\n",
+    "    indented\n\n    code\n\n",
+]
+html = MarkdownIt("commonmark", {"html": False}).enable("table").render
+
+
+def split(text, piece=None):
+    splitter = Splitter()
+    for end in range(0, len(text), piece) if piece else ():
+        splitter.read(text[:end])
+    splitter.read(text)
+    return splitter.settled + splitter.tail
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_pieces_read_as_the_whole_does_however_it_arrives(seed):
+    chance = random.Random(seed)
+    text = "".join(block + "Then.\n\n" for block in chance.choices(BLOCKS, k=25))
+    for piece in (None, chance.randrange(150, 900)):
+        sources = (
+            s.text if s.language is None else f"`````{s.language}\n{s.text}`````" for s in split(text, piece)
+        )
+        assert "".join(map(html, sources)) == html(text)
+
+
+def test_a_line_that_is_not_whole_yet_settles_nothing():
+    text = "1. " + "long " * 300 + "\n\n2. two\n"
+    assert [segment.text for segment in split(text, text.index("2.") + 1)] == [text]
+
+
+def test_a_long_table_goes_on_under_its_head_and_a_long_list_at_its_number():
+    rows = [f"| {n} | x |\n" for n in range(4000)]
+    pieces = [segment.text for segment in split(HEAD + "".join(rows))]
+    assert len(pieces) > 1 and all(piece.startswith(HEAD) for piece in pieces)
+    assert "".join(piece.removeprefix(HEAD) for piece in pieces) == "".join(rows)
+    later = split("".join(f"1. item {n}\n" for n in range(1, 4000)))[1:]
+    assert len(later) > 1 and all(s.text.startswith(f"1. item {s.number}\n") for s in later)
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [
+        ("", UNIT),
+        ("```\n", "code\n"),
+        ("", "- item\n"),
+        (HEAD, "| 1 | 2 |\n"),
+        ("", "word "),
+        ("", "x"),
+        ("", "\n"),
+    ],
+)
+def test_what_is_parsed_for_each_piece_does_not_grow_with_the_text(start, unit, monkeypatch):
+    sizes, blocks = [], markdown_segments._Blocks
+    monkeypatch.setattr(
+        markdown_segments, "_Blocks", lambda source: sizes.append(len(source)) or blocks(source)
+    )
+    text = start + unit * (10 * STEP // len(unit))
+    split(text, STEP // 2)
+    assert max(sizes) < STEP + 100 and sum(sizes) < 5 * len(text)
+
+
+def opened(home, open_window, answer):
+    home.context().store.messages.add(ended_session(home, model="coder-large"), "assistant", answer)
+    driver = open_window()
+    click_row(driver.window.sidebar.sessions, 0)
+    driver.wait_for_answers()
+    settle()
+    return driver.window.pages.page.transcript
+
+
+def in_sight(transcript):
+    shown = [prose for prose in transcript.findChildren(Prose) if not prose.visibleRegion().isEmpty()]
+    return "\n".join(prose.toPlainText() for prose in sorted(shown, key=Prose.y))
+
+
+def test_code_in_a_long_list_item_stays_code_and_a_link_finds_its_definition(home, lab, open_window):
+    transcript = opened(
+        home, open_window, f"See [it][1].\n\n```\nx\n```\n\n{LISTED_CODE}\n[1]: https://example.com\n"
+    )
+    link, listed = transcript.findChildren(Prose)
+    assert link.toPlainText() == "See it." and "https://example.com" in link.toHtml()
+    assert listed.toPlainText().count("__init__") == 900
+
+
+def test_a_big_answer_builds_only_what_is_in_sight_and_all_of_it_can_be_reached(home, lab, open_window):
+    transcript = opened(home, open_window, "".join(map(UNIT.format, range(3000))))
+    wait(lambda: "Step 2999" in in_sight(transcript))
+    bar = transcript.findChild(QScrollArea).verticalScrollBar()
+    bar.triggerAction(bar.SliderAction.SliderToMinimum)
+    wait(lambda: in_sight(transcript).startswith("Step 0\n"))
+    settle()
+    assert len(transcript.findChildren(Prose)) < 15
+
+
+def test_scrolling_up_through_guessed_heights_moves_the_text_by_just_that_much(home, lab, open_window):
+    transcript = opened(home, open_window, "".join(map(UNIT.format, range(300))))
+    bar = transcript.findChild(QScrollArea).verticalScrollBar()
+    for _ in range(40):
+        mark = min((c for c in transcript.findChildren(Code) if not c.visibleRegion().isEmpty()), key=Code.y)
+        before = mark.mapToGlobal(mark.rect().topLeft()).y()
+        bar.triggerAction(bar.SliderAction.SliderSingleStepSub)
+        settle()
+        assert mark.mapToGlobal(mark.rect().topLeft()).y() - before == bar.singleStep()
+
+
+def test_code_that_is_too_long_for_one_view_is_copied_whole(home, lab, open_window):
+    code = "\n".join(f"line {number}" for number in range(40_000))
+    transcript = opened(home, open_window, f"```text\n{code}\n```\nDone.")
+    wait(lambda: "Done." in in_sight(transcript))
+    press(transcript.findChildren(Code)[-1], "Copy the code")
+    assert QGuiApplication.clipboard().text() == code
