@@ -26,6 +26,7 @@ def test_a_mistyped_model_is_refused_and_its_first_choice_chats(picker, screen, 
     assert picker.json("session", "list") == []
     assert not lab.calls
 
+    screen.press("Down")
     screen.press("Return")
     [first] = wait(lambda: lab.calls)
     assert (first.model, first.keys) == ("coder-small", {LAB_KEY})

@@ -8,9 +8,15 @@ from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import label
 
 
-def confirm(parent: QWidget, title: str, text: str, verb: str, work: Callable[[], Awaitable[object]]) -> None:
-    sheet = Sheet(parent, title, 420)
+def confirm(
+    parent: QWidget, title: str, text: str, verb: str, work: Callable[[], Awaitable[object]], *more: QWidget
+) -> None:
+    """No button is filled, so Enter does nothing."""
+    sheet = Sheet(parent, title, 520 if more else 420)
     sheet.body.addWidget(label(text, "dim", wrap=True))
-    sheet.add_button("Cancel", sheet.reject).setDefault(True)
+    for part in more:
+        sheet.body.addWidget(part)
+    cancel = sheet.add_button("Cancel", sheet.reject)
     sheet.add_button(verb, lambda: sheet.attempt(work))
     sheet.present()
+    cancel.setFocus()

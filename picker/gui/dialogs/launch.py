@@ -5,18 +5,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFocusEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import READ_ONLY_AGENTS
+from picker.catalog.enrichment import Entry
 from picker.errors import Refusal
+from picker.gate.choices import whereabouts
 from picker.gate.plan import Plan
 from picker.gate.preview import preview
 from picker.gate.request import Request
 from picker.gui.home.model_table import CURE_LABELS
-from picker.gui.home.row_painter import ROW_HEIGHT, RowContent, paint_content, row_content
+from picker.gui.home.row_painter import ROW_HEIGHT, TEXT_LEFT, RowContent, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.painted_list import PaintedList
+from picker.gui.kit.painting import text_painter
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields, TextBlock
 from picker.gui.kit.widgets import frame, label
@@ -39,31 +42,52 @@ _TITLES = {
     "models_unavailable": "The provider is not answering",
     "model_not_offered": "That model is not on offer",
     "thinking_not_offered": "That thinking level is not on offer",
+    "budget_exceeded": "The budget is spent",
     "route_changed": "The route has changed",
 }
 _CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models"}
-_MOST_ROWS_SHOWN = 5
+_MOST_ROWS_SHOWN = 4
+_STAKES_HEIGHT = 17
+
+
+class Stakes(NamedTuple):
+    """What choosing a row would mean, beyond its model."""
+
+    payer: str
+    place: str
+    leaves: bool  # this computer
 
 
 class Option(NamedTuple):
     content: RowContent
     request: Request
     shown: Plan | None = None
+    stakes: Stakes | None = None
 
 
 class Options(PaintedList):
     def __init__(self, options: list[Option]) -> None:
-        super().__init__("Choices", ROW_HEIGHT)
+        super().__init__("Choices", ROW_HEIGHT + (_STAKES_HEIGHT if options and options[0].stakes else 0))
         self.options = options
-        self.set_count(len(options), 0)
+        self.set_count(len(options))
         # Half a row more shows that the list goes on.
-        self.setFixedHeight(int(ROW_HEIGHT * min(len(options), _MOST_ROWS_SHOWN + 0.5)))
+        self.setFixedHeight(int(self.row_height * min(len(options), _MOST_ROWS_SHOWN + 0.5)))
 
     def row_text(self, row: int) -> str:
-        return self.options[row].content.spoken()
+        option = self.options[row]
+        return ", ".join([option.content.spoken(), *(option.stakes[:2] if option.stakes else ())])
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         paint_content(painter, rect, self.options[row].content)
+        if stakes := self.options[row].stakes:
+            text, y, right = text_painter(12), rect.top() + ROW_HEIGHT + 2, rect.width() - 16
+            colour = "warning" if stakes.leaves else "good"
+            x = text.draw(painter, stakes.place, TEXT_LEFT, y, right - TEXT_LEFT, colour)
+            text.draw(painter, f" · {stakes.payer}", x, y, right - x, "dim")
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt's own would go to the first row, and Enter would then launch what nobody has chosen."""
+        self.viewport().update()
 
 
 class RefusalDialog(Sheet):
@@ -98,13 +122,20 @@ class RefusalDialog(Sheet):
             self.body.addWidget(laid_out(frame("card"), column(self.options, margins=(0, 5, 0, 5))))
             self.options.picked.connect(self._choose)
             self.options.entered.connect(self._choose)
+            self.options.moved.connect(self._offer_launch)
         self.add_button("Cancel", self.reject)
         self.cures = {
             cure: self.add_button(_CURE_BUTTONS[cure], self._curing(cure), primary=n == 0)
             for n, cure in reversed(list(enumerate(refusal.cures)))
         }
+        self.launch = self.add_button("Launch", lambda: self._choose(self.options.current()))
+        self.launch.hide()
         self.present()
-        self.options.setFocus()
+        (self.options if self.options.options else self).setFocus()
+
+    def _offer_launch(self) -> None:
+        self.fill_button(self.launch)
+        self.launch.show()
 
     def _curing(self, cure: str) -> Callable[[], None]:
         def ask() -> None:
@@ -116,7 +147,8 @@ class RefusalDialog(Sheet):
     def _choose(self, row: int) -> None:
         if self.is_open:
             self.accept()
-            self.chosen.emit(*self.options.options[row][1:])
+            option = self.options.options[row]
+            self.chosen.emit(option.request, option.shown)
 
 
 def _options(
@@ -144,8 +176,34 @@ def _options(
                 if plan.thinking != request.thinking != "default"
                 else content
             )
-            options.append(Option(content, replace(asked, thinking=plan.thinking or "default"), plan))
+            options.append(
+                Option(
+                    content,
+                    replace(asked, thinking=plan.thinking or "default"),
+                    plan,
+                    _stakes(snapshot, entry, plan),
+                )
+            )
     return options
+
+
+def _stakes(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
+    where, provider = whereabouts(snapshot, entry), snapshot.label(plan.provider)
+    leaves = not where or bool(where.machine)
+    payers = {
+        "login": f"uses your {plan.paid_by}",
+        "key": f"paid to {provider}",
+        "none": "nobody is paid" if entry.facts.local else "no key",
+    }
+    # A server on this computer may be a gateway, so only one that runs its own models is vouched for.
+    place = (
+        "Leaves this computer"
+        if leaves
+        else "Stays on this computer"
+        if entry.facts.local
+        else "To a local server"
+    )
+    return Stakes(payers[plan.payer], place, leaves)
 
 
 class PlanDialog(Sheet):

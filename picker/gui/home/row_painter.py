@@ -17,7 +17,7 @@ from picker.text import tokens
 
 ROW_HEIGHT = 48
 ACTION_WIDTH = 28
-_LEFT, _TEXT_LEFT, _RIGHT = 16, 54, 18
+_LEFT, TEXT_LEFT, _RIGHT = 16, 54, 18
 _PRICE_WIDTH, _CONTEXT_WIDTH = 108, 48
 _NARROW = 520
 CURE_WIDTH = 72
@@ -133,7 +133,7 @@ def paint_content(
     colour = "dim" if content.problem and not content.is_alarming else "text"
     x = (
         text_painter(13, 500).draw(
-            painter, content.title, _TEXT_LEFT, upper, right - _TEXT_LEFT, colour, is_id=True, marks=marks
+            painter, content.title, TEXT_LEFT, upper, right - TEXT_LEFT, colour, is_id=True, marks=marks
         )
         + 7
     )
@@ -161,14 +161,14 @@ def paint_content(
         text_painter(12).draw(
             painter,
             content.problem,
-            _TEXT_LEFT,
+            TEXT_LEFT,
             lower,
-            right - _TEXT_LEFT,
+            right - TEXT_LEFT,
             "warning" if content.is_alarming else "dim",
         )
     else:
         text_painter(12).draw(
-            painter, content.subtitle, _TEXT_LEFT, lower, right - _TEXT_LEFT, "dim", is_id=True, marks=marks
+            painter, content.subtitle, TEXT_LEFT, lower, right - TEXT_LEFT, "dim", is_id=True, marks=marks
         )
 
 

@@ -1,7 +1,8 @@
 """Rows, columns, and a row that wraps."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -60,6 +61,30 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setWidget(content)
     content.setAutoFillBackground(False)
     return area
+
+
+def set_tab_order(window: QWidget) -> None:
+    """As the layouts read. Qt's own is the order in which widgets were given a parent."""
+    stops = [part for part in _in_reading_order(window) if part.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    for first, second in pairwise(stops):
+        QWidget.setTabOrder(first, second)
+
+
+def _in_reading_order(whole: QWidget | QLayout | None) -> Iterator[QWidget]:
+    inner: list[QWidget | QLayout | None] = []
+    if isinstance(whole, QLayout):
+        items = filter(None, map(whole.itemAt, range(whole.count())))
+        inner = [item.widget() or item.layout() for item in items]
+    elif isinstance(whole, QScrollArea):
+        inner = [whole.widget()]
+    elif isinstance(whole, Flow):
+        inner = [*whole.parts]
+    elif whole:
+        inner = [whole.layout()]
+    for part in inner:
+        if isinstance(part, QWidget):
+            yield part
+        yield from _in_reading_order(part)
 
 
 class Flow(QWidget):

@@ -3,13 +3,14 @@
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from picker.errors import PickerError
 from picker.gui.kit.banner import Banner
-from picker.gui.kit.layouts import column, row, scrolling
-from picker.gui.kit.widgets import Action, button, label, rule
+from picker.gui.kit.input_guard import guard_of, is_enter
+from picker.gui.kit.layouts import column, row, scrolling, set_tab_order
+from picker.gui.kit.widgets import Action, button, label, restyle, rule
 from picker.gui.threads import spawn
 
 
@@ -31,6 +32,7 @@ class Sheet(QDialog):
         self._scrim = _Scrim(parent.window())
         self._scrim.resize(self.screen().virtualSize())
         self._is_closed = self._is_busy = False
+        self._filled: QPushButton | None = None
         self.title = label(title, "title", wrap=True)
         self.notice = Banner()
         self.head = column(self.title, margins=(20, 18, 20, 8))
@@ -41,10 +43,33 @@ class Sheet(QDialog):
         self.setLayout(column(self.head, (self._scroll, 1), foot, margins=1, spacing=0))
 
     def add_button(self, text: str, action: Action, *, primary: bool = False) -> QPushButton:
-        made = button(text, action, "primary" if primary else "")
+        made = button(text, action)
         self.buttons.addWidget(made)
-        made.setDefault(primary)
+        if primary:
+            self.fill_button(made)
         return made
+
+    def fill_button(self, chosen: QPushButton) -> None:
+        """Makes it the one that Enter presses."""
+        if self._filled:
+            restyle(self._filled, "kind", "")
+        self._filled = chosen
+        restyle(chosen, "kind", "primary")
+        chosen.setDefault(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Someone who has tabbed to Cancel does not mean Launch.
+        focused = self.focusWidget()
+        if not (is_enter(event) and isinstance(focused, QPushButton) and focused is not self._filled):
+            super().keyPressEvent(event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        guard_of(self).hold(clicks_too=True)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        set_tab_order(self)  # now, since pages and rows come and go
+        return super().focusNextPrevChild(forwards)
 
     def present(self, height: int | None = None) -> None:
         """As tall as its content, and never larger than the window that it belongs to."""
@@ -93,5 +118,7 @@ class Sheet(QDialog):
         if not self._is_closed:
             self._scrim.hide()
             self._scrim.deleteLater()
+            if parent := self.parentWidget():
+                guard_of(parent).hold(clicks_too=False)
         self._is_closed = True
         super().done(result)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QHideEvent
+from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from picker.agents.registry import AGENT_NAMES
@@ -23,6 +23,7 @@ from picker.gui.data.saved_state import SavedState, most_recent, write_state
 from picker.gui.home.page import Home
 from picker.gui.home.welcome import greeting
 from picker.gui.kit.banner import Banner
+from picker.gui.kit.input_guard import guard_of
 from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.theme import apply_theme, font
 from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
@@ -143,6 +144,9 @@ class Window(QMainWindow):
             self._save_state()
         else:
             self.quit_asked.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        guard_of(self)
 
     def hideEvent(self, event: QHideEvent) -> None:
         QTimer.singleShot(100, self, collect_everything)
