@@ -138,7 +138,11 @@ class Consent(NamedTuple):
     project: str | None
     folder: str
     agent: str | None  # a coding agent that wants to run
-    route: str | None  # a paid route that it wants to bill
+    route: str | None  # a paid model that it wants to bill, as `task_routes` names it
+    limit: int | None  # the number of tasks that its tree wants to go past
+    most_access: str  # that its callers can pass on
+    model: str  # this and the price as the person reads them
+    price: str
 
 
 class ConsentNeeded(Refusal):

@@ -5,6 +5,7 @@ import sys
 import click
 
 from picker.cli import common
+from picker.config.settings import TaskAccess
 from picker.errors import PickerError
 from picker.state.context import Context
 from picker.tasks import approvals
@@ -30,17 +31,22 @@ def authorize(task_id: str | None) -> None:
         common.print_fields(
             [*review.fields.items(), *([("Cannot run", review.problem)] if review.problem else [])]
         )
-        if not is_person:
-            continue
-        yes = [] if review.problem else ["read", "edit"] if review.asks_for_access else ["approve"]
-        decision = click.prompt(
-            "Your decision", type=click.Choice([*yes, "reject", "later"]), default="later"
-        )
-        if decision == "reject":
-            approvals.reject(context, proposal)
-            click.echo("Rejected.")
-        elif decision != "later":
-            approvals.approve(context, review, "edit" if decision == "edit" else "read")
-            click.echo("Approved and applied.")
+        if is_person:
+            _decide(context, review)
     if pending and not is_person:
         raise PickerError("only a person decides: run this in a terminal, or use the window")
+
+
+def _decide(context: Context, review: approvals.Review) -> None:
+    yes = [] if review.problem else ["once", "allow"] if review.offers_once else ["approve"]
+    decision = click.prompt("Your decision", type=click.Choice([*yes, "reject", "later"]), default="later")
+    if decision == "reject":
+        approvals.reject(context, review.proposal)
+        click.echo("Rejected.")
+    elif decision != "later":
+        access: TaskAccess = "read"
+        if review.accesses:
+            common.print_fields((name, approvals.ACCESS_MEANINGS[name]) for name in review.accesses)
+            access = click.prompt("The agent's access", type=click.Choice(review.accesses), default=access)
+        approvals.approve(context, review, access, once=decision == "once")
+        click.echo("Allowed. Tell the agent to try again." if review.offers_once else "Approved and applied.")

@@ -8,7 +8,7 @@ from picker.errors import Cure, PickerError, ProviderError, Refusal
 from picker.gate.budget import check_unspent, lineage_of
 from picker.gate.choices import choices_for, whereabouts
 from picker.gate.command import check_prompt, describe
-from picker.gate.consent import with_consent
+from picker.gate.consent import Standing, with_consent
 from picker.gate.fresh_lists import FreshLists
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request, check_shape
@@ -18,11 +18,11 @@ from picker.state.projects import find_project
 from picker.system.worktrees import check_repository
 
 
-def authorize(context: Context, request: Request, caller: Caller) -> Plan:
+def authorize(context: Context, request: Request, caller: Caller, standing: Standing | None = None) -> Plan:
     """The plan for exactly what was asked, or a Refusal. It blocks while lists are read, and starts nothing."""
     check_shape(request)
     try:
-        return _Gate(context, request, caller).plan()
+        return _Gate(context, request, caller, standing or Standing((caller.parent,))).plan()
     except Refusal:
         raise
     except PickerError as error:  # broken settings, a worktree with no repository, a preset's arguments
@@ -30,10 +30,11 @@ def authorize(context: Context, request: Request, caller: Caller) -> Plan:
 
 
 class _Gate:
-    def __init__(self, context: Context, request: Request, caller: Caller) -> None:
+    def __init__(self, context: Context, request: Request, caller: Caller, standing: Standing) -> None:
         self._context = context
         self._request = request
         self._caller = caller
+        self._standing = standing
         self._lists = FreshLists(context)
         self._project = find_project(
             self._lists.snapshot.settings, request.project, caller.folder, caller.project
@@ -64,7 +65,7 @@ class _Gate:
         if caller.parent:
             check_unspent(self._context, lineage_of(self._context, caller.parent_id), caller.parent.budget)
         if caller.door == "task":
-            plan = with_consent(self._lists.snapshot, self._project, plan, caller.parent)
+            plan = with_consent(self._lists.snapshot, self._project, plan, self._standing)
         if plan.agent != CHAT:
             describe(self._context, plan)  # raises for a plan that the agent cannot keep to
             if request.prompt:

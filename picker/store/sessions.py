@@ -39,9 +39,10 @@ class Session(NamedTuple):
 
 
 _COLUMNS = ", ".join(Session._fields)
-_TREE = """WITH RECURSIVE tree (id) AS
-    (SELECT ? UNION SELECT task.id FROM sessions AS task JOIN tree ON task.parent_id = tree.id)
+_TREES = """WITH RECURSIVE tree (id) AS
+    ({roots} UNION SELECT task.id FROM sessions AS task JOIN tree ON task.parent_id = tree.id)
     SELECT id FROM tree"""
+_TREE = _TREES.format(roots="SELECT ?1")
 
 
 class Sessions:
@@ -54,7 +55,7 @@ class Sessions:
         """A session that is starting, and that this process answers for until another takes it over."""
         session = Session(
             os.urandom(6).hex(), now(), title, **_summary(plan), state="starting", parent_id=parent_id
-        )._replace(**_this_process())
+        )._replace(**this_process())
         marks = ", ".join("?" * len(session))
         self._database.write(
             f"INSERT INTO sessions ({_COLUMNS}, plan) VALUES ({marks}, ?)", *session, json.dumps(plan)
@@ -63,12 +64,12 @@ class Sessions:
 
     def reopen(self, session_id: str, plan: dict[str, Any]) -> bool:
         """Ended, however -> starting, in this process and on this plan."""
-        fresh = {"state": "starting", "exit_code": None, "detail": None, **_this_process()}
+        fresh = {"state": "starting", "exit_code": None, "detail": None, **this_process()}
         return self._update(session_id, f"NOT {_IS_LIVE}", **fresh, **_plan_columns(plan))
 
     def take_over(self, session_id: str) -> bool:
         """Starting in another process -> starting in this one."""
-        return self._update(session_id, "state = 'starting'", **_this_process())
+        return self._update(session_id, "state = 'starting'", **this_process())
 
     def mark_running(self, session_id: str) -> bool:
         """Live in this process -> running. False, like the next two, once it has been stopped."""
@@ -120,15 +121,22 @@ class Sessions:
         self.require(session_id)
         return self._select(f"WHERE id IN ({_TREE}) ORDER BY rowid", session_id)
 
+    def count_hosted_tasks(self, pid: int | None, pid_started: float | None) -> int:
+        """Those that a process has run for a caller that Picker did not start, with their own tasks."""
+        roots = "SELECT id FROM sessions WHERE parent_id = '' AND pid = ? AND pid_started = ?"
+        return len(self._database.read(_TREES.format(roots=roots), pid, pid_started))
+
     def delete(self, session_id: str) -> None:
         """With its tasks, and all that any of them said, proposed or was answered."""
         is_named = (
             f"EXISTS (SELECT 1 FROM ({_TREE}) AS own WHERE instr(caller || arguments || result, own.id))"
         )
+        is_its_question = f"""CASE WHEN json_valid(record) THEN json_extract(record, '$.prompt') END
+            IN (SELECT text FROM messages WHERE session_id IN ({_TREE}))"""
         with self._database.transaction() as connection:
             for rows in (
+                f"proposals WHERE task_id IN ({_TREE}) OR {is_its_question}",
                 f"messages WHERE session_id IN ({_TREE})",
-                f"proposals WHERE task_id IN ({_TREE})",
                 f"tool_calls WHERE {is_named}",
                 f"sessions WHERE id IN ({_TREE})",
             ):
@@ -177,7 +185,7 @@ def _is_ours() -> str:
     return f"{_IS_LIVE} AND pid = {os.getpid()}"
 
 
-def _this_process() -> dict[str, Any]:
+def this_process() -> dict[str, Any]:
     import psutil
 
     return {"pid": os.getpid(), "pid_started": psutil.Process().create_time()}

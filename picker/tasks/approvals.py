@@ -3,11 +3,13 @@
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from picker.catalog.names import read_model_string
 from picker.config.edits import Change, Document, membership, setting
+from picker.config.settings import TaskAccess
 from picker.errors import PickerError
+from picker.gate.consent import ACCESSES
 from picker.gate.plan import summary
 from picker.sessions.resume import plan_of
 from picker.sessions.stop import restart_session
@@ -19,8 +21,14 @@ from picker.store.proposals import StoredProposal
 from picker.system.files import locked
 from picker.tasks.proposals import CODER, SET_MODEL, TASK_CONSENT, checked_change, log_step, read_record
 from picker.tasks.signatures import Signer
+from picker.tasks.trees import MOST_IN_A_TREE
 
-Access = Literal["read", "edit"]
+ACCESS_MEANINGS: dict[TaskAccess, str] = {
+    "read": "It reads files, and changes none.",
+    "edit": "It also writes files in its folder. It has no shell, or one that is confined to that folder.",
+    "full": "It edits files and runs any shell command as you, unasked: in any folder, and on the network.",
+}
+_LONGEST_SHOWN_PROMPT = 20_000
 
 
 class Review(NamedTuple):
@@ -31,17 +39,16 @@ class Review(NamedTuple):
     fields: dict[str, str]
     change: dict[str, Any]
     problem: str | None = None  # why it cannot be approved now
-
-    @property
-    def asks_for_access(self) -> bool:
-        return self.change.get("type") == TASK_CONSENT and bool(self.change["agent"])
+    accesses: tuple[TaskAccess, ...] = ()  # to choose from, when a coding agent wants to run
+    offers_once: bool = False
 
 
 def headline(context: Context, proposal: StoredProposal) -> str:
     record = read_record(proposal)
     if record.get("type") == TASK_CONSENT:
         where = record.get("project") or Path(str(record.get("folder"))).name
-        return f"{where} › tasks on {record.get('agent') or record.get('route')}"
+        wanted = record.get("agent") or record.get("route")
+        return f"{where} › task on {wanted}" if wanted else f"{where} › more tasks"
     session = context.store.sessions.get(proposal.task_id)
     where = session.project if session and record.get("scope") == CODER else record.get("scope")
     return f"{where} › {record.get('proposed_model')}"
@@ -56,7 +63,7 @@ def review(context: Context, proposal: StoredProposal) -> Review:
         return _review_consent(context, proposal, record)
     except PickerError as error:
         problem = str(error)
-    except (KeyError, TypeError, AttributeError):
+    except (KeyError, TypeError, AttributeError, ValueError):
         problem = "its record is damaged"
     return Review(
         proposal,
@@ -98,25 +105,45 @@ def _review_consent(context: Context, proposal: StoredProposal, record: dict[str
     stem = project.folder.name or "project"
     free_names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     name = project.name or next(name for name in free_names if name not in settings.projects)
-    fields = {"Project": name if project.name else f"{name}, which will be registered for {project.folder}"}
-    if record["agent"]:
-        fields["Agents"] = (
-            f"{ALL_ABILITIES[record['agent']].label} asked; any coding agent may then run unattended"
-        )
-    if record["route"]:
-        fields["Billing"] = f"tasks may then bill {record['route']}"
-    path = None if project.name else str(project.folder)
+    agent, route, limit = record["agent"], record["route"], record.get("limit")
+    lasting = (
+        agent and f"any coding agent may run unattended as a task in {name}, with the access that you choose",
+        route and f"tasks in {name} may bill {route if ':' in route else f'any model on {route}'}",
+        limit and f"this session may start {MOST_IN_A_TREE} more tasks",
+        (agent or route) and not project.name and f"{project.folder} becomes the project {name}",
+    )
+    prompt = record.get("prompt", "")  # a question that an earlier version stored names no task
+    unshown = len(prompt) - _LONGEST_SHOWN_PROMPT
+    fields = {
+        "Model": record.get("model") or (agent and ALL_ABILITIES[agent].label),
+        "Price": record.get("price"),
+        "Folder": str(project.folder),
+        "So far": limit and f"this session has reached its limit of {limit} tasks",
+        "Once": prompt and "this one task may run, when the agent asks for it again",
+        "Allow": "; ".join(effect for effect in lasting if effect),
+        "Prompt": prompt[:_LONGEST_SHOWN_PROMPT]
+        + (f"… and {unshown:,} more characters" if unshown > 0 else ""),
+    }
     change = {
         "type": TASK_CONSENT,
         "project": name,
-        "path": path,
-        "agent": record["agent"],
-        "route": record["route"],
+        "path": None if project.name else str(project.folder),
+        "agent": agent,
+        "route": route,
+        "limit": limit,
+        "tree": record.get("tree"),
     }
-    return Review(proposal, f"Allow tasks in {name}?", fields, change)
+    return Review(
+        proposal,
+        f"Allow this task in {name}?" if prompt else f"Allow tasks in {name}?",
+        {label: text for label, text in fields.items() if text},
+        change,
+        accesses=ACCESSES[: ACCESSES.index(record.get("most_access", "full")) + 1] if agent else (),
+        offers_once=bool(prompt),
+    )
 
 
-def approve(context: Context, shown: Review, access: Access = "read") -> None:
+def approve(context: Context, shown: Review, access: TaskAccess = "read", *, once: bool = False) -> None:
     """Raises PickerError if what would happen is no longer what was shown."""
     current = review(context, shown.proposal)
     if current.problem:
@@ -124,8 +151,8 @@ def approve(context: Context, shown: Review, access: Access = "read") -> None:
         raise PickerError(f"it cannot be approved: {current.problem}")
     signer = Signer(context.paths.data)
     with locked(signer.lock):
-        content = {"proposal": list(_identity(shown.proposal)), "shown": shown.fields, "access": access}
-        approval = signer.sign(content | {"change": shown.change})
+        content = {"shown": shown.fields, "change": shown.change, "access": access, "once": once}
+        approval = signer.sign(shown.proposal, content)
         if current != shown or not context.store.proposals.move(shown.proposal, "approved", approval):
             log_step(context, "approved", shown.proposal, "denied")
             raise PickerError("it has changed since it was shown, so nothing was approved")
@@ -147,12 +174,12 @@ def apply_approved(context: Context) -> None:
     with locked(signer.lock):
         verified = []
         for proposal in proposals.in_state("approved"):
-            signed = signer.verified(proposal.approval)
-            if signed and tuple(signed["proposal"]) == _identity(proposal):
-                verified.append((proposal, signed))
-            else:
+            signed = signer.approval_of(proposal)
+            if signed is None:
                 proposals.move(proposal, "invalid")
                 log_step(context, "applied", proposal, "denied", reason="not_verified")
+            elif not signed.get("once"):  # which waits for its task
+                verified.append((proposal, signed))
         for proposal, signed in sorted(verified, key=lambda pair: -pair[1]["sequence"]):
             change = signed["change"]
             target = repr([change["type"], change["project"], change.get("scope", proposal.id)])
@@ -160,7 +187,8 @@ def apply_approved(context: Context) -> None:
                 proposals.move(proposal, "superseded")
                 log_step(context, "applied", proposal, "denied", reason="used_or_outdated")
                 continue
-            context.edit_settings(_settings_change(change, signed["access"]))
+            if change["type"] == SET_MODEL or change["agent"] or change["route"]:
+                context.edit_settings(_settings_change(change, signed["access"]))
             signer.spend(target, signed["sequence"])
             proposals.move(proposal, "applied")
             log_step(context, "applied", proposal)
@@ -168,11 +196,7 @@ def apply_approved(context: Context) -> None:
                 _move_session(context, proposal, change["model"])
 
 
-def _identity(proposal: StoredProposal) -> tuple[str, ...]:
-    return proposal.id, proposal.task_id, proposal.record
-
-
-def _settings_change(change: dict[str, Any], access: Access) -> Change:
+def _settings_change(change: dict[str, Any], access: TaskAccess) -> Change:
     project = ("projects", change["project"])
     if change["type"] == SET_MODEL:
         table = project if change["scope"] == CODER else (*project, "presets", change["scope"])

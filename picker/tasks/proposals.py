@@ -58,11 +58,20 @@ def propose_model(
     return record
 
 
-def ask_for_consent(context: Context, task_id: str, consent: Consent) -> None:
-    record = {"type": TASK_CONSENT, **consent._asdict()}
+def consent_question(consent: Consent, caller_id: str, tree: str, prompt: str) -> dict[str, Any]:
+    return {"type": TASK_CONSENT, **consent._asdict(), "caller": caller_id, "tree": tree, "prompt": prompt}
+
+
+def is_alike(record: dict[str, Any], question: dict[str, Any]) -> bool:
+    """Whether they differ in the prompt at most."""
+    return record | {"prompt": None} == question | {"prompt": None}
+
+
+def ask_for_consent(context: Context, question: dict[str, Any]) -> None:
+    """An agent that keeps trying puts one question to the person, not one for each try."""
     pending = context.store.proposals.in_state("pending")
-    if len(pending) < MOST_PENDING and record not in map(read_record, pending):
-        _add(context, task_id, record)
+    if len(pending) < MOST_PENDING and not any(is_alike(read_record(asked), question) for asked in pending):
+        _add(context, question["caller"], question)
 
 
 def checked_change(context: Context, task_id: str, model: str, scope: str) -> tuple[Project, Plan]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from picker.store.proposals import StoredProposal
 from picker.system.files import write_atomically
 
 
@@ -19,18 +20,21 @@ class Signer:
         self._key_file = data / "approvals.key"
         self._used_file = data / "approvals.used"
 
-    def sign(self, content: dict[str, Any]) -> str:
+    def sign(self, proposal: StoredProposal, content: dict[str, Any]) -> str:
         # Later than all that were used, even if the clock has been set back.
         sequence = max(time.time_ns(), *(used + 1 for used in self._used().values()), 0)
-        payload = json.dumps(content | {"sequence": sequence}, sort_keys=True)
+        payload = json.dumps(
+            content | {"proposal": _identity(proposal), "sequence": sequence}, sort_keys=True
+        )
         return json.dumps({"payload": payload, "signature": self._signature(payload)})
 
-    def verified(self, approval: str | None) -> dict[str, Any] | None:
-        """What was signed, or None for anything that this key did not sign."""
+    def approval_of(self, proposal: StoredProposal) -> dict[str, Any] | None:
+        """What was signed, or None for anything that this key did not sign for this proposal."""
         with suppress(ValueError, TypeError, KeyError, AttributeError):
-            signed = json.loads(approval or "")
+            signed = json.loads(proposal.approval or "")
             if hmac.compare_digest(signed["signature"], self._signature(signed["payload"])):
-                return dict(json.loads(signed["payload"]))
+                content = dict(json.loads(signed["payload"]))
+                return content if content["proposal"] == _identity(proposal) else None
         return None
 
     def is_spent(self, target: str, sequence: int) -> bool:
@@ -54,3 +58,7 @@ class Signer:
         if not self._key_file.exists():
             write_atomically(self._key_file, os.urandom(32))
         return hmac.new(self._key_file.read_bytes(), payload.encode(), "sha256").hexdigest()
+
+
+def _identity(proposal: StoredProposal) -> list[str]:
+    return [proposal.id, proposal.task_id, proposal.record]

@@ -6,9 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from picker.catalog.abilities import CHAT
 from picker.errors import ConsentNeeded, PickerError, Refusal
 from picker.events import Event, ToolCall
 from picker.gate.authorize import authorize
+from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request
 from picker.sessions.launch_log import logging_refusals
 from picker.sessions.pending import PendingSession
@@ -18,7 +20,8 @@ from picker.state.context import Context
 from picker.system.files import locked
 from picker.system.threads import in_thread
 from picker.system.worktrees import remove_if_unused
-from picker.tasks.proposals import ask_for_consent
+from picker.tasks.proposals import ask_for_consent, consent_question, is_alike
+from picker.tasks.trees import Pass, Tree, tree_of, use_pass, waiting_passes
 
 DEEPEST = 2
 MOST_PER_CALLER = 4
@@ -65,29 +68,51 @@ async def run_task(
 
 def _begin(context: Context, request: Request, caller: Caller) -> PendingSession:
     with logging_refusals(context, request, caller):
-        _check_bounds(context, caller)
+        while True:
+            tree = _within_bounds(context, caller)
+            plan, once = _authorized(context, request, caller, tree)
+            # Counted again under a lock, since callers in other processes race for the same places.
+            with locked(context.paths.data / "tasks.lock"):
+                if _within_bounds(context, caller) == tree and (once is None or use_pass(context, once)):
+                    return open_session(context, request, caller, plan)
+
+
+def _authorized(context: Context, request: Request, caller: Caller, tree: Tree) -> tuple[Plan, Pass | None]:
+    """The plan, and the person's "Once" if it takes one. Without their consent, they are asked."""
+    standing, once = tree.standing, None
+    while True:
         try:
-            plan = authorize(context, request, caller)
+            return authorize(context, request, caller, standing), once
         except ConsentNeeded as needed:
-            ask_for_consent(context, caller.parent_id or "", needed.consent)
-            raise
-        # Counted again under a lock, since callers in other processes race for the same places.
-        with locked(context.paths.data / "tasks.lock"):
-            _check_bounds(context, caller)
-            return open_session(context, request, caller, plan)
+            question = consent_question(
+                needed.consent, caller.parent_id or "", tree.name, request.prompt or ""
+            )
+            passes = [given for given in waiting_passes(context) if is_alike(given.question, question)]
+            once = next((given for given in passes if given.question == question), None)
+            if once is None:
+                with locked(context.paths.data / "tasks.lock"):
+                    ask_for_consent(context, question)
+                needed.detail = _reminder(passes[0], caller) if passes else None
+                raise
+            standing = standing._replace(once=needed.consent, once_access=once.access)
 
 
-def _check_bounds(context: Context, caller: Caller) -> None:
-    sessions = context.store.sessions
-    depth, ancestor = 1, sessions.get(caller.parent_id or "")
-    while ancestor and ancestor.parent_id is not None and depth <= DEEPEST:
-        depth, ancestor = depth + 1, sessions.get(ancestor.parent_id)
-    if depth > DEEPEST:
+def _reminder(waiting: Pass, caller: Caller) -> str:
+    # A chat's model is not sent the tool calls of its earlier turns.
+    is_chat = caller.parent is not None and caller.parent.agent == CHAT
+    prompt = f"this prompt: {waiting.question['prompt']}" if is_chat else "the prompt that you sent before"
+    return f"The person has allowed one such task, with exactly {prompt}"
+
+
+def _within_bounds(context: Context, caller: Caller) -> Tree:
+    sessions, tree = context.store.sessions, tree_of(context, caller.parent_id)
+    if tree.depth > DEEPEST:
         raise Refusal("task_limit", f"tasks nest at most {DEEPEST} deep; do this one yourself")
     parents = [session.parent_id for session in sessions.live() if session.parent_id is not None]
     if len(parents) >= MOST_AT_ONCE or parents.count(caller.parent_id or "") >= MOST_PER_CALLER:
         limits = f"{MOST_PER_CALLER} for one caller and {MOST_AT_ONCE} in all"
         raise Refusal("task_limit", f"too many tasks are running ({limits}); wait for one to end")
+    return tree
 
 
 def _abandon(beginning: Future[PendingSession]) -> None:

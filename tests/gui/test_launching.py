@@ -219,7 +219,7 @@ def test_markup_can_neither_load_nor_run_anything(home, lab, open_window, monkey
 
 
 def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_window, monkeypatch):
-    home.write(lab_settings(lab) + shop(home, 'model = "lab:coder-large"'))
+    home.write(lab_settings(lab) + shop(home, 'model = "lab:coder-large"\ntask_routes = ["lab"]'))
     notified = []
     monkeypatch.setattr(tray, "_notify_over_dbus", notified.append)
 
@@ -251,7 +251,7 @@ def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_wi
     QTest.keyClick(dialog, Qt.Key.Key_Return)
     settle()
     assert "Cheaper." in dialog.fields.toPlainText() and driver.window.history.pending
-    click(dialog.approving["read"])
+    press(dialog, "Approve")
     wait(
         lambda: (
             driver.window.pages.page.composer.model.value() == "coder-small"

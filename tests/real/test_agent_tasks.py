@@ -43,7 +43,7 @@ def project(rig, access):
     ],
 )
 def test_an_agent_lists_models_is_refused_a_task_and_succeeds_with_a_choice(rig, agent, kind):
-    rig.configure(more=project(rig, "edit"))
+    rig.configure(more=project(rig, "edit") + 'task_routes = ["lab"]')
     seen = {}
 
     def script(request):

@@ -15,7 +15,7 @@ from tests.support.home import lab_settings
 from tests.support.stubs import install_agent
 from tests.support.wires import Call
 
-PROJECT_MODEL = 'model = "lab:coder-large"\n'
+PROJECT_MODEL = 'model = "lab:coder-large"\ntask_routes = ["lab:coder-small"]\n'
 
 
 @pytest.fixture
@@ -131,10 +131,10 @@ def test_another_paid_route_needs_consent_and_a_free_one_does_not(home, lab, ser
     home.write(lab_settings(lab) + others + shop(home, PROJECT_MODEL))
     assert task(home, model="gratis")["status"] == "completed"
     assert task(home, ended_session(home, model="dear"), model="dear")["status"] == "completed"
-    assert 'bill "paid"' in json.dumps(task(home, model="dear")).replace("\\", "")
+    assert 'bill "paid:dear"' in json.dumps(task(home, model="dear")).replace("\\", "")
     consent(home)
     rules = home.context().snapshot().settings.projects["shop"]
-    assert (rules.task_routes, rules.task_access) == (["paid"], None)
+    assert (rules.task_routes, rules.task_access) == (["lab:coder-small", "paid:dear"], None)
     assert task(home, model="dear")["status"] == "completed"
 
 

@@ -21,7 +21,9 @@ LEVELS = ["off", "low", "medium", "high"]
 
 def test_the_official_client_accepts_every_schema_and_result(home, lab):
     home.write(
-        'aliases = { fast = "lab:coder-small" }\n' + lab_settings(lab) + shop(home, 'model = "coder-large"')
+        'aliases = { fast = "lab:coder-small" }\n'
+        + lab_settings(lab)
+        + shop(home, 'model = "coder-large"\ntask_routes = ["lab"]')
     )
 
     async def talk():
@@ -200,7 +202,7 @@ def test_a_task_reports_progress_and_can_be_cancelled(home, lab):
     parent = ended_session(home, model="coder-large")
     with mcp_server(home, "--session", parent) as server:
         assert parent in server.greeting["instructions"]
-        arguments = {"prompt": "hi", "kind": "subagent", "model": "coder-small"}
+        arguments = {"prompt": "hi", "kind": "subagent", "model": "coder-large"}
         asked = server.send(
             "tools/call", {"name": "task", "arguments": arguments, "_meta": {"progressToken": "t"}}
         )
