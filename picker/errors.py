@@ -3,6 +3,7 @@
 PickerError
     InvalidValueError, FileError, SavedMeanwhileError   the settings and the policy
     KeyNotFoundError, ProviderError, ProbeError         providers and agents
+    DoubtError                                          a form
     Refusal                                             the gate
         ConsentNeeded
     AgentError, StoppedError                            a session's run
@@ -95,6 +96,10 @@ class ProviderError(PickerError):
 
 class ProbeError(PickerError):
     """An agent's failure to tell its version, logins or models."""
+
+
+class DoubtError(PickerError):
+    """What is about to be saved looks wrong, but the person may know better."""
 
 
 class Refusal(PickerError):  # noqa: N818 - the product's own word for it
