@@ -10,6 +10,7 @@ from picker.config.settings import Payer, TaskAccess
 from picker.state.explanations import prices
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
+from picker.text import dollars
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def summary_lines(snapshot: Snapshot, plan: Plan, *, narrow: bool = False) -> li
     runs = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
     level = f"{plan.thinking or 'default'} thinking"
     bill = [plan.paid_by, None if plan.payer == "login" else prices(plan.facts)]
+    bill += [f"{dollars(plan.budget)} budget"] if plan.budget else []
     lines: list[list[str | None]] = (
         [[runs], bill, [level, plan.endpoint]] if narrow else [[runs, level], [*bill, plan.endpoint]]
     )
