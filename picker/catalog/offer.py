@@ -51,6 +51,13 @@ class _Account:
         selection = select(tables)
         models, skipped = self.enricher.enrich(selection.routes)
         self.offer = Offer(models, self.enricher.enrich(selection.hidden)[0], selection.left_out | skipped)
+        # After routing, so that a rejected key never sends its models to another payer.
+        self.rejected: dict[str, Entry] = {}
+        if rejected := {name for name, state in tables.providers.items() if state.is_key_rejected}:
+            for found in (self.offer.models, self.offer.hidden):
+                for entry in [entry for entry in found.values() if entry.route.provider in rejected]:
+                    self.rejected[entry.id] = found.pop(entry.id)
+                    self.offer.left_out[entry.id] = Reason("key_rejected", entry.route.provider)
 
 
 class Inventory:
@@ -135,6 +142,7 @@ class Inventory:
         """One model as the agent would run it, or why it would not."""
         provider, _, model = model_id.partition(":")
         keyed = None if payer == "login" else self._keyed.offer.entry(model_id)
+        rival = None if payer == "login" else keyed or self._keyed.rejected.get(model_id)
         reason = None
         for login, account in self._accounts(agent, payer):
             if login.provider != provider:
@@ -142,7 +150,7 @@ class Inventory:
             entry = account.offer.entry(model_id)
             if entry is None and _serves(login, model_id):
                 entry = self._unlisted(login, model)
-            if entry and self._login_wins(entry, keyed):
+            if entry and self._login_wins(entry, rival):
                 return self._narrowed(entry, self.agents[agent], scope)
             placed = account.router.place(provider, model)
             reason = placed if isinstance(placed, Reason) else placed.missed

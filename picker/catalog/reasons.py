@@ -8,6 +8,7 @@ Code = Literal[
     "policy_denied",
     "provider_disabled",
     "no_key",
+    "key_rejected",
     "not_listed",
     "no_route",
     "login_only",

@@ -69,6 +69,7 @@ class ProviderState(NamedTuple):
     login_models: Container[str] | None = None  # when a login pays: all that it serves
     facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
     wires: tuple[str, ...] = ("chat",)  # preferred first
+    is_key_rejected: bool = False
 
 
 class Policy(NamedTuple):

@@ -60,6 +60,8 @@ def _explanation(
             return Explanation(f"{served_by} needs a key", remedy, "add_key")
         case "no_key":
             return Explanation(f"{served_by} is not set up", use_login or "add it as a provider")
+        case "key_rejected":
+            return Explanation(f"{served_by} rejected its key", use_login or "replace the key", "add_key")
         case "not_listed" if provider and not provider.discovers:
             return Explanation(
                 f"it is not declared for {served_by}", "add it to the provider's models", "declare"

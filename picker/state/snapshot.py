@@ -81,6 +81,7 @@ class InventoryInputs(NamedTuple):
     route_priority: list[str] | None
     route_overrides: dict[str, str]
     aliases: dict[str, str]
+    rejected_keys: list[str]  # providers that have never given a list for that reason
 
 
 def may_ask(provider: Provider, policy: AdminPolicy) -> bool:
@@ -115,6 +116,7 @@ def check_references(settings: Settings, providers: Mapping[str, Provider]) -> N
 def build_inventory(given: InventoryInputs) -> Inventory:
     gateways = {p.id: Gateway(p.preset.resells) for p in given.providers if p.preset.resells}
     states = {p.id: _state(p, given.lists.get(p.id), given.models_dev.get(p.id, {})) for p in given.providers}
+    states |= {name: states[name]._replace(is_key_rejected=True) for name in given.rejected_keys}
     aliases = builtin_aliases(_served_by_vendors(given))
     aliases |= {alias: aliases.get(target, target) for alias, target in given.aliases.items()}
     default_priority = [DIRECT, *(name for name in gateways if states[name].configured)]
