@@ -6,9 +6,10 @@ import click
 
 from picker.catalog.abilities import CHAT
 from picker.chat.runner import BUILT_INS
+from picker.cli.chat_input import chat_input
 from picker.cli.common import print_error, print_json
 from picker.errors import AgentError, PickerError, Refusal
-from picker.events import Event, Text, ToolCall
+from picker.events import Event, Notice, Text, ToolCall
 from picker.gate.authorize import authorize
 from picker.gate.plan import summary
 from picker.gate.request import Caller, Request
@@ -25,9 +26,11 @@ def run(context: Context, pending: PendingSession, request: Request, as_json: bo
     """The exit status."""
     try:
         if request.headless or request.window:
-            answer = until_interrupted(pending.run(BUILT_INS))
+            answer = until_interrupted(pending.run(BUILT_INS, _print_notice))
             if as_json:
-                print_json(pending.report() | ({"answer": answer} if request.headless else {}))
+                print_json(
+                    pending.report() | ({"answer": answer, **pending.receipt()} if request.headless else {})
+                )
             elif request.headless:
                 click.echo(strip_controls(answer) if sys.stdout.isatty() else answer, color=True)
             else:
@@ -43,31 +46,64 @@ def run(context: Context, pending: PendingSession, request: Request, as_json: bo
 
 def _attend(context: Context, pending: PendingSession) -> int:
     """An agent that has started tells its own errors on the screen, and its status is the command's."""
+    notices: list[Notice] = []
+
+    def keep(event: Event) -> None:
+        if isinstance(event, Notice) and event.is_lasting:
+            notices.append(event)
+
     try:
-        until_interrupted(pending.run(BUILT_INS))
+        until_interrupted(pending.run(BUILT_INS, keep))
     except AgentError:
         pending.started.result()
+    finally:
+        for notice in notices:  # only now, since the screen was the agent's
+            _print_notice(notice)
     return context.store.sessions.require(pending.id).exit_code or 0
 
 
 def _converse(context: Context, pending: PendingSession) -> int:
     """A chat in this terminal. Ctrl-C stops an answer; Ctrl-D leaves."""
-    status, shown = _print_answer(pending), pending.plan
-    while True:
-        if sys.stdin.isatty():
-            click.echo("\n› ", nl=False, err=True)
-        if not (line := sys.stdin.readline()):
-            return status
-        if not line.strip():
-            continue
-        try:
-            status = _print_answer(resume(context, pending.id, Request(prompt=line.strip()), "cli", shown))
-        except Refusal as refusal:
-            status = 1
-            print_error(refusal)
-            if refusal.code == "route_changed":
-                shown = authorize(context, Request(), Caller.resuming(plan_of(context, pending.id), "cli"))
-                click.echo(f"Not sent. Send it again for: {summary(context.snapshot(), shown)}", err=True)
+    messages, shown = context.store.messages, pending.plan
+
+    def unsent() -> dict[int, str]:
+        return {message.id: message.text for message in messages.of(pending.id) if message.role == "unsent"}
+
+    def answer(turn: PendingSession) -> int:
+        status = _print_answer(turn)
+        if status and turn.prompt in unsent().values():
+            _say_not_sent()
+        return status
+
+    with chat_input([*unsent().values(), *filter(None, [pending.prompt])]) as typed:
+        status = answer(pending)
+        for text in filter(str.strip, typed):
+            try:
+                turn = resume(context, pending.id, Request(prompt=text), "cli", shown)
+            except Refusal as refusal:
+                status = 1
+                print_error(refusal)
+                if refusal.code == "route_changed":
+                    shown = authorize(
+                        context, Request(), Caller.resuming(plan_of(context, pending.id), "cli")
+                    )
+                    click.echo(f"Not sent. Send it again for: {summary(context.snapshot(), shown)}", err=True)
+                else:
+                    _say_not_sent()
+            else:
+                for message_id in (key for key, earlier in unsent().items() if earlier == text):
+                    messages.remove_unsent(pending.id, message_id)
+                status = answer(turn)
+    return status
+
+
+def _say_not_sent() -> None:
+    click.echo(f"Not sent.{' Press Up to bring it back.' if sys.stdin.isatty() else ''}", err=True)
+
+
+def _print_notice(event: Event) -> None:
+    if isinstance(event, Notice):
+        click.echo(f"[{strip_controls(event.text)}]", err=True)
 
 
 def _print_answer(pending: PendingSession) -> int:
@@ -81,6 +117,9 @@ def _print_answer(pending: PendingSession) -> int:
         elif isinstance(event, ToolCall) and event.result is None:
             end_line()
             click.echo(f"[{strip_controls(event.name)}]", err=True)
+        elif isinstance(event, Notice):
+            end_line()
+            _print_notice(event)
 
     def end_line() -> None:
         nonlocal is_in_a_line

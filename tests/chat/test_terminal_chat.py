@@ -1,0 +1,91 @@
+"""The chat on a real pseudo-terminal."""
+
+import os
+import subprocess
+import threading
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.support.home import COMMAND
+from tests.support.provider import Raw
+
+pty = pytest.importorskip("pty")
+PASTE = "  indented\n" + "word " * 2000 + "\nEND"
+
+
+class Terminal:
+    def __init__(self, home, *arguments):
+        self._keyboard, device = pty.openpty()
+        command = [*COMMAND, "session", "start", "--model", "lab:coder-large", *arguments]
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
+        self.process = subprocess.Popen(
+            command, env={**home.env, "TERM": "xterm"}, cwd=home.folder, **streams
+        )
+        os.close(device)
+        self.screen = b""
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with suppress(OSError):
+            while shown := os.read(self._keyboard, 65536):
+                self.screen += shown
+
+    def wait_for(self, text):
+        deadline = time.monotonic() + 30
+        while text.encode() not in self.screen:
+            assert time.monotonic() < deadline, self.screen[-500:]
+            time.sleep(0.01)
+
+    def type(self, text):
+        os.write(self._keyboard, text.encode())
+
+    def paste(self, text):
+        """Marked as a paste only if the program has asked for that, as a terminal does it."""
+        is_marked = self.screen.rfind(b"\x1b[?2004h") > self.screen.rfind(b"\x1b[?2004l")
+        text = text.replace("\n", "\r")
+        self.type(f"\x1b[200~{text}\x1b[201~" if is_marked else text)
+
+
+@pytest.fixture
+def terminal(home, lab):
+    opened = []
+    yield lambda *arguments: opened.append(Terminal(home, *arguments)) or opened[-1]
+    for each in opened:
+        each.process.kill()
+        each.process.wait()
+
+
+def said(lab):
+    return [call.body["messages"][-1]["content"] for call in lab.calls]
+
+
+def test_a_paste_is_one_whole_turn_also_while_an_answer_is_printed(lab, terminal):
+    go_on = threading.Event()
+
+    def slowly():
+        yield "Begun."
+        go_on.wait(30)
+
+    lab.script = lambda request: slowly()
+    chat = terminal()
+    chat.wait_for("›")
+    chat.paste(PASTE)
+    chat.type("\r")
+    chat.wait_for("Begun.")
+    threading.Timer(0.2, go_on.set).start()
+    chat.paste(PASTE)
+    chat.type("\r\x04")
+    assert (chat.process.wait(30), said(lab)) == (0, [PASTE, PASTE])
+
+
+def test_a_failed_message_is_said_to_be_unsent_and_up_recalls_it(home, lab, terminal):
+    lab.script = lambda request: "Fine." if lab.calls[1:] else Raw({"error": {"message": "no"}}, 400)
+    chat = terminal("--prompt", "first")
+    chat.wait_for("Not sent. Press Up")
+    chat.wait_for("›")
+    time.sleep(0.3)  # the editor loads its history after it has drawn
+    chat.type("\x1b[A\r\x04")
+    assert (chat.process.wait(30), said(lab)) == (0, ["first", "first"])
+    assert [m.role for m in home.context().store.messages.of(home.sessions()[0].id)] == ["user", "assistant"]
