@@ -7,7 +7,7 @@ import tomlkit
 from picker.config import keys
 from picker.config.edits import Change, Document, membership, setting
 from picker.config.text_files import decode, read_bytes
-from picker.errors import FileError, PickerError, ProviderError
+from picker.errors import DoubtError, FileError, PickerError, ProviderError
 from picker.providers.addresses import origin_of
 from picker.providers.provider import Provider
 from picker.state.context import Context
@@ -32,6 +32,25 @@ class Draft(NamedTuple):
 
 def try_out(context: Context, draft: Draft) -> "Findings":
     """Blocks, and saves nothing."""
+    try:
+        return _probe(context, draft)
+    except ProviderError as error:
+        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+
+
+def check_key(context: Context, draft: Draft) -> None:
+    """Blocks, and raises DoubtError if the provider rejects it. Any other failure says nothing about the key."""
+    provider, before = _as_provider(context, draft), context.snapshot().providers.get(draft.name)
+    is_new = before is None or (before.key, before.root) != (provider.key, provider.root)
+    if draft.pasted_key or (provider.key and is_new):
+        try:
+            _probe(context, draft)
+        except PickerError as error:
+            if isinstance(error, ProviderError) and error.kind == "key rejected":
+                raise DoubtError(f"{sentence(str(error))}. Nothing was saved.") from None
+
+
+def _probe(context: Context, draft: Draft) -> "Findings":
     from picker.providers.probe import probe
 
     provider = _as_provider(context, draft)
@@ -45,10 +64,7 @@ def try_out(context: Context, draft: Draft) -> "Findings":
         raise PickerError(f"It needs a key: {provider.missing_key}.")
     else:
         key = keys.read_key(provider.key, context.env) if provider.key else None
-    try:
-        return probe(provider, key)
-    except ProviderError as error:
-        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+    return probe(provider, key)
 
 
 def save(context: Context, draft: Draft) -> None:

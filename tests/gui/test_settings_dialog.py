@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
@@ -5,6 +6,7 @@ from PySide6.QtTest import QTest
 from picker.gui.settings.dialog import SettingsDialog
 from picker.gui.settings.project_form import PresetForm, ProjectForm
 from picker.gui.settings.provider_form import ProviderForm
+from tests.support.gate import shop
 from tests.support.home import LAB_KEY, QUIET, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
@@ -151,3 +153,63 @@ def test_the_terminal_the_policy_and_the_doctor(home, lab, open_window):
     wait(lambda: doctor.verdict.text() == "Found 1 problem")
     click(doctor.copy)
     assert "✗ no-such-terminal: not found" in QGuiApplication.clipboard().text()
+
+
+def test_the_home_folder_is_never_a_project_by_default(home, lab, open_window):
+    driver = open_window(folder=home.user)
+    click(open_page(driver, "Projects").add)
+    form = driver.dialog(ProjectForm)
+    type_into(form.name, "mine")
+    for path in (None, ".", "~nobody-at-all/x", "/" + "x" * 5000):
+        if path:
+            form.path.setText(path)
+        click(form.save)
+        assert saved(home).projects == {} and "folder that exists" in form.notice.text()
+    form.path.setText(str(home.folder))
+    form.task_access.setCurrentIndex(form.task_access.findData("full"))
+    type_into(form.pass_env, "A_KEY, B_KEY")
+    for budget in ("nan", "0", "1,5", "$2.50"):
+        assert saved(home).projects == {}
+        type_into(form.budget, budget)
+        click(form.save)
+    project = saved(home).projects["mine"]
+    assert (project.task_access, project.budget, project.pass_env) == ("full", 2.5, ["A_KEY", "B_KEY"])
+
+
+@pytest.mark.parametrize("place", ["project", "preset", "default", "alias", "override"])
+def test_a_model_that_does_not_exist_is_saved_only_when_the_person_insists(home, lab, open_window, place):
+    home.write(lab_settings(lab) + shop(home))
+    driver, typo = open_window(), "lab:coder-smlal"
+    if place in ("project", "preset"):
+        press(open_page(driver, "Projects"), "Edit shop" if place == "project" else "Add a preset to shop")
+        sheet = driver.dialog()
+        sheet.name.setText("shop")
+        sheet.model.setText(typo)
+        click(sheet.save)
+    elif place == "default":
+        sheet = (page := open_page(driver, "General")).sheet
+        page.model.setText(typo)
+        QTest.keyClick(page.model, Qt.Key.Key_Return)
+    else:
+        sheet = (page := open_page(driver, "Models")).sheet
+        page.alias.setText("fast")
+        (page.target if place == "alias" else page.overridden).setText(typo)
+        press(page, "aliases: add" if place == "alias" else "route overrides: add")
+    settle()
+    assert sheet.notice.text() == f"No provider offers “{typo}”. The nearest is lab:coder-small."
+    assert typo not in home.settings.read_text()
+    press(sheet, "Save anyway")
+    wait(lambda: typo in home.settings.read_text())
+
+
+def test_a_rejected_key_is_saved_only_when_the_person_insists(home, lab, open_window, os_keyring):
+    driver = open_window()
+    press(open_page(driver, "Providers"), "Edit lab")
+    form = driver.dialog(ProviderForm)
+    form.key_way.setCurrentIndex(0)
+    type_into(form.key, "sk-wrong")
+    click(form.save)
+    wait(lambda: form.notice.text().startswith("Key rejected"))
+    assert os_keyring.passwords == {}
+    press(form, "Save anyway")
+    wait(lambda: list(os_keyring.passwords.values()) == ["sk-wrong"])

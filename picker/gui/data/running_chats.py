@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from picker.catalog.abilities import CHAT
 from picker.errors import PickerError, StoreError
+from picker.events import Event, Notice
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.threads import in_background, on_worker, spawn
 from picker.system.imports import load
@@ -22,12 +23,14 @@ _FRAME_MILLISECONDS = 30
 class RunningChats(QObject):
     grew = Signal(str, list)  # a session's id, and its messages that have changed
     state_changed = Signal(str)
+    noticed = Signal()
     _arrived = Signal()
 
     def __init__(self, live: LiveSnapshot, parent: QObject) -> None:
         super().__init__(parent)
         self._live = live
         self.running: dict[str, Task[object]] = {}
+        self.passing_notices: dict[str, str] = {}  # by session: why it is waiting, such as a retry
         self._unshown: dict[tuple[str, int], Message] = {}
         self._is_frame_due = False
         # Words arrive faster than frames, so they are shown in batches.
@@ -62,14 +65,22 @@ class RunningChats(QObject):
                 self._is_frame_due = True
                 self._arrived.emit()
 
+        def note(event: Event) -> None:
+            if isinstance(event, Notice) and not event.is_lasting:
+                self.passing_notices[pending.id] = event.text
+                self.noticed.emit()
+            elif self.passing_notices.pop(pending.id, None):
+                self.noticed.emit()
+
         try:
-            await on_worker(pending.run(BUILT_INS, on_message=collect))
+            await on_worker(pending.run(BUILT_INS, note, collect))
         except StoreError:
             raise
         except PickerError:
             pass  # `start` raises it, or its cause is in the transcript
         finally:
             self.running.pop(pending.id, None)
+            self.passing_notices.pop(pending.id, None)
             self._show()
             self.state_changed.emit(pending.id)
 

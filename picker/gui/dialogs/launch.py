@@ -15,6 +15,7 @@ from picker.gate.choices import whereabouts
 from picker.gate.plan import Plan
 from picker.gate.preview import preview
 from picker.gate.request import Request
+from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.model_table import CURE_LABELS
 from picker.gui.home.row_painter import ROW_HEIGHT, TEXT_LEFT, RowContent, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
@@ -92,6 +93,7 @@ class Options(PaintedList):
 
 class RefusalDialog(Sheet):
     chosen = Signal(Request, object)  # and the Plan that its row showed
+    budget_raised = Signal(object)
     cure_asked = Signal(str, str)  # the cure, and the provider
 
     def __init__(
@@ -112,7 +114,8 @@ class RefusalDialog(Sheet):
             agent and agent.label,
             project.name,
         )
-        why = refusal.why if refusal.lists_choices else str(refusal)  # the choices are the rows below
+        # The remedy is left out where it is the rows below, or the button.
+        why = refusal.why if refusal.lists_choices or refusal.code == "budget_exceeded" else str(refusal)
         fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
         self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
         self.body.addWidget(self.reason)
@@ -128,10 +131,19 @@ class RefusalDialog(Sheet):
             cure: self.add_button(_CURE_BUTTONS[cure], self._curing(cure), primary=n == 0)
             for n, cure in reversed(list(enumerate(refusal.cures)))
         }
+        if refusal.code == "budget_exceeded" and resumed:
+            self.add_button(
+                "Raise the budget",
+                lambda: self._ask_for_budget(request.budget or resumed.budget),
+                primary=True,
+            )
         self.launch = self.add_button("Launch", lambda: self._choose(self.options.current()))
         self.launch.hide()
         self.present()
         (self.options if self.options.options else self).setFocus()
+
+    def _ask_for_budget(self, budget: float | None) -> None:
+        BudgetDialog(self, budget, self.budget_raised.emit).accepted.connect(self.accept)
 
     def _offer_launch(self) -> None:
         self.fill_button(self.launch)

@@ -1,11 +1,12 @@
 """The page that the window opens on: the composer above the list."""
 
+import os
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import READ_ONLY_AGENTS
 from picker.gui.data.choice import Choice
@@ -13,10 +14,12 @@ from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
 from picker.gui.home.welcome import Welcome
+from picker.gui.kit.folders import choose_folder
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
 from picker.state.snapshot import ALL_ABILITIES
+from picker.text import dollars
 
 
 class Home(QWidget):
@@ -66,11 +69,7 @@ class Home(QWidget):
         self.choice.move_to(Path(folder), project)
 
     def browse(self) -> None:
-        dialog = QFileDialog(self, "Choose a folder", str(self.choice.project.folder))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(self.open_folder)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        choose_folder(self, str(self.choice.project.folder), self.open_folder)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_choice()
@@ -85,6 +84,7 @@ class Home(QWidget):
             "worktree": request.worktree,
             "read-only": request.read_only,
             request.payer or "": request.payer,
+            dollars(request.budget or 0): request.budget,
         }
         self.options.set_value(", ".join(name for name, is_set in set_options.items() if is_set))
         self.composer.chips.arrange()
@@ -115,7 +115,7 @@ class Home(QWidget):
     def _open_projects(self) -> None:
         current = self.choice.project
         registered = {
-            name: str(Path(rules.path or "").expanduser())
+            name: os.path.expanduser(rules.path or "")  # noqa: PTH111 - pathlib raises for a mistyped "~"
             for name, rules in self.choice.live.snapshot.settings.projects.items()
         }
         items: list[Item | None] = [
@@ -150,6 +150,11 @@ class Home(QWidget):
         # A model string's own prefix would clash with the agent that is now named.
         self.choice.update(agent=agent, model=self.choice.model_id or self.choice.request.model)
 
+    def _ask_for_budget(self) -> None:
+        from picker.gui.home.budget import BudgetDialog
+
+        BudgetDialog(self, self.choice.request.budget, lambda budget: self.choice.update(budget=budget))
+
     def _open_options(self) -> None:
         request, update = self.choice.request, self.choice.update
         payers = {
@@ -165,6 +170,11 @@ class Home(QWidget):
                 f"Read-only ({READ_ONLY_AGENTS})",
                 partial(update, read_only=not request.read_only),
                 request.read_only,
+            ),
+            Item(
+                f"Budget: {dollars(request.budget)}…" if request.budget else "Set a budget…",
+                self._ask_for_budget,
+                bool(request.budget),
             ),
             None,
             *(

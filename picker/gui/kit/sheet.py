@@ -6,7 +6,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
-from picker.errors import PickerError
+from picker.errors import DoubtError, PickerError
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.input_guard import guard_of, is_enter
 from picker.gui.kit.layouts import column, row, scrolling, set_tab_order
@@ -87,8 +87,13 @@ class Sheet(QDialog):
         if parent:
             self.move(parent.window().geometry().center() - self.rect().center())
 
-    def attempt(self, work: Callable[[], Awaitable[object]], *, then_close: bool = True) -> None:
-        """Runs what a button stands for. An error is shown in place, and all that was typed stays."""
+    def attempt(
+        self, work: Callable[[], Awaitable[object]], *, then_close: bool = True, anyway: Action | None = None
+    ) -> None:
+        """Runs what a button stands for. An error is shown in place, and all that was typed stays.
+
+        `anyway` is offered beside a DoubtError.
+        """
 
         async def run() -> None:
             try:
@@ -96,7 +101,7 @@ class Sheet(QDialog):
             except PickerError as error:
                 if self._is_closed:
                     raise
-                self.notice.say(str(error), "danger")
+                self.show_error(error, anyway)
             else:
                 if then_close and not self._is_closed:
                     self.accept()
@@ -109,6 +114,11 @@ class Sheet(QDialog):
             self._is_busy = True
             self.notice.say("")
             spawn(run())
+
+    def show_error(self, error: PickerError, anyway: Action | None = None) -> None:
+        self.notice.say(
+            str(error), "danger", "Save anyway", anyway if isinstance(error, DoubtError) else None
+        )
 
     @property
     def is_open(self) -> bool:

@@ -19,6 +19,8 @@ from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState
 from picker.gui.dialogs.confirm import confirm
+from picker.gui.dialogs.deletion import ask_to_delete
+from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
 from picker.gui.home.model_rows import Rows, View
@@ -26,10 +28,11 @@ from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.text import Field, Fields
 from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
+from picker.gui.sessions.receipt_line import ReceiptLine
 from picker.gui.sessions.sidebar import STATE_COLOURS
 from picker.gui.sessions.transcript import Transcript
 from picker.gui.threads import CoalescedJob, in_background, spawn
-from picker.sessions.delete import delete_session
+from picker.sessions.receipt import Receipt, receipt_of
 from picker.sessions.resume import plan_of, request_like
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
@@ -37,7 +40,7 @@ from picker.state.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
 from picker.store.sessions import Session
 
-Stored = tuple[Session, Plan, list[Message]]
+Stored = tuple[Session, Plan, list[Message], Receipt]
 
 
 def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
@@ -45,6 +48,7 @@ def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
         context.store.sessions.require(session_id),
         plan_of(context, session_id),
         context.store.messages.of(session_id, after),
+        receipt_of(context, session_id),
     )
 
 
@@ -59,7 +63,7 @@ class SessionPage(QWidget):
     ) -> None:
         super().__init__()
         self._live, self._saved_state, self._chats = live, saved_state, chats
-        self.session, self.plan, messages = stored
+        self.session, self.plan, messages, self._receipt = stored
         self._first_prompt = next((m.text for m in messages if m.role in ("user", "unsent")), None)
         self._settled = 0  # no message up to this id can change any more
         self._edited: Message | None = None  # an unsent one, kept until its new wording is sent
@@ -68,6 +72,7 @@ class SessionPage(QWidget):
 
         self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
         self.more = Chip("Session actions", "more", self._open_actions)
+        self.receipt = ReceiptLine()
         self._facts = None if self.plan.agent == CHAT else Fields()
         self.transcript = Transcript(
             self._facts and laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10)))
@@ -79,11 +84,13 @@ class SessionPage(QWidget):
         self.composer.setMaximumWidth(788)
         header = row((column(self._title, self.state, spacing=0), 1), self.more, margins=(20, 8, 12, 8))
         foot = row(None, (self.composer, 1000), None, margins=(16, 4, 16, 8), spacing=0)
-        self.setLayout(column(header, rule(), (self.transcript, 1), foot, spacing=0))
+        self.setLayout(column(header, self.receipt, rule(), (self.transcript, 1), foot, spacing=0))
 
         self._reload = CoalescedJob(self._read)
         live.store_changed.connect(self._store_changed)
         chats.grew.connect(self._grew)
+        chats.noticed.connect(self._noticed)
+        self.receipt.budget_asked.connect(self._ask_for_budget)
         chats.state_changed.connect(self._store_changed)
         self.composer.prompt.entered.connect(self._send)
         self.composer.sent.connect(self._press_button)
@@ -141,13 +148,15 @@ class SessionPage(QWidget):
 
     def _show(self, stored: Stored) -> None:
         before = self.plan
-        self.session, self.plan, messages = stored
+        self.session, self.plan, messages, self._receipt = stored
         session, plan = self.session, self.plan
         if before != plan:
             self.choice.follow_session(plan)
         self._title.set_text(session.title)
         about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
         self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
+        self.receipt.show_receipt(self._receipt)
+        self._noticed()
         if self._facts:
             self._facts.set_fields(_agent_fields(session, plan))
         is_answering = self.is_busy and (plan.agent == CHAT or plan.headless)
@@ -161,6 +170,13 @@ class SessionPage(QWidget):
     def _grew(self, session_id: str, messages: list[Message]) -> None:
         if session_id == self.session.id:
             self.transcript.show_messages(messages, True)
+
+    def _noticed(self) -> None:
+        self.transcript.say_while_waiting(self._chats.passing_notices.get(self.session.id))
+
+    def _ask_for_budget(self) -> None:
+        budget = self.choice.request.budget or self.plan.budget
+        BudgetDialog(self, budget, lambda chosen: self.choice.update(budget=chosen), self._receipt.spent)
 
     def _press_button(self) -> None:
         if self.is_busy:
@@ -219,18 +235,11 @@ class SessionPage(QWidget):
         items = [
             Item("Stop", self.stop if self.is_busy else None),
             Item("Launch again", lambda: self.launched_again.emit(again)),
+            Item("Budget…", self._ask_for_budget),
             None,
             Item(
                 "Delete…",
-                None
-                if self.is_busy
-                else lambda: confirm(
-                    self,
-                    "Delete this session?",
-                    "Its history in Picker goes for good. A worktree that holds work is kept.",
-                    "Delete",
-                    lambda: in_background(delete_session, context, self.session.id),
-                ),
+                None if self.is_busy else lambda: spawn(ask_to_delete(self, context, self.session.id)),
             ),
         ]
         open_menu(self.more, items)

@@ -4,11 +4,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from picker.gui.kit.layouts import column, laid_out, row, scrolling
-from picker.gui.kit.widgets import ElidedLabel, button
+from picker.gui.kit.widgets import button, label
 from picker.gui.sessions.messages import Answer, Unsent, widget_for
 from picker.store.messages import Message
 
 _PAGE = 10
+_WAITING = "Waiting for the model…"
 
 
 class Transcript(QWidget):
@@ -24,7 +25,7 @@ class Transcript(QWidget):
         self._from_bottom: int | None = 0  # where to hold the view as the content grows; None lets it be
         self._column = column(spacing=12)
         self.earlier = button("Show earlier messages", self._show_earlier, "link")
-        self.waiting = ElidedLabel("Waiting for the model…")
+        self.waiting = label(_WAITING, "small", wrap=True)
         content = laid_out(
             QWidget(),
             column(*filter(None, [heading]), self.earlier, self._column, self.waiting, None, spacing=12),
@@ -57,6 +58,9 @@ class Transcript(QWidget):
             if known.id > after and known.id not in stored and known.role in ("unsent", "error"):
                 self._forget(known.id)
         self.show_messages(messages, is_answering)
+
+    def say_while_waiting(self, notice: str | None) -> None:
+        self.waiting.setText(notice or _WAITING)
 
     def scroll_to_end(self) -> None:
         self._from_bottom = 0

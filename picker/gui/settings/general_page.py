@@ -103,7 +103,7 @@ class GeneralPage(Page):
 
     def _set(self, key: str, value: object) -> None:
         if value != getattr(self.live.snapshot.settings, key):
-            self.save(setting({(key,): value}))
+            self.save(setting({(key,): value}), text_in(self.model) if key == "default_model" else None)
 
     def _set_terminal(self) -> None:
         try:

@@ -122,7 +122,8 @@ class ModelsPage(Page):
         def add() -> None:
             chosen = value.currentData() if isinstance(value, QComboBox) else value.text().strip()
             if key.text().strip() and chosen:
-                self.save(setting({(table, key.text().strip()): chosen}))
+                model = chosen if table == "aliases" else key.text().strip()
+                self.save(setting({(table, key.text().strip()): chosen}), model)
 
         adding = button("Add", add)
         for control, part in ((key, "name"), (value, "value"), (adding, "add")):

@@ -10,7 +10,8 @@ from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import column
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import Action
-from picker.gui.threads import spawn
+from picker.gui.threads import in_background, spawn
+from picker.state.model_check import check_model
 
 
 class Page(QWidget):
@@ -35,15 +36,21 @@ class Page(QWidget):
     def saving(self, change: Change) -> Action:
         return partial(self.save, change)
 
-    def save(self, change: Change) -> None:
+    def save(self, change: Change, model: str | None = None) -> None:
+        """`model` is one that the change names."""
+
         async def save() -> None:
             try:
+                if model:
+                    await in_background(check_model, self.live.snapshot, model)
                 await self.live.edit(change)
-                problem = ""
             except PickerError as error:
-                problem = str(error)
-            if self.sheet.is_open:
-                self.sheet.notice.say(problem, "danger")
+                if not self.sheet.is_open:
+                    raise PickerError(f"A setting was not saved. {error}") from None
+                self.sheet.show_error(error, self.saving(change))
+            else:
+                if self.sheet.is_open:
+                    self.sheet.notice.say("")
 
         spawn(save())
 

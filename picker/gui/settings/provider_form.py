@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import asdict
+from functools import partial
 from urllib.parse import urlsplit
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -123,7 +124,10 @@ class ProviderForm(Sheet):
             self.buttons.insertWidget(0, button("Remove", self._ask_to_remove, "quiet"))
         self.add_button("Cancel", self.reject)
         self.test = self.add_button("Test", lambda: self.attempt(self._test, then_close=False))
-        self.save = self.add_button("Save", lambda: self.attempt(self._save), primary=True)
+        anyway = partial(self.attempt, self._save)
+        self.save = self.add_button(
+            "Save", lambda: self.attempt(self._check_and_save, anyway=anyway), primary=True
+        )
         self.kind.currentIndexChanged.connect(self._kind_chosen)
         self.key_way.currentIndexChanged.connect(self._key_way_chosen)
         self.address.textEdited.connect(self._suggest_name)
@@ -265,6 +269,13 @@ class ProviderForm(Sheet):
         examples = f" ({', '.join(names[:3])}{', …' if len(names) > 3 else ''})" if names else ""
         listed = "It answers" if found.models is None else f"Found {counted(len(names), 'model')}{examples}"
         self.notice.say(f"{listed}. Wires: {', '.join(found.wires)}.")
+
+    async def _check_and_save(self) -> None:
+        draft = self._draft()
+        self.notice.say("Saving…")
+        await in_background(provider_setup.check_key, self._live.context, draft)
+        if self.is_open:
+            await self._save()
 
     async def _save(self) -> None:
         draft = self._draft()

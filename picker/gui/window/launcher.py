@@ -1,6 +1,7 @@
 """From a press of Launch to a running session, or to the launch dialog."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -133,6 +134,11 @@ class Launcher(QObject):
         )
         dialog.chosen.connect(
             lambda request, shown: self.launch(launch_input._replace(request=request, shown=shown))
+        )
+        dialog.budget_raised.connect(
+            lambda budget: self.launch(
+                launch_input._replace(request=replace(launch_input.request, budget=budget))
+            )
         )
         retry = partial(self.launch, launch_input)
         dialog.cure_asked.connect(lambda cure, provider: self.cure_asked.emit(cure, provider, retry))

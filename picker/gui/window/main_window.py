@@ -1,5 +1,6 @@
 """The main window, which puts the panes together and passes word between them."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -164,7 +165,8 @@ class Window(QMainWindow):
             Path.cwd() if Path.cwd().parent != Path.cwd() else None,
             Path.home(),
         )
-        place = Path(next((path for path in candidates if path and Path(path).is_dir()), Path.cwd()))
+        # pathlib would raise for a folder that may not be entered, or a name that is too long.
+        place = Path(next((path for path in candidates if path and os.path.isdir(path)), Path.cwd()))  # noqa: PTH112
         saved_state.folder, saved_state.recent_folders = (
             str(place),
             most_recent(str(place), saved_state.recent_folders),
@@ -240,8 +242,14 @@ class Window(QMainWindow):
 
     def _launch_preset(self, name: str) -> None:
         choice = self.home.choice
-        request = Request(
-            preset=name, prompt=self.home.composer.prompt.text(), worktree=choice.request.worktree
+        # The preset takes the place of the model, the agent and the level. The launch options still hold.
+        request = replace(
+            choice.request,
+            model=None,
+            agent=None,
+            thinking=None,
+            preset=name,
+            prompt=self.home.composer.prompt.text(),
         )
         self.launcher.launch(LaunchInput(request, choice.project, on_sent=self._clear_home))
 
