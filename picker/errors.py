@@ -6,6 +6,7 @@ PickerError
     DoubtError                                          a form
     Refusal                                             the gate
         ConsentNeeded
+    WireError                                           a request or an answer on a wire
     AgentError, StoppedError                            a session's run
     GitError, StoreError, UnknownSessionError           worktrees and the history
 """
@@ -156,6 +157,14 @@ class ConsentNeeded(Refusal):
     def __init__(self, message: str, consent: Consent) -> None:
         super().__init__("approval_required", message)
         self.consent = consent
+
+
+class WireError(PickerError):
+    """A request or an event that is malformed, or cannot be translated."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status, self.message = status, message
 
 
 class AgentError(PickerError):

@@ -98,10 +98,10 @@ def settings_for(plan: Plan, provider: Provider) -> ModelSettings:
         from openai import omit
 
         return {"extra_body": {"reasoning": omit}}  # which pydantic-ai would add for a model that it knows
-    if level == "off" and plan.wire == "chat" and provider.preset.thinking_off:
-        return {"extra_body": dict(provider.preset.thinking_off)}
+    if level == "off" and plan.wire == "chat" and provider.preset.quirks.thinking_off:
+        return {"extra_body": dict(provider.preset.quirks.thinking_off)}
     effort = "none" if level == "off" else level
-    if plan.wire == "responses" or provider.preset.reasoning_object:
+    if plan.wire == "responses" or provider.preset.quirks.reasoning_object:
         return {"extra_body": {"reasoning": {"effort": effort}}}
     return {"extra_body": {"reasoning_effort": effort}}
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from picker.system.resources import RESOURCES
+from picker.wires.quirks import Quirks
 
 COMPATIBLE = "openai-compatible"
 
@@ -26,15 +27,21 @@ class ProviderType(NamedTuple):
     spelling: str | None = None
     facts: str | None = None
     resells: Mapping[str, str] = {}
-    reasoning_object: bool = False
-    thinking_off: Mapping[str, object] = {}
+    quirks: Quirks = Quirks()
     local: bool = False
     loads_on_demand: bool = False
     detect: bool = False
     context_remedy: str = "serve it with a larger context, or choose another model"
 
 
-PRESETS = {
-    name: ProviderType(name, **row)
-    for name, row in tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8")).items()
-}
+def _read_presets() -> dict[str, ProviderType]:
+    rows = tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8"))
+    makers = [row.pop("model_quirks") for row in rows.values() if "model_quirks" in row]
+    by_model = {quirks.pop("models"): quirks for quirks in makers}
+    return {
+        name: ProviderType(name, **row | {"quirks": Quirks(**row.get("quirks", {}), by_model=by_model)})
+        for name, row in rows.items()
+    }
+
+
+PRESETS = _read_presets()

@@ -1,0 +1,1 @@
+"""Google's Gemini API. Nothing is translated to it, since Google also serves chat."""
