@@ -23,7 +23,8 @@ class ApprovalDialog(Sheet):
         )
         self.body.addWidget(laid_out(frame("card"), column(self.fields, margins=(14, 10, 14, 10))))
         self.notice.say(f"It cannot be approved: {review.problem}" if review.problem else "", "danger")
-        self.access = QComboBox(accessibleName="The agent's access")
+        self.access = QComboBox()
+        self.access.setAccessibleName("The agent's access")
         for access in review.accesses or ("read",):
             self.access.addItem(sentence(access), access)
         if review.accesses:
