@@ -39,6 +39,11 @@ def _install_app() -> Path:
     import shutil
 
     contents = Path.home() / "Applications/Picker.app/Contents"
+    program = contents / "MacOS/picker"
+    if program.exists() and not _is_script(program):
+        if program.samefile(own_command()[0]):
+            return contents.parent
+        raise PickerError(f"{contents.parent} is another copy of Picker; remove it to use this one instead")
     about = {
         "CFBundleName": "Picker",
         "CFBundleIdentifier": APP_ID,
@@ -46,10 +51,15 @@ def _install_app() -> Path:
         "CFBundleIconFile": "picker",
     }
     _write(contents / "Info.plist", plistlib.dumps(about).decode())
-    _write(contents / "MacOS/picker", f"#!/bin/sh\nexec {shlex.join(own_command())}\n").chmod(0o755)
+    _write(program, f"#!/bin/sh\nexec {shlex.join(own_command())}\n").chmod(0o755)
     (contents / "Resources").mkdir(exist_ok=True)
     shutil.copy(RESOURCES / "picker.icns", contents / "Resources")
     return contents.parent
+
+
+def _is_script(program: Path) -> bool:
+    with program.open("rb") as file:
+        return file.read(2) == b"#!"
 
 
 def _install_shortcut() -> Path:
@@ -77,5 +87,5 @@ def _install_shortcut() -> Path:
 
 def _write(path: Path, text: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
+    path.write_text(text, "utf-8", "surrogateescape")
     return path

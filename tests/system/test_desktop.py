@@ -82,3 +82,16 @@ def test_the_windows_shortcut_opens_no_console(home, monkeypatch, command, targe
     *values, icon = noted.read_text().splitlines()
     assert values == [str(shortcut), target, arguments]
     assert Path(icon).read_bytes().startswith(b"\0\0\1\0")
+
+
+def test_a_macos_bundle_is_never_overwritten(home, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    desktop.install()
+    binary = desktop.install() / "Contents/MacOS/picker"  # its own script, it does replace
+    binary.write_bytes(b"\xcf\xfa\xed\xfe")
+
+    with pytest.raises(PickerError, match="another copy"):
+        desktop.install()
+    monkeypatch.setattr(desktop, "own_command", lambda: [str(binary)])
+    assert desktop.install() == home.user / "Applications/Picker.app"
+    assert binary.read_bytes() == b"\xcf\xfa\xed\xfe"
