@@ -12,7 +12,7 @@ from picker.config.paths import Paths
 from picker.errors import PickerError
 from picker.gate.command import TASK_VARIABLE, session_folder
 from picker.state.context import Context
-from picker.system.processes import end_processes, family_of, marked_with
+from picker.system.processes import end_processes, family_of, is_still, marked_with, start_mark
 
 GRACE_SECONDS = 3
 RESTART_SECONDS = 30
@@ -64,7 +64,7 @@ def terminal_mark(paths: Paths, session_id: str) -> Path:
 def record_process(paths: Paths, session_id: str, pid: int) -> None:
     # Without the record, the agent is still found by the variable that it carries.
     with suppress(psutil.Error, OSError):
-        _process_record(paths, session_id).write_text(f"{pid} {psutil.Process(pid).create_time()}")
+        _process_record(paths, session_id).write_text(f"{pid} {start_mark(psutil.Process(pid))}")
 
 
 def end_agent(paths: Paths, session_id: str, pid: int | None = None, grace: float = GRACE_SECONDS) -> None:
@@ -78,9 +78,9 @@ def end_agent(paths: Paths, session_id: str, pid: int | None = None, grace: floa
 
 
 def _recorded_pid(paths: Paths, session_id: str) -> int | None:
-    with suppress(psutil.Error, OSError, ValueError):
-        pid, started = _process_record(paths, session_id).read_text().split()
-        if abs(psutil.Process(int(pid)).create_time() - float(started)) < 2:  # else the pid is in use again
+    with suppress(OSError, ValueError):
+        pid, mark = _process_record(paths, session_id).read_text().split()
+        if is_still(int(pid), float(mark)):
             return int(pid)
     return None
 

@@ -25,7 +25,7 @@ class Session(NamedTuple):
         None  # for a task, the session that asked for it; empty if Picker did not start that
     )
     pid: int | None = None  # the Picker process that runs it
-    pid_started: float | None = None
+    pid_started: float | None = None  # its `start_mark`
     native_id: str | None = None  # the agent's own id for it, which resume needs
     exit_code: int | None = None
     detail: str | None = None  # why it failed
@@ -108,7 +108,8 @@ class Sessions:
         raise UnknownSessionError(session_id)
 
     def get(self, session_id: str) -> Session | None:
-        return next(iter(self._select("WHERE id = ?", session_id)), None)
+        # SQLite takes no text that is not UTF-8, which an argument may be.
+        return next(iter(self._select("WHERE id = ?", session_id)), None) if session_id.isascii() else None
 
     def newest_first(self) -> list[Session]:
         return self._select("ORDER BY rowid DESC")
@@ -168,17 +169,10 @@ class Sessions:
 
 
 def is_alive(session: Session) -> bool:
-    import psutil
+    from picker.system.processes import is_still
 
-    if session.pid is None or session.pid_started is None:
-        return False
-    try:
-        process = psutil.Process(session.pid)
-        # A pid is used again sooner or later; its start time is not. Clock changes shift that a little.
-        is_same = abs(process.create_time() - session.pid_started) < 5
-        return is_same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    pid, mark = session.pid, session.pid_started
+    return pid is not None and mark is not None and is_still(pid, mark)
 
 
 def _is_ours() -> str:
@@ -188,7 +182,9 @@ def _is_ours() -> str:
 def this_process() -> dict[str, Any]:
     import psutil
 
-    return {"pid": os.getpid(), "pid_started": psutil.Process().create_time()}
+    from picker.system.processes import start_mark
+
+    return {"pid": os.getpid(), "pid_started": start_mark(psutil.Process())}
 
 
 def _plan_columns(plan: dict[str, Any]) -> dict[str, Any]:

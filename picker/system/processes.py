@@ -1,8 +1,10 @@
-"""Finding and ending the processes that an agent has started."""
+"""Recognising processes, and ending those that an agent has started."""
 
 import time
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -48,3 +50,29 @@ def open_files(pid: int) -> Iterator[str]:
     for process in family_of(pid):
         with suppress(psutil.Error):
             yield from (file.path for file in process.open_files())
+
+
+def start_mark(process: psutil.Process) -> float:
+    """What tells a process from a later one with its pid, whatever is done to the clock meanwhile.
+
+    It is below zero, where no start time is: see `is_still`.
+    """
+    # psutil hashes the pid with the kernel's own start time, which on Linux counts from the boot.
+    return -1.0 - zlib.crc32(f"{_boot_id()} {hash(process)}".encode())
+
+
+def is_still(pid: int, mark: float) -> bool:
+    """Whether the process that left this mark still runs. Version 0.1 stored its start by the wall clock."""
+    try:
+        process = psutil.Process(pid)
+        is_same = mark == start_mark(process) if mark < 0 else abs(process.create_time() - mark) < 5
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _boot_id() -> str:
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    except OSError:
+        return ""
