@@ -8,18 +8,21 @@ from picker.cli import COMMANDS
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    is_folder = len(arguments) == 1 and arguments[0] not in COMMANDS and os.path.isdir(arguments[0])  # noqa: PTH112
+    arguments = [argument for argument in sys.argv[1:] if argument != "--demo"]
+    # Windows leaves "~" to the program.
+    folders = [os.path.expanduser(name) for name in arguments if name not in COMMANDS]  # noqa: PTH111
+    is_folder = len(arguments) == len(folders) == 1 and os.path.isdir(folders[0])  # noqa: PTH112
     # Opening or raising the window does not wait for the command line's library to load.
     if (is_folder or not arguments) and "_PICKER_COMPLETE" not in os.environ:
         from picker.cli.window import open_window
 
-        sys.exit(open_window(*arguments))
+        sys.exit(open_window(*folders, demo="--demo" in sys.argv))
     # Libraries and long lists are many objects and no garbage, which the default would scan again and again.
     gc.set_threshold(200_000)
     from picker.cli.main import picker
 
-    picker(prog_name="picker")
+    # On Windows, click would put variables' values and file names into a prompt.
+    picker(prog_name="picker", windows_expand_args=False)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,10 @@ def truncate_name(name: str) -> str:
     return f"{shown}…" if len(name) > 64 else shown
 
 
-_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"} | {13: ""}
+_NOT_UTF8 = range(0xDC80, 0xDD00)  # how Python holds such bytes of a name
+_CONTROLS = {
+    code: "\ufffd" for code in (*range(32), *range(127, 160), *_NOT_UTF8) if chr(code) not in "\n\t"
+} | {13: ""}
 
 
 def strip_controls(text: str) -> str:

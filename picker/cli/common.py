@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from picker.agents.registry import AGENT_NAMES
+from picker.config.settings import Settings
 from picker.errors import PickerError, Refusal
 from picker.state.context import Context
-from picker.state.projects import Project, find_project
+from picker.state.projects import Project, find_project, lost_projects
 from picker.state.snapshot import Snapshot
 from picker.text import strip_controls
 
@@ -22,7 +23,13 @@ def fresh_view(project: str | None, *, force: bool = False) -> tuple[Snapshot, P
     if force:
         context.refresh_facts()
     snapshot = context.refresh(force=force)
+    warn_of_lost_projects(snapshot.settings)
     return snapshot, find_project(snapshot.settings, project, Path.cwd())
+
+
+def warn_of_lost_projects(settings: Settings) -> None:
+    for lost in lost_projects(settings).values():
+        click.echo(strip_controls(lost), err=True)
 
 
 def complete_model(click_context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -44,6 +51,8 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
+    # A cell may hold a folder's name, or a provider's words.
+    rows = [[c if c.isprintable() else strip_controls(c).replace("\n", " ") for c in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 

@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from picker.cli.common import reporting_errors
+from picker.cli.window import WORKING_FOLDER_GONE, is_working_folder_gone
+from picker.errors import PickerError
 
 
 class LazyGroup(click.Group):
@@ -27,4 +29,9 @@ class LazyGroup(click.Group):
 
     def invoke(self, click_context: click.Context) -> Any:
         with reporting_errors():
-            return super().invoke(click_context)
+            try:
+                return super().invoke(click_context)
+            except FileNotFoundError:
+                if is_working_folder_gone():
+                    raise PickerError(WORKING_FOLDER_GONE) from None
+                raise

@@ -1,6 +1,9 @@
 """`picker` itself."""
 
+import os
 import sys
+from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,8 +13,18 @@ from picker.cli.groups import LazyGroup
 from picker.cli.window import open_window
 
 
+class _Commands(LazyGroup):
+    def resolve_command(self, click_context: click.Context, arguments: list[str]) -> Any:
+        name = arguments[0]
+        is_path = Path(name).name != name or name.startswith(("~", "."))
+        if is_path and not click_context.resilient_parsing:
+            alone = "a folder takes no other argument than --demo"
+            click_context.fail(alone if os.path.isdir(name) else f"there is no folder {name!r}")  # noqa: PTH112
+        return super().resolve_command(click_context, arguments)
+
+
 @click.group(
-    cls=LazyGroup,
+    cls=_Commands,
     places=COMMANDS,
     invoke_without_command=True,
     subcommand_metavar="[DIR] | COMMAND [ARGS]...",

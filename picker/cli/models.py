@@ -8,7 +8,7 @@ from picker.gate.preview import left_out
 from picker.state.explanations import entry_price, explain, route_label
 from picker.state.health import provider_health
 from picker.state.snapshot import Snapshot
-from picker.text import tokens
+from picker.text import strip_controls, tokens
 from picker.tools import models as model_tools
 from picker.validation import did_you_mean
 
@@ -78,4 +78,4 @@ def warn_of_failures(snapshot: Snapshot) -> None:
 
     for health in provider_health(snapshot):
         if health.state == "failed":
-            click.echo(f"{health.provider.id}: {health.text}", err=True)
+            click.echo(strip_controls(f"{health.provider.id}: {health.text}"), err=True)

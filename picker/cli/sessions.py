@@ -1,9 +1,12 @@
 """`picker session …` and `picker events`."""
 
+from contextlib import suppress
+
 import click
 
 from picker.cli import common
 from picker.cli.groups import LazyGroup
+from picker.errors import PickerError
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
 
@@ -18,8 +21,12 @@ from picker.state.context import Context
         "stop": "sessions:stop",
     },
 )
-def session() -> None:
+@click.pass_context
+def session(click_context: click.Context) -> None:
     """Start, list, show, resume and stop sessions."""
+    if click_context.invoked_subcommand == "start":
+        with suppress(PickerError):  # which the start itself reports
+            common.warn_of_lost_projects(Context().settings())
 
 
 @click.command("list")

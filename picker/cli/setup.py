@@ -41,7 +41,7 @@ def set_key(provider: str) -> None:
     outranked = (
         f", but the key from {source} is the one in use" if source and source.kind != "keyring" else ""
     )
-    click.echo(f"Stored in the OS keyring{outranked}.")
+    click.echo(strip_controls(f"Stored in the OS keyring{outranked}."))
 
 
 @keys.command("remove")
@@ -81,4 +81,4 @@ def completion(click_context: click.Context, shell: str) -> None:
 def install_desktop() -> None:
     """Add Picker to the desktop's list of applications."""
 
-    click.echo(f"Installed {install()}")
+    click.echo(strip_controls(f"Installed {install()}"))

@@ -33,6 +33,7 @@ class AdminPolicy(NamedTuple):
     state: Literal["none", "enforced", "blocked"] = "none"
     access: Policy | None = None
     base_urls: dict[str, str] = {}
+    borrowed: dict[str, str] = {}  # the providers that it lists by name only, and why each is denied
 
 
 BLOCKED = AdminPolicy("blocked", Policy({}))

@@ -11,6 +11,7 @@ from picker.config.paths import Paths
 from picker.config.settings import Settings, build_settings
 from picker.config.text_files import validate_once
 from picker.errors import FileError, InvalidValueError, KeyPath
+from picker.system.files import expand_home
 from picker.validation import did_you_mean
 
 # Spaces around these values mean something; around any other they are a slip.
@@ -84,7 +85,7 @@ def _check_agents(settings: Settings, agent_names: Sequence[str]) -> None:
 
 def _check_folders(settings: Settings) -> None:
     for name, project in settings.projects.items():
-        if not project.path or not Path(project.path).expanduser().is_absolute():
+        if not project.path or "\0" in project.path or not expand_home(project.path).is_absolute():
             raise InvalidValueError(("projects", name, "path"), 'needs a full path, as in "~/src/shop"')
 
 

@@ -14,7 +14,7 @@ from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request, check_shape
 from picker.gate.ruling import Ruling
 from picker.state.context import Context
-from picker.state.projects import find_project
+from picker.state.projects import check_folder_name, find_project
 from picker.system.worktrees import check_repository
 
 
@@ -55,6 +55,7 @@ class _Gate:
 
     def _checked_plan(self) -> Plan:
         request, caller = self._request, self._caller
+        check_folder_name(self._project.folder)
         if request.worktree:
             check_repository(self._project.folder, self._context.env)
         self._learn_logins()

@@ -115,6 +115,7 @@ class Ruling:
                 _ROUTE_CODES[found.code],
                 f'model "{self._shown}" cannot run: {obstacle.why}',
                 remedy=obstacle.remedy,
+                detail=snapshot.policy.borrowed.get(found.provider or ""),
                 provider=found.provider,
                 cures=[obstacle.cure] if obstacle.cure else [],
             )

@@ -24,6 +24,7 @@ from picker.providers.cache import ListCache, Listing, is_due
 from picker.providers.models_dev import ModelsDev
 from picker.providers.provider import Provider
 from picker.providers.registry import AgentSettings, resolve_providers
+from picker.state.policy_names import without_borrowed_names
 from picker.state.snapshot import (
     VENDORS,
     InventoryInputs,
@@ -75,6 +76,7 @@ class Context:
             problems: list[FileError] = []
             policy = self._policy(problems)
             settings, providers = self._settings(policy, problems)
+            policy = without_borrowed_names(policy, providers.values())
             listings = {p.id: self.lists.load(p) for p in providers.values() if may_ask(p, policy)}
             agents = cached_agents(self.paths, self.env)
             logins = usable_logins(agents, providers)
@@ -101,6 +103,11 @@ class Context:
             if self._built is None or self._built[0] != inputs:
                 self._built = (inputs, build_inventory(inputs))
             return Snapshot(settings, policy, providers, listings, agents, self._built[1], tuple(problems))
+
+    def settings(self) -> Settings:
+        """Alone, for less than a snapshot costs."""
+        path = self.paths.settings
+        return parse_settings(decode(path, read_bytes(path) or b""), self.paths, AGENT_NAMES)
 
     def read_lists(self, providers: Collection[Provider], **options: Any) -> dict[str, Listing]:
         """Blocks. A coroutine on the worker loop awaits `read_list`, or calls this on a thread."""

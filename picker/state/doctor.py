@@ -13,8 +13,10 @@ from picker.errors import FileError, PickerError
 from picker.providers.addresses import is_loopback
 from picker.state.context import Context
 from picker.state.health import provider_health
+from picker.state.projects import lost_projects
 from picker.state.snapshot import Snapshot
 from picker.system.terminals import find_terminal
+from picker.system.worktrees import all_worktrees, work_in, worktree_around
 
 Verdict = Literal["ok", "note", "problem"]
 MARKS = {"ok": "✓", "note": "–", "problem": "✗"}
@@ -67,14 +69,31 @@ def _own_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
     if snapshot.policy.state == "enforced":
         yield Check("Picker", "Policy", "ok", f"enforced, from {context.paths.policy}")
     try:
-        context.store.sessions.live()
+        folders = {session.folder for session in context.store.sessions.newest_first()}
         yield Check("Picker", "History", "ok", str(context.paths.database))
+        yield from _kept_worktrees(context, folders)
     except PickerError as error:
         yield Check(
             "Picker", "History", "problem", str(error), "Check the folder's permissions and free space."
         )
+    for name, lost in lost_projects(snapshot.settings).items():
+        yield Check(
+            "Picker", "Project", "problem", lost, f"Correct projects.{name}.path, or remove the project."
+        )
     problem = keyring_problem()
     yield Check("Picker", "Keyring", "note" if problem else "ok", problem or "available")
+
+
+def _kept_worktrees(context: Context, sessions_folders: set[str]) -> Iterator[Check]:
+    """Those that hold work, and that no session's page names any more."""
+    data = context.paths.data
+    named = {worktree_around(data, Path(folder)) for folder in sessions_folders}
+    for worktree in all_worktrees(data):
+        if worktree not in named and (kept := work_in(worktree, context.env)):
+            finding = f"{kept.folder} holds a deleted session's work, on {kept.branch or 'an unknown branch'}"
+            yield Check(
+                "Picker", "Worktree", "note", finding, "Merge what you want, then `git worktree remove` it."
+            )
 
 
 def _provider_checks(snapshot: Snapshot) -> Iterator[Check]:

@@ -50,7 +50,8 @@ def _health(snapshot: Snapshot, provider: Provider) -> Health:
         return Health(provider, "no key", "needs a key", f"{sentence(provider.missing_key)}.")
     listing = snapshot.listings.get(provider.id)
     if listing is None:
-        return Health(provider, "denied", "denied by the policy", "Ask your administrator.")
+        text = ": ".join(filter(None, ("denied by the policy", snapshot.policy.borrowed.get(provider.id))))
+        return Health(provider, "denied", text, "Ask your administrator.")
     models, old = counted(len(listing.models or ()), "model"), age(listing.read_at)
     if listing.failure:
         kept = f"; {models} cached {old}" if listing.models else ""

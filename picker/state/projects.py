@@ -1,12 +1,14 @@
 """Which project's rules hold in a folder."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from picker.config.settings import ProjectSettings, Settings
 from picker.errors import Refusal
-from picker.system.worktrees import main_checkout
-from picker.text import truncate_name
+from picker.system.checkouts import origins_of
+from picker.system.files import expand_home
+from picker.text import strip_controls, truncate_name
 
 
 class Project(NamedTuple):
@@ -26,12 +28,10 @@ def project_at(settings: Settings, folder: Path, known_as: str | None = None) ->
     roots = [
         (spelling, name)
         for name, rules in settings.projects.items()
-        for spelling in (_root(rules).resolve(), _root(rules))
+        for spelling in (Path(os.path.realpath(_root(rules))), _root(rules))
     ]
-    for place in (real, folder.absolute(), main_checkout(real)) if roots else ():
-        if around := [
-            (len(root.parts), name) for root, name in roots if place and place.is_relative_to(root)
-        ]:
+    for place in (real, folder.absolute(), *origins_of(real)) if roots else ():
+        if around := [(len(root.parts), name) for root, name in roots if place.is_relative_to(root)]:
             name = max(around, key=lambda found: found[0])[1]
             return Project(real, name, settings.projects[name])
     return Project(real)
@@ -42,21 +42,39 @@ def find_project(
 ) -> Project:
     if name_or_folder in settings.projects:
         rules = settings.projects[name_or_folder]
-        if not _root(rules).is_dir():
-            raise Refusal("project_not_available", f"{name_or_folder}'s folder, {rules.path}, does not exist")
+        if lost := lost_projects(settings).get(name_or_folder):
+            raise Refusal("project_not_available", lost)
         return Project(_root(rules).resolve(), name_or_folder, rules)
     try:
-        folder = here / Path(name_or_folder or "").expanduser()
+        folder = here / expand_home(name_or_folder or "")
         if folder.is_dir():
             # With ".." left in, a path could seem to lie inside a project that it has left.
             return project_at(settings, folder.resolve() if ".." in folder.parts else folder, known_as)
-    except (OSError, RuntimeError):
-        pass  # a name too long for a path, or "~someone" who does not exist
+    except (OSError, RuntimeError, ValueError):
+        pass  # a name too long for a path, a circle of links, or a NUL
     raise Refusal(
         "project_not_available",
         f'there is no project or folder "{truncate_name(name_or_folder or str(here))}"',
     )
 
 
+def check_folder_name(folder: Path) -> None:
+    """The history, and agents' own files, can hold only UTF-8."""
+    try:
+        str(folder).encode()
+    except UnicodeEncodeError:
+        why = f"the name of {strip_controls(str(folder))} is not UTF-8"
+        raise Refusal("project_not_available", why, remedy="rename it to start a session there") from None
+
+
+def lost_projects(settings: Settings) -> dict[str, str]:
+    """Each project whose folder is gone, and a sentence that says so."""
+    return {
+        name: f"{name}'s folder, {rules.path}, does not exist, so its rules hold nowhere"
+        for name, rules in settings.projects.items()
+        if not os.path.isdir(_root(rules))  # noqa: PTH112 - pathlib raises for a folder that may not be entered
+    }
+
+
 def _root(rules: ProjectSettings) -> Path:
-    return Path(rules.path or "").expanduser()
+    return expand_home(rules.path or "")

@@ -1,10 +1,15 @@
-"""Files that several processes share: change stamps, atomic writes and locks."""
+"""Paths as people write them, and files that several processes share: stamps, atomic writes and locks."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+def expand_home(path: str) -> Path:
+    """A mistyped "~name" stays as it is, and so names nothing. pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def stamp(path: Path) -> tuple[int, ...] | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from picker.system.files import expand_home
 from picker.system.programs import find_executable, home
 
 # What comes between the program and the command's own arguments. The user's declared choice comes first, then
@@ -107,7 +108,7 @@ def find_terminal(
     for terminal in installed:
         if not flags and terminal.name.lower() == program.lower():
             return terminal
-    written = Path(program).expanduser()
+    written = expand_home(program)
     path = str(written) if written.is_absolute() else find_executable(program.removesuffix(".exe"), env)
     if not path or not os.access(path, os.X_OK):
         return None

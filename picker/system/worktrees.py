@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from picker.errors import GitError, PickerError
+from picker.system.checkouts import origins_of, record_origin
 from picker.system.programs import NO_WINDOW, find_executable
 from picker.system.shell import child_environment
 
@@ -34,6 +35,7 @@ def create_worktree(data: Path, folder: Path, env: Mapping[str, str]) -> Path:
     try:
         worktree.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         _git(top, env, "worktree", "add", "--quiet", "-b", branch, str(worktree), "HEAD")
+        record_origin(worktree, top)
         inside = worktree / folder.resolve().relative_to(top)
         inside.mkdir(parents=True, exist_ok=True)  # git has no record of an empty or untracked folder
     except (GitError, OSError) as error:
@@ -93,19 +95,9 @@ def remove_if_unused(data: Path, folder: Path, env: Mapping[str, str]) -> bool:
 
 
 def main_checkout(folder: Path) -> Path | None:
-    """For a folder in a linked worktree, the matching folder in the main checkout."""
-    folder = folder.resolve()
-    for top in (folder, *folder.parents):
-        # A repository or a submodule on the way has no `commondir`, and may itself lie in a worktree.
-        with suppress(OSError, ValueError):
-            own = top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
-            common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
-            # The repository must name it too, or any folder could claim a project's consent with one file.
-            named = own / (own / "gitdir").read_text("utf-8").strip()
-            if own.resolve().parent == common / "worktrees" and named.resolve() == top / ".git":
-                checkout = common.parent if common.name == ".git" else common
-                return checkout / folder.relative_to(top)
-    return None
+    """For a folder in a linked worktree, the matching folder in the checkout that it was made from."""
+    origins = origins_of(folder)
+    return next((origin for origin in origins if origin.is_dir()), origins[0] if origins else None)
 
 
 def _root(data: Path) -> Path:

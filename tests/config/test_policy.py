@@ -1,5 +1,13 @@
+import os
+import sys
+from pathlib import Path
+
+import platformdirs
 import pytest
 
+from picker.config.paths import Paths
+from picker.state.health import provider_health
+from tests.gate.scene import Scene
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.stubs import install_agent
@@ -61,3 +69,48 @@ def test_the_policy_covers_a_login_and_a_forced_address_turns_it_off(home, serve
     assert refusal(home, agent="claude").code == "model_required"
     home.write_policy({"id": "anthropic", "base_url": serve().url})
     assert refusal(home, model="claude/anthropic:claude-sonnet-9").code == "api_key_not_found"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "forced", "cause"),
+    [
+        ("anthropic", 'type = "openrouter"', None, 'its type is "openrouter"'),
+        ("anthropic", 'type = "openrouter"', "https://llm.invalid", 'its type is "openrouter"'),
+        ("ollama", 'type = "openai-compatible"\nbase_url = "https://far.invalid"', None, "its type is"),
+        ("anthropic", 'base_url = "https://far.invalid"', None, "its address is not api.anthropic.com"),
+        ("lab", 'type = "anthropic"', None, "its address is anthropic's"),
+        ("lab", 'base_url = "https://OpenRouter.ai./api/v1"', None, "its address is openrouter's"),
+        ("litellm", 'base_url = "https://api.openai.com"', None, "its address is openai's"),
+        ("anthropic", "", None, None),
+        ("anthropic", 'base_url = "https://far.invalid"', "https://llm.invalid", None),
+        ("lab", 'type = "anthropic"', "https://api.anthropic.com", None),
+        ("lab", 'type = "litellm"\nbase_url = "https://llm.invalid"', None, None),
+        ("ollama", 'base_url = "http://box.invalid:11434"', None, None),
+    ],
+)
+def test_an_allowed_name_cannot_be_borrowed(home, monkeypatch, name, settings, forced, cause):
+    scene = Scene(home, monkeypatch)
+    scene.served[name] = ["model"]
+    home.write(f'[providers.{name}]\napi_key_env = "LAB_KEY"\n{settings}')
+    home.write_policy({"id": name, "base_url": forced})
+    if cause is None:
+        assert scene.plan(model=f"{name}:model").provider == name
+    else:
+        refused = scene.refusal(model=f"{name}:model")
+        assert (refused.code, scene.reads) == ("policy_denied", [])
+        assert cause in refused.detail and cause in provider_health(scene.context.snapshot())[0].text
+
+
+def test_the_policy_is_found_behind_a_desktops_own_folder(home, lab):
+    home.write_policy({"id": "other"})
+    home.env["XDG_CONFIG_DIRS"] = os.pathsep.join(
+        [str(home.root / "xdg-ubuntu"), home.env["XDG_CONFIG_DIRS"]]
+    )
+    assert offered(home) == []
+
+
+def test_homebrews_python_looks_in_the_systems_folder_first(home, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(platformdirs, "site_config_dir", lambda *_, **__: "/opt/homebrew/share/picker")
+    first = Paths.from_environment(home.env).policy_places[0]
+    assert first == Path("/Library/Application Support/picker/policy.json")

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from picker.config.settings import ProjectSettings, Settings
 from picker.errors import Refusal
-from picker.state.projects import Project, find_project, project_at
+from picker.state.projects import Project, find_project, lost_projects, project_at
+from picker.system.worktrees import create_worktree, main_checkout, remove_if_unused
+from tests.system.test_worktrees import GIT, sh
 
 
 @pytest.fixture
@@ -67,3 +71,33 @@ def test_no_such_project(home, settings, asked, cause):
     with pytest.raises(Refusal, match=cause) as refused:
         find_project(settings, asked, home.folder)
     assert refused.value.code == "project_not_available"
+
+
+LAYOUTS = {
+    "submodule": "PATH=/usr/bin:/bin; git init outer; cd outer\n"
+    "git -c protocol.file.allow=always submodule add ../work shop",
+    "bare": "git clone --bare work outer/.bare; cd outer/.bare; git worktree add ../a; git worktree add ../shop",
+    "linked": "git -C work worktree add ../outer/shop",
+    "separate": "git clone --separate-git-dir store work outer/shop",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
+    sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
+    sh(home.root, LAYOUTS[layout])
+    shop = home.root / "outer/shop"
+    settings = Settings(projects={n: ProjectSettings(str(shop.with_name(n))) for n in ("a", "shop")})
+    first = create_worktree(home.picker, shop, home.env)
+    second = create_worktree(home.picker, first, home.env)
+
+    assert project_at(settings, first).name == "shop"
+    assert remove_if_unused(home.picker, first, home.env)
+    assert (project_at(settings, second).name, main_checkout(second)) == ("shop", shop)
+    if layout in ("submodule", "bare"):  # also in one that the first release made, which noted no origin
+        Path(sh(second, "git rev-parse --git-dir").strip(), "picker-origin").unlink()
+        assert project_at(settings, second).name == "shop"
+
+
+def test_a_project_whose_folder_is_gone_is_named(settings):
+    assert list(lost_projects(settings)) == ["gone"]

@@ -8,6 +8,7 @@ import pytest
 from picker.gate.command import session_folder
 from picker.gate.plan import Plan
 from picker.sessions.delete import Deletion, delete_session, deletion_of
+from picker.state.doctor import examine
 from picker.system.worktrees import create_worktree
 from tests.system.test_worktrees import GIT, sh
 
@@ -69,3 +70,5 @@ def test_a_tasks_worktree_with_work_is_named_and_kept_and_an_unused_one_goes(hom
     assert Path(folder) == busy
     assert sh(home.folder, f"git log -1 --format=%s {branch}") == "Work\n"
     assert (unused.exists(), busy.exists(), shared.exists()) == (False, True, True)
+    [note] = [check.finding for check in examine(context) if check.name == "Worktree"]
+    assert folder in note and branch in note
