@@ -26,7 +26,7 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
             from picker.demo.home import demo_environment
 
             context = Context(held.enter_context(demo_environment()), keep_last_good=True)
-            folder, instance = context.env["HOME"], Instance.UNGUARDED
+            folder, instance = folder or context.env["HOME"], Instance.UNGUARDED
         else:
             context = Context(keep_last_good=True)
             instance = held.enter_context(only_instance(folder, session_id, context.paths.data))

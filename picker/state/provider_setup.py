@@ -12,6 +12,7 @@ from picker.providers.addresses import origin_of
 from picker.providers.provider import Provider
 from picker.state.context import Context
 from picker.state.health import CURES
+from picker.state.policy_names import borrowing
 from picker.text import sentence
 
 if TYPE_CHECKING:
@@ -54,9 +55,11 @@ def _probe(context: Context, draft: Draft) -> "Findings":
     from picker.providers.probe import probe
 
     provider = _as_provider(context, draft)
-    access = context.snapshot().policy.access
-    if access and draft.name not in access.access:
+    policy = context.snapshot().policy
+    if policy.access and draft.name not in (*policy.access.access, *policy.borrowed):
         raise PickerError(f"The policy does not allow a provider named {draft.name}.")
+    if policy.access and (cause := borrowing(provider)):
+        raise PickerError(f"The policy does not allow this provider: {cause}.")
     key: str | None
     if draft.pasted_key:
         key = keys.usable_key(draft.pasted_key, "the key")

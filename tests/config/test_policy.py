@@ -6,7 +6,9 @@ import platformdirs
 import pytest
 
 from picker.config.paths import Paths
+from picker.errors import PickerError
 from picker.state.health import provider_health
+from picker.state.provider_setup import Draft, try_out
 from tests.gate.scene import Scene
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
@@ -114,3 +116,13 @@ def test_homebrews_python_looks_in_the_systems_folder_first(home, monkeypatch):
     monkeypatch.setattr(platformdirs, "site_config_dir", lambda *_, **__: "/opt/homebrew/share/picker")
     first = Paths.from_environment(home.env).policy_places[0]
     assert first == Path("/Library/Application Support/picker/policy.json")
+
+
+def test_the_form_does_not_try_a_borrowed_name_but_tries_its_correction(home, lab):
+    home.write(lab_settings(lab, name="vllm", extra='type = "litellm"'))
+    home.write_policy({"id": "vllm"})
+    with pytest.raises(PickerError, match="its type is"):
+        try_out(home.context(), Draft("vllm", {}, None))
+    assert lab.requests == []
+    try_out(home.context(), Draft("vllm", {"type": None}, None))
+    assert lab.requests

@@ -178,3 +178,8 @@ def test_the_panel_is_the_tools_real_result_and_folds_copies_and_saves(home, lab
 def test_json_lines_spell_out_the_value(value):
     lines = JsonLines(value)
     assert json.loads("".join(text for n in range(lines.count) for text, _ in lines.line(n).tokens)) == value
+
+
+def test_a_project_whose_folder_is_gone_is_named(home, lab, open_window):
+    home.write(lab_settings(lab) + '[projects.shop]\npath = "~/renamed"')
+    assert "shop's folder, ~/renamed, does not exist" in open_window().window.file_problem.text()

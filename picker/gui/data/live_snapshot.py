@@ -103,7 +103,7 @@ class LiveSnapshot(QObject):
     def _watch(self) -> None:
         paths, context = self.context.paths, self.context
         caches = (context.lists.folder, paths.cache / "agents", context.models_dev.path)
-        self._files.watch([paths.settings, paths.policy, paths.stored_keys, *caches])
+        self._files.watch([paths.settings, *paths.policy_places, paths.stored_keys, *caches])
         self._database.watch([paths.database])
         self._had_content = self._files_with_content()
 

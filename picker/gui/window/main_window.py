@@ -39,7 +39,7 @@ from picker.gui.window.panes import Panes
 from picker.gui.window.status_bar import StatusBar
 from picker.gui.window.tour import make_tour
 from picker.state.context import Context
-from picker.state.projects import project_at
+from picker.state.projects import lost_projects, project_at
 from picker.validation import validated
 
 if TYPE_CHECKING:
@@ -230,7 +230,9 @@ class Window(QMainWindow):
     def _show_file_problems(self) -> None:
         from_file = self.live.snapshot.problems
         if not from_file:
-            self.file_problem.say("")
+            lost = lost_projects(self.live.snapshot.settings).values()
+            settings = self.live.context.paths.settings
+            self.file_problem.say("\n".join(lost), "", "Open", partial(open_in_editor, settings))
             return
         problem, is_blocked = from_file[0], self.live.snapshot.policy.state == "blocked"
         effect = (
