@@ -38,7 +38,10 @@ def authorize(task_id: str | None) -> None:
 
 
 def _decide(context: Context, review: approvals.Review) -> None:
-    yes = [] if review.problem else ["once", "allow"] if review.offers_once else ["approve"]
+    yes = [] if review.problem else [answer.lower() for answer in review.answers] or ["approve"]
+    if review.answers:
+        click.echo()
+        common.print_fields(review.answers.items())
     decision = click.prompt("Your decision", type=click.Choice([*yes, "reject", "later"]), default="later")
     if decision == "reject":
         approvals.reject(context, review.proposal)
@@ -48,5 +51,5 @@ def _decide(context: Context, review: approvals.Review) -> None:
         if review.accesses:
             common.print_fields((name, approvals.ACCESS_MEANINGS[name]) for name in review.accesses)
             access = click.prompt("The agent's access", type=click.Choice(review.accesses), default=access)
-        approvals.approve(context, review, access, once=decision == "once")
-        click.echo("Allowed. Tell the agent to try again." if review.offers_once else "Approved and applied.")
+        approvals.approve(context, review, access, once=decision == approvals.ONCE.lower())
+        click.echo("Allowed. Tell the agent to try again." if review.answers else "Approved and applied.")

@@ -25,9 +25,10 @@ from picker.tasks.trees import MOST_IN_A_TREE
 
 ACCESS_MEANINGS: dict[TaskAccess, str] = {
     "read": "It reads files, and changes none.",
-    "edit": "It also writes files in its folder. It has no shell, or one that is confined to that folder.",
+    "edit": "It also writes files in its folder. It has no shell, or only a sandboxed one.",
     "full": "It edits files and runs any shell command as you, unasked: in any folder, and on the network.",
 }
+ONCE = "Once"
 _LONGEST_SHOWN_PROMPT = 20_000
 
 
@@ -40,7 +41,7 @@ class Review(NamedTuple):
     change: dict[str, Any]
     problem: str | None = None  # why it cannot be approved now
     accesses: tuple[TaskAccess, ...] = ()  # to choose from, when a coding agent wants to run
-    offers_once: bool = False
+    answers: dict[str, str] = {}  # for a task, each way to say yes and what it allows
 
 
 def headline(context: Context, proposal: StoredProposal) -> str:
@@ -119,11 +120,11 @@ def _review_consent(context: Context, proposal: StoredProposal, record: dict[str
         "Price": record.get("price"),
         "Folder": str(project.folder),
         "So far": limit and f"this session has reached its limit of {limit} tasks",
-        "Once": prompt and "this one task may run, when the agent asks for it again",
-        "Allow": "; ".join(effect for effect in lasting if effect),
         "Prompt": prompt[:_LONGEST_SHOWN_PROMPT]
         + (f"… and {unshown:,} more characters" if unshown > 0 else ""),
     }
+    answers = {ONCE: "this one task may run, when the agent asks for it again"} if prompt else {}
+    answers["Always" if agent or route else "More"] = "; ".join(effect for effect in lasting if effect)
     change = {
         "type": TASK_CONSENT,
         "project": name,
@@ -139,7 +140,7 @@ def _review_consent(context: Context, proposal: StoredProposal, record: dict[str
         {label: text for label, text in fields.items() if text},
         change,
         accesses=ACCESSES[: ACCESSES.index(record.get("most_access", "full")) + 1] if agent else (),
-        offers_once=bool(prompt),
+        answers=answers,
     )
 
 
@@ -151,7 +152,12 @@ def approve(context: Context, shown: Review, access: TaskAccess = "read", *, onc
         raise PickerError(f"it cannot be approved: {current.problem}")
     signer = Signer(context.paths.data)
     with locked(signer.lock):
-        content = {"shown": shown.fields, "change": shown.change, "access": access, "once": once}
+        content = {
+            "shown": shown.fields | shown.answers,
+            "change": shown.change,
+            "access": access,
+            "once": once,
+        }
         approval = signer.sign(shown.proposal, content)
         if current != shown or not context.store.proposals.move(shown.proposal, "approved", approval):
             log_step(context, "approved", shown.proposal, "denied")

@@ -9,7 +9,7 @@ from tests.support.window import press, settle, wait
 from tests.tasks.test_questions import SECRET, Asking
 
 
-@pytest.mark.parametrize(("answer", "kept"), [("Once", None), ("Allow", "edit")])
+@pytest.mark.parametrize(("answer", "kept"), [("Once", None), ("Always", "edit")])
 def test_a_tasks_question(home, monkeypatch, open_window, answer, kept):
     window = open_window().window  # before there is a provider for it to ask
     asking = Asking(home, monkeypatch)
@@ -17,7 +17,8 @@ def test_a_tasks_question(home, monkeypatch, open_window, answer, kept):
     asking.task(asking.root, model="claude/large")
     dialog = ApprovalDialog(window, asking.context, *asking.questions())
 
-    assert all(words in dialog.fields.toPlainText() for words in (SECRET, "large on lab", "key from LAB_KEY"))
+    assert dialog.prompt.isVisible() and dialog.prompt.toPlainText() == SECRET
+    assert all(words in dialog.fields.toPlainText() for words in ("large on lab", "key from LAB_KEY"))
     QTest.keyClick(dialog, Qt.Key.Key_Return)
     settle()
     assert asking.questions()

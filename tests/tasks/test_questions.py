@@ -74,11 +74,10 @@ def test_the_question_shows_the_task_and_no_event_does(home, asking):
         "Model": "large on lab · Chat",
         "Price": "unknown · key from LAB_KEY",
         "Folder": str(home.folder),
-        "Once": "this one task may run, when the agent asks for it again",
-        "Allow": "tasks in shop may bill lab:large",
         "Prompt": SECRET,
     }
-    assert (question.offers_once, question.accesses) == (True, ())
+    assert (list(question.answers), question.accesses) == (["Once", "Always"], ())
+    assert question.answers["Always"] == "tasks in shop may bill lab:large"
     asking.answer(once=True)
     assert asking.runs(asking.root, model="large")
     steps = [(e["event"], e["status"]) for e in home.events() if "proposal_id" in e]
@@ -145,6 +144,7 @@ def test_a_whole_tree_is_bounded_until_the_person_allows_more(home, asking, is_p
     assert asking.runs(task) and asking.runs(root)
     assert "go past 3 tasks" in str(asking.task(root))
     assert "limit of 3 tasks" in asking.questions()[0].fields["So far"]
+    assert list(asking.questions()[0].answers) == ["Once", "More"]
 
     asking.answer(once=True)
     assert [asking.runs(root) for _ in range(2)] == [True, False]
@@ -187,7 +187,7 @@ def test_a_question_that_the_first_release_stored_can_be_answered(home, asking):
     stored = {"project": "shop", "folder": str(home.folder), "agent": "claude", "route": "lab"}
     asking.store.proposals.add("", json.dumps({"type": "task_consent"} | stored))
     [question] = asking.questions()
-    assert not question.offers_once and "any model on lab" in question.fields["Allow"]
+    assert list(question.answers) == ["Always"] and "any model on lab" in question.answers["Always"]
     asking.answer("full")
     rules = asking.context.snapshot().settings.projects["shop"]
     assert (rules.task_access, rules.task_routes) == ("full", ["lab"])
