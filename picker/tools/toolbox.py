@@ -93,10 +93,10 @@ class Toolbox:
         )
         too_long = {"note": f"The result, of {len(outcome.text):,} characters, was too long to keep."}
         result = outcome.text if len(outcome.text) <= _LONGEST_KEPT_RESULT else json.dumps(too_long)
+        # With the session's id, by which deleting the session finds the call.
+        caller = " in ".join(truncate_name(part) for part in (caller, self._session_id) if part)
         try:
-            self._context.store.tool_calls.add(
-                truncate_name(name), truncate_name(caller), json.dumps(asked)[:2000], result
-            )
+            self._context.store.tool_calls.add(truncate_name(name), caller, json.dumps(asked)[:2000], result)
         except StoreError as error:
             _log.warning("the call was not recorded: %s", error)
 

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from picker.chat.runner import BUILT_INS
 from picker.gate.command import session_folder
 from picker.gate.plan import Plan
 from picker.sessions.delete import Deletion, delete_session, deletion_of
 from picker.state.doctor import examine
 from picker.system.worktrees import create_worktree
+from picker.tools.toolbox import Outcome, Toolbox
 from tests.system.test_worktrees import GIT, sh
 
 
@@ -42,6 +44,8 @@ def test_the_whole_tree_goes_and_none_of_its_text_stays_in_the_file(home, contex
     root = session(context, home.folder, "private")
     task = session(context, home.folder, "private", root)
     deepest = session(context, home.folder, "private", task)
+    refused = Outcome({"error": "approval_required"})
+    Toolbox(context, BUILT_INS, home.folder, task).remember("task", {"title": "private"}, refused, "claude")
 
     assert deletion_of(context, root) == Deletion(2, [])
     delete_session(context, root)
