@@ -109,6 +109,18 @@ class Router:
         return Reason("login_only", route.provider) if name in state.login_only_models else None
 
 
+def mapped_model(tables: Tables, provider: str, mapping: str) -> tuple[str, str]:
+    """The provider and model that a `mapped_to` names: by id, by alias, as `vendor/model`, or bare."""
+    target = tables.aliases.get(mapping, mapping)
+    for separator in ":/":
+        named, _, model = target.partition(separator)
+        if model and named in tables.providers:
+            return named, model
+    known = (tables.builtins, *(table for _, table in tables.described))
+    makers = [name for name in tables.providers if any(f"{name}:{target}" in table for table in known)]
+    return makers[0] if len(makers) == 1 else provider, target
+
+
 def _own_name(provider: str, mapping: str | None) -> str | None:
     """The model that a mapping names, when that is one of the provider's own."""
     if not mapping:

@@ -11,20 +11,15 @@ Results are lazy, because the window asks for one page and the last tier is the 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.filters import FILTERS, LONGEST_QUERY, read_query
+
+__all__ = ["FILTERS", "NameIndex", "SearchIndex", "matched_spans", "searched_text"]
 
 Words = tuple[str, ...]
-FILTERS: dict[str, Callable[[Entry], object]] = {
-    "tools": lambda entry: entry.facts.tools,
-    "vision": lambda entry: entry.facts.vision,
-    "local": lambda entry: entry.facts.local,
-    "thinking": lambda entry: entry.facts.levels,
-    "free": lambda entry: entry.facts.input_price == 0 == entry.facts.output_price,
-}
-LONGEST_QUERY = 200
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
 _LOOSE_BATCH = 100
 _SEPARATORS = str.maketrans("-_./:", "     ")
@@ -44,33 +39,41 @@ def _letters_in_order(word: str) -> re.Pattern[str]:
     return re.compile(f"{first}" + "".join(f"[^{letter}\t]*+{letter}" for letter in rest))
 
 
-def _searched_text(entry: Entry) -> str:
+def searched_text(copies: Sequence[Entry]) -> str:
     """Each field between tabs, and after a space as every word is."""
-    return _plain("\t ".join(("", entry.id, entry.facts.name or "", *entry.aliases, "")))
-
-
-def _routed_by(provider: str) -> Callable[[Entry], object]:
-    return lambda entry: entry.route.provider == provider
+    fields = [""]
+    for entry in copies:
+        fields += entry.id, entry.facts.name or "", *entry.aliases
+    return _plain("\t ".join(fields) + "\t ")
 
 
 class SearchIndex:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
-        self._texts = list(map(_searched_text, entries))
-        self._providers = {_plain(name): name for name in {entry.route.provider for entry in entries}}
+        self._providers = {entry.route.provider for entry in entries}
+        self._names = NameIndex([searched_text([entry]) for entry in entries])
 
     def search(self, query: str) -> Iterator[int]:
-        """Positions in the list, best first."""
-        filters = tuple(word for word in _words(query) if word in FILTERS or word in self._providers)
-        words = tuple(word for word in _words(query) if word not in filters)
-        rows: Iterable[int] = range(len(self._texts))
-        for word in filters:
-            rows = self._passing(word, rows)
+        text, filters, _ = read_query(query, self._providers)
+        rows = (n for n, e in enumerate(self._entries) if all(test(e) for test in filters.values()))
+        return self._names.search(text, rows)
+
+
+class NameIndex:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    def search(self, text: str, rows: Iterable[int], *, in_order: bool = False) -> Iterator[int]:
+        """Those of the rows that match, best first. `in_order` keeps a sort, and so leaves loose matches out."""
+        words = _words(text)
         if not words:
             yield from rows
             return
         rows = list(rows)
         whole = list(self._holding(words, rows))
+        if in_order and whole:
+            yield from whole
+            return
         ending, starts = f" {' '.join(words)}\t", [f" {word}" for word in words]
         given = set()
         for tier in (self._holding([ending], whole), self._holding(starts, whole), whole):
@@ -79,11 +82,6 @@ class SearchIndex:
                     given.add(row)
                     yield row
         yield from self._loose(words, (row for row in rows if row not in given))
-
-    def _passing(self, word: str, rows: Iterable[int]) -> Iterator[int]:
-        """A filter's word may also be part of a name."""
-        has_it = FILTERS.get(word) or _routed_by(self._providers[word])
-        return (row for row in rows if has_it(self._entries[row]) or word in self._texts[row])
 
     def _holding(self, parts: Sequence[str], rows: Iterable[int]) -> Iterable[int]:
         if not parts:
@@ -114,12 +112,12 @@ def matched_spans(query: str, text: str) -> list[tuple[int, int]]:
     """The stretches of a shown text to mark, from left to right."""
     plain = _plain(text)
     marked = bytearray(len(plain))
-    for word in _words(query):
+    for word in _words(read_query(query).text):
         start = f" {plain}".find(f" {word}")
         start = plain.find(word) if start < 0 else start
         if start >= 0:
             marked[start : start + len(word)] = b"x" * len(word)
-        elif word not in FILTERS and (found := _letters_in_order(word).search(plain)):
+        elif found := _letters_in_order(word).search(plain):
             position = found.start() - 1
             for letter in word.replace(" ", ""):
                 position = plain.index(letter, position + 1)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from picker import __version__
-from picker.catalog.search import FILTERS
+from picker.catalog.filters import FILTERS
 from picker.gui.commands import MENUS, shown_keys
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.sheet import Sheet

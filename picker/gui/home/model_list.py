@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
-from picker.catalog.search import LONGEST_QUERY
+from picker.catalog.filters import LONGEST_QUERY
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState
 from picker.gui.home.model_rows import SORTS, SUGGESTED, Rows, View

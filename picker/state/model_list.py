@@ -1,0 +1,175 @@
+"""The list that a person chooses from: an offer with one row a model, in order and searchable."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from picker.catalog.enrichment import Entry
+from picker.catalog.filters import Query, Test, read_query
+from picker.catalog.folding import Folding
+from picker.catalog.makers import maker_of
+from picker.catalog.ordering import Sort, best_first, sorted_positions
+from picker.catalog.reasons import Reason
+from picker.catalog.search import NameIndex, searched_text
+from picker.config.paths import Paths
+from picker.state.projects import Project
+from picker.state.snapshot import Snapshot
+
+RouteKind = Literal["local", "login", "direct", "gateway"]
+_RECENTS_ABOVE_FAVOURITES = 3
+
+
+class ListView(NamedTuple):
+    """How the list is looked at."""
+
+    project: Project | None = None
+    agent: str | None = None
+    payer: str | None = None
+    recents: tuple[str, ...] = ()
+    sort: Sort = "best"
+    reverse: bool = False
+
+
+class ModelRow(NamedTuple):
+    entry: Entry  # on the route that the settings choose, unless the query asks for what only another has
+    identity: str
+    copies: Sequence[Entry]  # every id of the model in the offer, with the settings' choice first
+    reason: Reason | None = None  # for a model that is left out
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def maker(self) -> str:
+        return maker_of(self.identity)
+
+
+class FoldedList:
+    def __init__(self, snapshot: Snapshot, view: ListView, left_out: Mapping[str, Reason] = {}) -> None:
+        """The models in `left_out` follow the others, each in a row of its own."""
+        self.snapshot, self.view = snapshot, view
+        inventory = snapshot.inventory
+        spellings = {name: p.preset.spelling for name, p in snapshot.providers.items() if p.preset.spelling}
+        self.folding = Folding(inventory.tables, spellings, inventory.logins)
+        self._offered = snapshot.offer(view.agent, view.project, view.payer).models
+        self._models = models = self.folding.fold(self._offered.values())
+        first = [self._identity(name) for name in _first_choices(snapshot, view.recents)]
+        # A row for each copy, so that a copy that a filter picks is sorted by its own facts.
+        self._candidates = [
+            ModelRow(entry, identity, models[identity])
+            for identity in best_first(models, first, gateways_of(snapshot))
+            for entry in models[identity]
+        ]
+        if view.sort != "best":
+            positions = sorted_positions([row.entry for row in self._candidates], view.sort, view.reverse)
+            self._candidates = [self._candidates[position] for position in positions]
+        for model_id, reason in left_out.items():
+            entry = inventory.described(model_id)
+            self._candidates.append(ModelRow(entry, model_id, [entry], reason))
+        self._chosen = [n for n, row in enumerate(self._candidates) if row.entry is row.copies[0]]
+        self.rows = [self._candidates[position] for position in self._chosen]
+        self.offered_count = len(models)
+
+    def prepare_search(self) -> "FoldedList":
+        """Does now what the first keystroke would otherwise wait for."""
+        _ = self._names, self._positions, self.providers
+        return self
+
+    @cached_property
+    def providers(self) -> list[str]:
+        """Those that some row can run on, in the list's order. Each is a filter."""
+        return list(dict.fromkeys(row.entry.route.provider for row in self._candidates if not row.reason))
+
+    def read(self, query: str) -> Query:
+        return read_query(query, [provider.lower() for provider in self.providers])
+
+    def search(self, query: str) -> Iterator[ModelRow]:
+        """Lazy. A row stands on the first of its routes that passes every filter."""
+        text, filters, _ = self.read(query)
+        tests = list(filters.values())
+        positions = self._passing(tests) if tests else self._chosen
+        if not text:
+            return map(self._candidates.__getitem__, positions)
+        is_sorted = self.view.sort != "best"
+        rows = map(self._candidates.__getitem__, self._names.search(text, positions, in_order=is_sorted))
+        named = self.row_of(text)
+        return _led_by(named, rows) if named and all(test(named.entry) for test in tests) else rows
+
+    def position_of(self, model_id: str | None) -> int | None:
+        """In `rows`, of the row that holds the id."""
+        return self._positions.get(model_id or "")
+
+    def row_of(self, model_id: str | None) -> ModelRow | None:
+        """The row that holds the id, standing on that id's route."""
+        position = self.position_of(model_id)
+        if position is None:
+            return None
+        row = self.rows[position]
+        return row._replace(entry=next(entry for entry in row.copies if entry.id == model_id))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {entry.id: position for position, row in enumerate(self.rows) for entry in row.copies}
+
+    @cached_property
+    def _names(self) -> NameIndex:
+        return NameIndex([searched_text(row.copies) for row in self._candidates])
+
+    def _identity(self, model_id: str) -> str:
+        entry = self._offered.get(model_id)
+        return self.folding.identity(*entry.route[:2]) if entry else self.folder.identity_of(model_id)
+
+    def _passing(self, tests: Sequence[Test]) -> Iterator[int]:
+        rows = self._candidates
+        positions: Iterable[int] = range(len(rows))
+        for test in tests:
+            positions = _where(test, rows, positions)
+        for position in positions:
+            entry, _, copies, _ = rows[position]
+            if entry is copies[0] or entry is next(c for c in copies if all(test(c) for test in tests)):
+                yield position
+
+
+def _where(test: Test, rows: Sequence[ModelRow], positions: Iterable[int]) -> Iterator[int]:
+    return (position for position in positions if test(rows[position].entry))
+
+
+def _led_by(named: ModelRow, rows: Iterable[ModelRow]) -> Iterator[ModelRow]:
+    """A whole id means that very copy."""
+    yield named
+    yield from (row for row in rows if row.copies is not named.copies)
+
+
+def _first_choices(snapshot: Snapshot, recents: Sequence[str]) -> list[str]:
+    aliases = snapshot.inventory.tables.aliases
+    favourites = [aliases.get(name, name) for name in snapshot.settings.favorite_models]
+    return [*recents[:_RECENTS_ABOVE_FAVOURITES], *favourites, *recents]
+
+
+def gateways_of(snapshot: Snapshot) -> set[str]:
+    return {name for name, p in snapshot.providers.items() if p.preset.resells or p.preset.id == "litellm"}
+
+
+def route_kind(snapshot: Snapshot, entry: Entry) -> RouteKind:
+    if entry.login:
+        return "login"
+    if entry.facts.local:
+        return "local"
+    return "gateway" if entry.route.provider in gateways_of(snapshot) else "direct"
+
+
+def is_down(snapshot: Snapshot, entry: Entry) -> bool:
+    """Its provider's list could not be read. A login does not go through that provider's key or address."""
+    listing = snapshot.listings.get(entry.route.provider)
+    return bool(listing and listing.failure and not entry.login)
+
+
+def recent_models(paths: Paths) -> tuple[str, ...]:
+    """As the window saved them. They only order the list, so a damaged file counts as none."""
+    try:
+        saved = json.loads((paths.data / "window.json").read_bytes())["recent_models"]
+        return tuple(model_id for model_id in saved if isinstance(model_id, str))
+    except (OSError, ValueError, LookupError, TypeError):
+        return ()
