@@ -56,7 +56,7 @@ class Stakes(NamedTuple):
 
     payer: str
     place: str
-    leaves: bool  # this computer
+    colour: str
 
 
 class Option(NamedTuple):
@@ -82,8 +82,7 @@ class Options(PaintedList):
         paint_content(painter, rect, self.options[row].content)
         if stakes := self.options[row].stakes:
             text, y, right = text_painter(12), rect.top() + ROW_HEIGHT + 2, rect.width() - 16
-            colour = "warning" if stakes.leaves else "good"
-            x = text.draw(painter, stakes.place, TEXT_LEFT, y, right - TEXT_LEFT, colour)
+            x = text.draw(painter, stakes.place, TEXT_LEFT, y, right - TEXT_LEFT, stakes.colour)
             text.draw(painter, f" · {stakes.payer}", x, y, right - x, "dim")
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -201,21 +200,16 @@ def _options(
 
 def _stakes(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
     where, provider = whereabouts(snapshot, entry), snapshot.label(plan.provider)
-    leaves = not where or bool(where.machine)
     payers = {
         "login": f"uses your {plan.paid_by}",
         "key": f"paid to {provider}",
         "none": "nobody is paid" if entry.facts.local else "no key",
     }
-    # A server on this computer may be a gateway, so only one that runs its own models is vouched for.
-    place = (
-        "Leaves this computer"
-        if leaves
-        else "Stays on this computer"
-        if entry.facts.local
-        else "To a local server"
-    )
-    return Stakes(payers[plan.payer], place, leaves)
+    if not where or where.machine:
+        return Stakes(payers[plan.payer], "Leaves this computer", "warning")
+    if entry.facts.local:
+        return Stakes(payers[plan.payer], "Stays on this computer", "good")
+    return Stakes(payers[plan.payer], "To a local server", "dim")  # which may be a gateway
 
 
 class PlanDialog(Sheet):

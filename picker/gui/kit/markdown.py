@@ -13,7 +13,7 @@ from picker.gui.kit.markdown_segments import STEP, Segment, Splitter
 from picker.gui.threads import in_background, spawn
 
 _GAP = 10
-_ALWAYS_BUILT = 4  # the last segments, so that a short text, and the end that grows, have their true height
+_ALWAYS_BUILT = 4  # the last segments, if short, so that an ordinary answer has its true height
 _REST = 3  # after drawing, it leaves the window alone for this many times as long as that took
 _ARRANGING = (QEvent.Type.LayoutRequest, QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Move)
 
@@ -91,7 +91,8 @@ class Markdown(QWidget):
         count, viewport = len(self._segments), self._area.viewport()
         is_placed = self.isVisible() and viewport.isAncestorOf(self)
         top = self.mapFrom(viewport, QPoint()).y() if is_placed else -viewport.height()
-        wanted, shift = set(range(max(0, count - _ALWAYS_BUILT), count)), 0
+        last = range(max(0, count - _ALWAYS_BUILT), count)
+        wanted, shift = {n for n in last if len(self._segments[n].text) < STEP // 3}, 0
         index = max(0, bisect_right(self._tops, top) - 1)
         y, changed = self._tops[index], count
         bottom = top + viewport.height()

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 STEP = 12_000  # the characters that are parsed at a time: about what Qt lays out in a few frames
 _PROSE_SIZE = 1200  # short blocks are drawn together, up to about this
 _LONGEST_BLOCK = 100_000  # of those that have no rows or items to be parted between
-_LONGEST_CODE = 250_000
+_LONGEST_CODE = 50_000  # in one view
 _LINE_END = re.compile(r"\r\n?|\n")
 _LABEL = re.compile(r"\[([^\[\]]+)\]")
 
