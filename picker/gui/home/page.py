@@ -1,6 +1,5 @@
 """The page that the window opens on: the composer above the list."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
 from picker.state.snapshot import ALL_ABILITIES
+from picker.system.files import expand_home
 from picker.text import dollars
 
 
@@ -115,7 +115,7 @@ class Home(QWidget):
     def _open_projects(self) -> None:
         current = self.choice.project
         registered = {
-            name: os.path.expanduser(rules.path or "")  # noqa: PTH111 - pathlib raises for a mistyped "~"
+            name: str(expand_home(rules.path or ""))
             for name, rules in self.choice.live.snapshot.settings.projects.items()
         }
         items: list[Item | None] = [

@@ -32,6 +32,7 @@ from picker.gui.settings.forms import (
 )
 from picker.gui.threads import in_background
 from picker.state.model_check import check_model
+from picker.system.files import expand_home
 
 _TASK_ACCESS = {
     None: "Ask me first",
@@ -128,12 +129,11 @@ class ProjectForm(_TableForm):
             self.name.setText(Path(self.path.text().strip()).name)
 
     def _browse(self) -> None:
-        choose_folder(self, os.path.expanduser(text_in(self.path) or "~"), self.path.setText)  # noqa: PTH111
+        choose_folder(self, str(expand_home(text_in(self.path) or "~")), self.path.setText)
 
     def values(self) -> dict[str, object]:
-        # Unlike pathlib's, these two raise for no "~someone" and no length.
-        folder = os.path.expanduser(self.path.text().strip())  # noqa: PTH111
-        if not Path(folder).is_absolute() or not os.path.isdir(folder):  # noqa: PTH112
+        folder = expand_home(self.path.text().strip())
+        if not (folder.is_absolute() and os.path.isdir(folder)):  # noqa: PTH112 - pathlib raises for a long name
             raise PickerError("Give the whole path of a folder that exists.")
         return {
             "path": text_in(self.path),
