@@ -43,19 +43,24 @@ class _EchoHandler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self._begin("text/event-stream")
         with suppress(ConnectionError):  # the reader pressed Stop
-            for delta in _reply(request):
+            for delta in (reply := _reply(request)):
                 self._send(request, delta)
                 time.sleep(_WORD_SECONDS)
-            self._send(request, {}, "stop")
+            heard = sum(len(str(message.get("content")).split()) for message in request["messages"])
+            self._send(
+                request, {}, {"prompt_tokens": heard, "completion_tokens": len(reply)}
+            )  # a token a word
 
     def _begin(self, content_type: str) -> None:
         self.send_response(200)
         self.send_header("Content-Type", content_type)
         self.end_headers()
 
-    def _send(self, request: dict[str, Any], delta: dict[str, Any], finish: str | None = None) -> None:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        chunk = {"id": "echo", "created": 1, "model": request["model"], "choices": [choice]}
+    def _send(
+        self, request: dict[str, Any], delta: dict[str, Any], usage: dict[str, int] | None = None
+    ) -> None:
+        choice = {"index": 0, "delta": delta, "finish_reason": "stop" if usage else None}
+        chunk = {"id": "echo", "created": 1, "model": request["model"], "choices": [choice], "usage": usage}
         self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
     def log_message(self, format: str, *arguments: object) -> None:
