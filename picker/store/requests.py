@@ -1,5 +1,6 @@
 """What each request to a model used and cost. No row holds any of its text, and rows outlive their session."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from picker.store.database import Database
@@ -49,6 +50,19 @@ class Totals(NamedTuple):
         return counts | {"cost": self.cost}
 
 
+class TrackRecord(NamedTuple):
+    """How one model has done on one route. The speeds are medians of its latest whole answers."""
+
+    sessions: int = 0
+    requests: int = 0
+    failures: int = 0
+    known_cost: float = 0
+    unpriced_requests: int = 0
+    first_token_seconds: float | None = None
+    tokens_per_second: float | None = None
+
+
+_TIMED_ANSWERS = 200
 _COLUMNS = ", ".join(MeteredRequest._fields)
 _TOTALS = """count(*), coalesce(sum(input_tokens), 0), coalesce(sum(cached_tokens), 0),
              coalesce(sum(output_tokens), 0), round(total(cost), 10), count(*) - count(cost)"""
@@ -75,6 +89,18 @@ class Requests:
                  GROUP BY reported ORDER BY min(id)"""
         return [reported for (reported,) in self._database.read(sql, session_id)]
 
+    def track_record(self, provider: str, asked: str) -> TrackRecord:
+        of_route = "FROM requests WHERE provider = ? AND asked = ?"
+        sql = f"""SELECT count(DISTINCT session_id), count(*), count(problem), round(total(cost), 10),
+                  count(*) - count(cost) {of_route}"""
+        counts = self._database.read(sql, provider, asked)
+        sql = f"SELECT {_COLUMNS} {of_route} AND problem IS NULL ORDER BY id DESC LIMIT {_TIMED_ANSWERS}"
+        answers = list(map(MeteredRequest._make, self._database.read(sql, provider, asked)))
+        return TrackRecord(*(counts[0] if counts else ()))._replace(
+            first_token_seconds=_median(answer.first_token_seconds for answer in answers),
+            tokens_per_second=_median(answer.tokens_per_second for answer in answers),
+        )
+
     def spent(self, lineage: str) -> float:
         """By that session and all the tasks under it."""
         sql = "SELECT round(total(cost), 10) FROM requests WHERE lineage >= ?1 AND lineage < ?1 || '~'"
@@ -85,3 +111,8 @@ class Requests:
         key, order = ("date(ts, 'localtime')", "1") if by == "day" else (by, "6 DESC, 2 DESC")
         sql = f"SELECT {key}, {_TOTALS} FROM requests WHERE ts >= ? GROUP BY 1 ORDER BY {order}"
         return {name: Totals(*figures) for name, *figures in self._database.read(sql, since)}
+
+
+def _median(values: Iterable[float | None]) -> float | None:
+    known = sorted(filter(None, values))
+    return known[len(known) // 2] if known else None
