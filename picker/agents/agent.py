@@ -29,7 +29,9 @@ class Agent(ABC):
     abilities: Abilities
     choice_flags: tuple[str, ...]  # would replace the model, level, provider or session that was chosen
     access_flags: tuple[str, ...]  # would let a read-only session write
-    home_variables: tuple[str, ...]  # say where its settings and logins are
+    token_variables: tuple[str, ...] = ()  # hold a credential of its own, besides the providers' usual ones
+    vendor: str | None = None  # the base at which it may use its vendor's other models and hosted tools
+    budget_status = 402  # the reply that makes it stop at once and show the message
     pairs_keys = False  # its settings can set a provider's address; see `user_variables`
 
     @property
@@ -46,6 +48,10 @@ class Agent(ABC):
     def read_variables(self, env: Mapping[str, str]) -> Any:
         """The table behind `user_variables`, as the file has it."""
         return {}
+
+    def key_variables(self, env: Mapping[str, str]) -> set[str]:
+        """The variables from which it would take a credential."""
+        return set(self.token_variables)
 
     @abstractmethod
     def login_files(self, env: Mapping[str, str]) -> list[Path]:

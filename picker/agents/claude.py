@@ -17,16 +17,16 @@ from picker.agents.agent import (
     without_slash_command,
 )
 from picker.agents.job import (
-    KEY_VARIABLE,
     ONE_MODEL_NOTE,
     SERVER_NAME,
     SERVER_TOOLS,
+    TOKEN_VARIABLE,
     TOOL_SECONDS,
     Invocation,
     Job,
     Report,
-    server_environment,
 )
+from picker.agents.proxies import proxy_exceptions
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
@@ -126,11 +126,18 @@ class Claude(Agent):
         "--worktree",
         "-w",
     )
-    home_variables = ("CLAUDE_CONFIG_DIR",)
+    token_variables = (
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "CLAUDE_CODE_OAUTH_REFRESH_TOKEN",
+        "ANTHROPIC_CUSTOM_HEADERS",
+        "ANTHROPIC_FOUNDRY_API_KEY",
+        "AWS_BEARER_TOKEN_BEDROCK",
+    )
+    vendor = _VENDOR
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
-        return json_file(_config_folder(env) / "settings.json").get("env", {})
+        return _variables_in(_config_folder(env) / "settings.json")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         keychain = [home(env) / "Library/Keychains/login.keychain-db"] if sys.platform == "darwin" else []
@@ -168,25 +175,21 @@ class Claude(Agent):
         env: dict[str, str | None] = {name: value or None for name, value in pinned.items()}
         notes = [
             "Claude Code keeps its cheaper Anthropic models for titles and other background work."
-            if job.is_on(_VENDOR)
+            if job.is_at_vendor
             else ONE_MODEL_NOTE
         ]
         env["CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"] = None
         if job.model:
             settings["modelOverrides"] = {job.model: job.model}
-        if job.route:
+        if job.wire:
             # ANTHROPIC_API_KEY would open a dialog whose default is to ignore it.
-            helper = f"echo %{KEY_VARIABLE}%" if sys.platform == "win32" else f"printenv {KEY_VARIABLE}"
-            settings["apiKeyHelper"] = helper
-            env[KEY_VARIABLE] = job.route.key_or_dummy
-        if job.route and job.route.headers:
-            # They are secret, so they cannot outrank other settings from a file. With this switch it
-            # ignores every file's provider settings, the helper included, so the key goes in directly.
-            headers = {"x-api-key": job.route.key_or_dummy, **job.route.headers}
-            env["CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"] = "1"
-            env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(f"{name}: {value}" for name, value in headers.items())
-            env["ANTHROPIC_AUTH_TOKEN"] = job.route.key_or_dummy
-            del pinned["ANTHROPIC_CUSTOM_HEADERS"], pinned["ANTHROPIC_AUTH_TOKEN"]
+            is_windows = sys.platform == "win32"
+            settings["apiKeyHelper"] = (
+                f"echo %{TOKEN_VARIABLE}%" if is_windows else f"printenv {TOKEN_VARIABLE}"
+            )
+        if job.is_translated:
+            settings["permissions"] = {"deny": ["WebSearch"]}
+            notes.append("Anthropic's web search is off.")
 
         arguments = [*job.args, f"--settings={job.own_folder / 'settings.json'}"]
         arguments += [f"--mcp-config={job.own_folder / 'mcp.json'}"]
@@ -210,14 +213,17 @@ class Claude(Agent):
             arguments += [f"--effort={job.thinking}"]
         arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
 
-        server_env, kept = server_environment(job, env, "${%}")
-        program, *rest = job.server.command
-        server = {"command": program, "args": rest, "env": server_env, "timeout": TOOL_SECONDS * 1000}
+        server = {
+            "type": "http",
+            "url": job.bridge.tools_url,
+            "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+            "timeout": TOOL_SECONDS * 1000,
+        }
         files = {
             "settings.json": json.dumps(settings),
             "mcp.json": json.dumps({"mcpServers": {SERVER_NAME: server}}),
         }
-        return Invocation(arguments, env | kept, files, notes)
+        return Invocation(arguments, env, files, notes)
 
     def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
         prompt = without_slash_command(prompt)
@@ -248,19 +254,30 @@ class Claude(Agent):
 def _pinned_variables(job: Job) -> dict[str, str]:
     """An empty value undoes what a settings file sets."""
     pinned = dict.fromkeys(_DIVERSIONS, "")
-    pinned |= dict.fromkeys(_OTHER_MODELS, "" if job.is_on(_VENDOR) else job.model or "")
-    pinned["ANTHROPIC_BASE_URL"] = job.route.endpoint if job.route else _VENDOR
+    pinned |= dict.fromkeys(_OTHER_MODELS, "" if job.is_at_vendor else job.model or "")
+    pinned["ANTHROPIC_BASE_URL"] = job.bridge.origin if job.wire else _VENDOR
     pinned["CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP"] = pinned["CLAUDE_CODE_NO_MODEL_FALLBACK"] = "1"
-    if not job.is_on(_VENDOR):
+    if not job.is_at_vendor:
         pinned["CLAUDE_CODE_SUBAGENT_MODEL_FORCE"] = "1"
+        pinned["CLAUDE_CODE_ATTRIBUTION_HEADER"] = "0"  # a line in the prompt, which defeats other caches
+    elif job.wire:
+        # Otherwise it takes the bridge for a gateway, and leaves out what only Anthropic serves.
+        pinned["_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL"] = "1"
     if job.thinking:
         pinned |= dict.fromkeys(_THINKING_SWITCHES, "") | {"CLAUDE_CODE_EFFORT_LEVEL": job.thinking}
     # On a login it knows the limits better: they depend on the subscription.
-    if job.route and job.facts.context:
+    if job.wire and job.facts.context:
         pinned["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.facts.context)
-    if job.route and job.max_output:
+    if job.wire and job.max_output:
         pinned["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(job.max_output)
-    return pinned
+    project = (job.folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
+    files = (_config_folder(job.env) / "settings.json", *project)
+    return pinned | proxy_exceptions(job.env, *map(_variables_in, files))
+
+
+def _variables_in(settings: Path) -> dict[str, str]:
+    table = json_file(settings).get("env")
+    return {n: v for n, v in table.items() if isinstance(v, str)} if isinstance(table, dict) else {}
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

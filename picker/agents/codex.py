@@ -11,24 +11,20 @@ from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, json_object, overriding_argument, usage_events
 from picker.agents.job import (
-    KEY_VARIABLE,
     PROVIDER_ID,
     SERVER_NAME,
     SERVER_TOOLS,
+    TOKEN_VARIABLE,
     TOOL_SECONDS,
-    Endpoint,
     Invocation,
     Job,
     Report,
-    header_variables,
-    route_environment,
 )
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.events import Event, Thinking, ToolCall, Usage
 
-_VENDOR = "https://api.openai.com/v1"
 _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
 _CHOICE_SETTING = rf"""(?:-c=?|--config=)?\s*["']?({_CHOICE_NAMES})["']?\s*[=.]"""
 _OTHER_MODELS = (
@@ -68,14 +64,20 @@ class Codex(Agent):
         "--output-last-message",
         "-o",
     )
-    home_variables = ("CODEX_HOME",)
+    token_variables = ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
+    vendor = "https://api.openai.com/v1"
+    budget_status = 400  # it retries a 402 five times
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
-        settings = tomllib.loads((_config_folder(env) / "config.toml").read_text("utf-8-sig"))
-        declared = settings.get("model_providers", {}).values()
+        settings = _user_settings(env)
+        declared = _declared_providers(settings)
         paired = (row.get("base_url") for row in declared if row.get("env_key") == "OPENAI_API_KEY")
         return {"OPENAI_BASE_URL": settings.get("openai_base_url") or next(paired, None)}
+
+    def key_variables(self, env: Mapping[str, str]) -> set[str]:
+        declared = _declared_providers(_user_settings(env))
+        return {*self.token_variables, *(str(row["env_key"]) for row in declared if "env_key" in row)}
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -107,23 +109,22 @@ class Codex(Agent):
 
     def invocation(self, job: Job) -> Invocation:
         settings: dict[str, Any] = {f"mcp_servers.{SERVER_NAME}": _server(job)}
+        # The snapshot is a file with the whole environment in it, and so with the token.
+        settings["features.shell_snapshot"] = False
         env: dict[str, str | None] = {}
         notes = []
-        if job.route:
+        if job.wire:
             # Also for OpenAI itself: the built-in provider prefers a stored login to any key.
             settings |= {
                 "model_provider": PROVIDER_ID,
-                f"model_providers.{PROVIDER_ID}": _provider(job, job.route),
+                f"model_providers.{PROVIDER_ID}": _provider(job),
             }
-            env |= route_environment(job.route)
-            # The snapshot is a file with the whole environment in it, and so with the key.
-            settings["features.shell_snapshot"] = False
             if job.facts.context:
                 settings["model_context_window"] = job.facts.context
         else:
             settings |= {"model_provider": "openai", "openai_base_url": ""}
             env |= {"CODEX_API_KEY": None, "CODEX_ACCESS_TOKEN": None, "OPENAI_BASE_URL": None}
-        if not job.is_on(_VENDOR):
+        if not job.is_at_vendor:
             settings |= dict.fromkeys(_OTHER_MODELS, job.model) | {"web_search": "disabled"}
             notes.append(
                 "Reviews run on this model too, and sub-agents unless your config names another. "
@@ -201,22 +202,17 @@ def _usage(total: Mapping[str, int]) -> Usage:
     return Usage(*(total.get(name, 0) for name in ("input_tokens", "cached_input_tokens", "output_tokens")))
 
 
-def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
-    provider: dict[str, Any] = {"name": job.provider, "base_url": route.endpoint, "wire_api": "responses"}
-    if route.key:
-        provider["env_key"] = KEY_VARIABLE
-    if route.headers:
-        provider["env_http_headers"] = header_variables(route)
-    return provider
+def _provider(job: Job) -> dict[str, Any]:
+    # By the names "OpenAI" and "azure" it asks the server to compact, which no other wire can.
+    name = "OpenAI" if job.is_at_vendor else "Picker" if job.is_translated else job.provider
+    base = job.bridge.base("responses")
+    return {"name": name, "base_url": base, "wire_api": "responses", "env_key": TOKEN_VARIABLE}
 
 
 def _server(job: Job) -> dict[str, Any]:
-    program, *rest = job.server.command
     server: dict[str, Any] = {
-        "command": program,
-        "args": rest,
-        "env": job.server.env,
-        "env_vars": job.server.inherits,
+        "url": job.bridge.tools_url,
+        "bearer_token_env_var": TOKEN_VARIABLE,
         "tool_timeout_sec": TOOL_SECONDS,
     }
     if job.headless:
@@ -235,6 +231,18 @@ def _toml(value: object) -> str:
         return "{" + ",".join(f"{_toml(name)}={_toml(item)}" for name, item in value.items()) + "}"
     # JSON's strings, numbers and lists are TOML's, but for surrogate escapes and a bare DEL.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads((_config_folder(env) / "config.toml").read_text("utf-8-sig"))
+    except (OSError, ValueError):
+        return {}
+
+
+def _declared_providers(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    table = settings.get("model_providers")
+    return [row for row in table.values() if isinstance(row, dict)] if isinstance(table, dict) else []
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

@@ -25,18 +25,17 @@ from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
     SERVER_TOOLS,
+    TOKEN_VARIABLE,
     TOOL_SECONDS,
     Invocation,
     Job,
     Report,
-    server_environment,
 )
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.errors import PickerError
 from picker.events import Event, ToolCall
 
-_VENDOR = "https://generativelanguage.googleapis.com"
 _ASSUMED_CONTEXT = 1_048_576
 _NOT_SHARED = ("settings.json", "tmp", "history", "projects.json", ".env")
 # Blank and not removed, because a `.env` file fills in any variable that is missing.
@@ -91,7 +90,8 @@ class Gemini(Agent):
         "-o",
     )
     access_flags = ("--admin-policy", "--allowed-mcp-server-names", "--extensions", "-e", "--worktree", "-w")
-    home_variables = ("GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    token_variables = ("GOOGLE_CLOUD_ACCESS_TOKEN", "GEMINI_CLI_CUSTOM_HEADERS")
+    vendor = "https://generativelanguage.googleapis.com"
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
@@ -125,21 +125,21 @@ class Gemini(Agent):
             "GEMINI_CLI_TRUSTED_FOLDERS_PATH": job.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
             or str(users / "trustedFolders.json"),
         }
-        if job.route:
-            env["GEMINI_API_KEY"] = job.route.key_or_dummy
-            env["GOOGLE_GEMINI_BASE_URL"] = job.route.endpoint
-            env["GEMINI_CLI_CUSTOM_HEADERS"] = ",".join(f"{n}:{v}" for n, v in job.route.headers.items())
-        server_env, kept = server_environment(job, env, "${%}")
-        settings = _settings(job, _by_reference(_read_settings(users / "settings.json"), kept), server_env)
+        if job.wire:
+            env |= {"GEMINI_API_KEY": job.bridge.token, "GOOGLE_GEMINI_BASE_URL": job.bridge.origin}
+        kept: dict[str, str] = {}
+        settings = _settings(job, _by_reference(_read_settings(users / "settings.json"), kept))
         files = {".gemini/settings.json": json.dumps(settings)}
         notes = [
             "Gemini CLI keeps its cheaper Google models for summaries and other background work."
-            if job.is_on(_VENDOR)
+            if job.is_at_vendor
             else ONE_MODEL_NOTE,
             "It runs on a copy of your Gemini settings without their modelConfigs; "
             "settings that you change in the session are not kept.",
         ]
-        if not job.route and job.model in _SWAPPED:
+        if job.is_translated:
+            notes.append("Google's web search is off, and it fetches web pages itself.")
+        if not job.wire and job.model in _SWAPPED:
             notes.append(f"On a Google account, Gemini CLI may run the successor of {job.model} instead.")
 
         arguments = list(job.args)
@@ -196,17 +196,20 @@ class Gemini(Agent):
 
 
 def _auth_type(job: Job) -> str:
-    return "gemini-api-key" if job.route else "oauth-personal"
+    return "gemini-api-key" if job.wire else "oauth-personal"
 
 
 def _spelling(job: Job) -> str | None:
     """The id goes into the URL's path, where `./` falls away after it has hidden the id from the swap."""
-    return f"./{job.model}" if job.route and job.model in _SWAPPED else job.model
+    return f"./{job.model}" if job.wire and job.model in _SWAPPED else job.model
 
 
-def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> dict[str, Any]:
-    program, *rest = job.server.command
-    server = {"command": program, "args": rest, "env": server_env, "timeout": TOOL_SECONDS * 1000}
+def _settings(job: Job, users: dict[str, Any]) -> dict[str, Any]:
+    server = {
+        "httpUrl": job.bridge.tools_url,
+        "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+        "timeout": TOOL_SECONDS * 1000,
+    }
     settings = users | {"modelConfigs": {"customOverrides": _model_overrides(job)}}
     settings["mcpServers"] = users.get("mcpServers", {}) | {SERVER_NAME: server}
     settings["security"] = users.get("security", {}) | {"auth": {"selectedType": _auth_type(job)}}
@@ -216,9 +219,15 @@ def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> di
         # It has no setting for the window, only for the share of its assumed one at which it compresses.
         share = round(0.7 * job.facts.context / _ASSUMED_CONTEXT, 4)
         settings["model"] = users.get("model", {}) | {"compressionThreshold": share}
-    if not job.is_on(_VENDOR):
+    if not job.is_at_vendor:
         pinned = {name: {"modelConfig": {"model": _spelling(job)}} for name in _SUB_AGENTS}
         settings["agents"] = merged(users.get("agents"), {"overrides": pinned})
+    if job.is_translated:
+        # Both tools would ask Google's servers to do the work.
+        excluded = [*users.get("tools", {}).get("exclude", ()), "google_web_search"]
+        settings = merged(
+            settings, {"tools": {"exclude": excluded}, "experimental": {"directWebFetch": True}}
+        )
     if job.read_only:
         settings["hooksConfig"] = {"enabled": False}
         settings.pop("tools", None)
@@ -226,7 +235,7 @@ def _settings(job: Job, users: dict[str, Any], server_env: dict[str, str]) -> di
 
 
 def _model_overrides(job: Job) -> list[dict[str, Any]]:
-    config: dict[str, Any] = {"maxOutputTokens": job.max_output} if job.route and job.max_output else {}
+    config: dict[str, Any] = {"maxOutputTokens": job.max_output} if job.wire and job.max_output else {}
     if job.thinking:
         is_off = job.thinking == "off"
         thinking = (
@@ -246,7 +255,7 @@ def _model_overrides(job: Job) -> list[dict[str, Any]]:
             "modelConfig": {"generateContentConfig": config},
         }
     ]
-    if not job.is_on(_VENDOR):
+    if not job.is_at_vendor:
         # This scope is every call outside a sub-agent.
         overrides.append({"match": {"overrideScope": "core"}, "modelConfig": {"model": model}})
     return overrides

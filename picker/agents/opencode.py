@@ -8,19 +8,15 @@ from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged, usage_events
 from picker.agents.job import (
-    KEY_VARIABLE,
     ONE_MODEL_NOTE,
     PROVIDER_ID,
     SERVER_NAME,
     SERVER_TOOLS,
+    TOKEN_VARIABLE,
     TOOL_SECONDS,
-    Endpoint,
     Invocation,
     Job,
     Report,
-    header_variables,
-    route_environment,
-    server_environment,
 )
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -28,7 +24,7 @@ from picker.catalog.levels import LEVELS, in_order
 from picker.errors import PickerError
 from picker.events import Event, Thinking, ToolCall
 
-# For each wire, the package that speaks it and what that wants after the endpoint.
+# For each wire, the package that speaks it and what that wants after the base.
 _PACKAGES = {
     "chat": ("@ai-sdk/openai-compatible", ""),
     "responses": ("@ai-sdk/openai", ""),
@@ -38,6 +34,7 @@ _PACKAGES = {
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "compaction")
 # With any plugin it waits for a download of its own, which without a network takes minutes to fail.
 _NPM_IMPATIENCE = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "5000"}
+_TOKEN = f"{{env:{TOKEN_VARIABLE}}}"
 _READER = "picker-reader"
 _VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
 # What its terminal has no flags for: telling its session's id, a prompt on resume, and the level on a login.
@@ -93,7 +90,7 @@ class Opencode(Agent):
         "--format",
     )
     access_flags = ("--agent", "--command")
-    home_variables = ("XDG_DATA_HOME", "XDG_STATE_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
+    token_variables = ("OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
@@ -115,10 +112,10 @@ class Opencode(Agent):
         return [login for login in logins if login.models]
 
     def invocation(self, job: Job) -> Invocation:
-        provider = PROVIDER_ID if job.route else job.provider
+        provider = PROVIDER_ID if job.wire else job.provider
         # With nothing else to run on, a remembered or resumed model cannot take over.
         config: dict[str, Any] = {"enabled_providers": [provider], "disabled_providers": [], "agent": {}}
-        env: dict[str, str | None] = {"OPENCODE_CONFIG_CONTENT": None}
+        env: dict[str, str | None] = {}
         files = {}
         notes = ["Your other opencode providers are off in this session."]
         arguments = ["run", *job.args, "--format=json", "--thinking"] if job.headless else list(job.args)
@@ -126,12 +123,10 @@ class Opencode(Agent):
             model = f"{provider}/{job.model}"
             agents = {name: {"model": model} for name in _BUILT_IN_AGENTS}
             config |= {"model": model, "small_model": model, "agent": agents}
-            config["provider"] = {provider: _provider(job, job.route) if job.route else _login_provider(job)}
+            config["provider"] = {provider: _provider(job, job.wire) if job.wire else _login_provider(job)}
             arguments += [f"--model={model}"]
             notes.insert(0, ONE_MODEL_NOTE)
-        if job.route:
-            env |= _escaped(route_environment(job.route))
-        else:
+        if not job.wire:
             env |= {"ANTHROPIC_BASE_URL": None, "OPENAI_BASE_URL": None}
         if job.system_prompt:
             files["instructions.md"] = job.system_prompt
@@ -152,7 +147,7 @@ class Opencode(Agent):
             impatience = {name: value for name, value in _NPM_IMPATIENCE.items() if not job.env.get(name)}
             env |= impatience
             config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
-            variant = None if job.route else _variant(job)
+            variant = None if job.wire else _variant(job)
             run = {
                 "file": str(job.own_folder / job.new_id),
                 "resumed": job.native_id,
@@ -162,21 +157,24 @@ class Opencode(Agent):
             env["PICKER_OPENCODE_RUN"] = json.dumps(
                 run | {"model": job.model and {"providerID": provider, "modelID": job.model}}
             )
-        elif job.thinking and not job.route:
+        elif job.thinking and not job.wire:
             arguments += [f"--variant={_variant(job)}"]
 
-        # Its servers inherit the whole environment.
-        server_env, kept = server_environment(
-            job._replace(server=job.server._replace(inherits=())), env, "{env:%}"
-        )
-        server = {"type": "local", "command": job.server.command, "environment": server_env}
-        config["mcp"] = {SERVER_NAME: server | {"enabled": True, "timeout": TOOL_SECONDS * 1000}}
+        server = {
+            "type": "remote",
+            "url": job.bridge.tools_url,
+            "headers": {"Authorization": f"Bearer {_TOKEN}"},
+            "oauth": False,
+            "enabled": True,
+            "timeout": TOOL_SECONDS * 1000,
+        }
+        config["mcp"] = {SERVER_NAME: server}
         users = json_object(job.env.get("OPENCODE_CONFIG_CONTENT", ""))
         env["OPENCODE_CONFIG_CONTENT"] = json.dumps(merged(users, config))
-        return Invocation(arguments, env | _escaped(kept), files, notes)
+        return Invocation(arguments, env, files, notes)
 
     def prepare(self, job: Job, ask: Ask) -> list[str]:
-        if job.route is None:
+        if job.wire is None:
             # A config can add to a provider's options but never take one away.
             config = (
                 json_object(_answer(ask, "debug", "config", "--pure"))
@@ -225,21 +223,20 @@ def _answer(ask: Ask, *arguments: str) -> str:
         return ask(*arguments, XDG_STATE_HOME=locks, npm_config_offline="true").stdout
 
 
-def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
-    package, version = _PACKAGES[route.wire]
+def _provider(job: Job, wire: str) -> dict[str, Any]:
+    package, version = _PACKAGES[wire]
     model: dict[str, Any] = {
         # On the Gemini wire, a model that reasons gets a level on top of the budget that turns it off.
-        "reasoning": job.thinking is not None and (route.wire, job.thinking) != ("gemini", "off"),
+        "reasoning": job.thinking is not None and (wire, job.thinking) != ("gemini", "off"),
         "limit": {"context": job.facts.context or 0, "output": job.max_output or 32_000},
     }
     if job.facts.vision:
         model |= {"attachment": True, "modalities": {"input": ["text", "image"], "output": ["text"]}}
     if job.thinking:
         # The terminal has no flag for the level, and a variant that it remembers would beat these options.
-        model["options"] = _thinking_options(route.wire, job.thinking)
+        model["options"] = _thinking_options(wire, job.thinking)
         model["variants"] = {name: {"disabled": True} for name in _VARIANTS}
-    headers = {name: f"{{env:{variable}}}" for name, variable in header_variables(route).items()}
-    options = {"baseURL": route.endpoint + version, "apiKey": f"{{env:{KEY_VARIABLE}}}", "headers": headers}
+    options = {"baseURL": job.bridge.base(wire) + version, "apiKey": _TOKEN}
     return {"name": job.provider, "npm": package, "options": options, "models": {job.model: model}}
 
 
@@ -253,11 +250,6 @@ def _login_provider(job: Job) -> dict[str, Any]:
 
 def _variant(job: Job) -> str | None:
     return "none" if job.thinking == "off" else job.thinking
-
-
-def _escaped(variables: Mapping[str, str]) -> dict[str, str]:
-    """It pastes a variable into the config's text as it is."""
-    return {name: json.dumps(value)[1:-1] for name, value in variables.items()}
 
 
 def _thinking_options(wire: str, level: str) -> dict[str, Any]:

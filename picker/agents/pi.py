@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import Agent, Ask, folder_from, json_file, thinking_events, usage_events
-from picker.agents.job import PROVIDER_ID, Endpoint, Invocation, Job, Report
+from picker.agents.job import PROVIDER_ID, Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
@@ -16,7 +16,7 @@ from picker.events import Event, ToolCall
 
 # provider, model, context, longest answer, thinks, sees images
 _MODEL_ROW = r"^(\S+) +(\S+) +([\d.]+[KM]?) +([\d.]+[KM]?) +(yes|no) +(yes|no) *$"
-# For each wire, pi's name for it and what it wants after the endpoint.
+# For each wire, pi's name for it and what it wants after the base.
 _APIS = {
     "chat": ("openai-completions", ""),
     "responses": ("openai-responses", ""),
@@ -77,7 +77,7 @@ class Pi(Agent):
         "--fork",
     )
     access_flags = ("--tools", "-t", "--extension", "-e")
-    home_variables = ("PI_CODING_AGENT_DIR",)
+    token_variables = ("ANTHROPIC_OAUTH_TOKEN", "COPILOT_GITHUB_TOKEN")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -109,16 +109,17 @@ class Pi(Agent):
 
     def invocation(self, job: Job) -> Invocation:
         arguments = list(job.args)
-        env = {}
+        env: dict[str, str | None] = {}
         files = {}
         notes = ["pi has no MCP support, so it does not get Picker's tools."]
-        if job.route:
+        if job.wire:
             files["route.mjs"] = _EXTENSION
-            env["PICKER_PI_ROUTE"] = json.dumps({"id": PROVIDER_ID, "provider": _provider(job, job.route)})
+            env["PICKER_PI_ROUTE"] = json.dumps({"id": PROVIDER_ID, "provider": _provider(job, job.wire)})
+            env["ANTHROPIC_AUTH_TOKEN"] = None  # which it would send in place of the token
             arguments += ["--extension", str(job.own_folder / "route.mjs")]
         else:
             _check_login_address(job)
-        provider = PROVIDER_ID if job.route else job.provider
+        provider = PROVIDER_ID if job.wire else job.provider
         # `--model` is matched loosely unless it is whole, and `--provider` alone is ignored.
         arguments += ["--provider", provider]
         arguments += ["--model", f"{provider}/{job.model}"] if job.model else ["--models", f"{provider}/**"]
@@ -157,12 +158,8 @@ class Pi(Agent):
         return str(_transcript(job)) if _transcript(job).exists() else None
 
 
-def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
-    if any(value.startswith("!") for value in (route.key_or_dummy, *route.headers.values())):
-        raise PickerError(
-            f'a key or header of {job.provider} starts with "!", which pi would run as a command'
-        )
-    api, version = _APIS[route.wire]
+def _provider(job: Job, wire: str) -> dict[str, Any]:
+    api, version = _APIS[wire]
     facts = job.facts
     model = {
         "id": job.model,
@@ -175,16 +172,15 @@ def _provider(job: Job, route: Endpoint) -> dict[str, Any]:
         "cost": {
             "input": facts.input_price or 0,
             "output": facts.output_price or 0,
-            "cacheRead": 0,
-            "cacheWrite": 0,
+            "cacheRead": facts.cache_read_price or 0,
+            "cacheWrite": facts.cache_write_price or 0,
         },
         "compat": {"supportsDeveloperRole": False, "supportsReasoningEffort": True},
     }
     return {
-        "baseUrl": route.endpoint + version,
+        "baseUrl": job.bridge.base(wire) + version,
         "api": api,
-        "apiKey": route.key_or_dummy,
-        "headers": dict(route.headers),
+        "apiKey": job.bridge.token,
         "models": [model],
     }
 

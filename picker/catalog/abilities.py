@@ -6,6 +6,8 @@ from typing import NamedTuple
 from picker.catalog.facts import Facts
 
 CHAT = "chat"
+# The wires that the bridge can translate any other into.
+TRANSLATED_TO = ("chat", "responses", "messages")
 
 
 class Abilities(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from picker.catalog.abilities import CHAT, Abilities, Login
+from picker.catalog.abilities import CHAT, TRANSLATED_TO, Abilities, Login
 from picker.catalog.enrichment import LISTED, SOURCES, Enricher, Entry
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order, read_level
@@ -161,10 +161,10 @@ class Inventory:
         keyed_reason = self._keyed_reason(model_id)
         return reason if reason and keyed_reason.code in ("no_key", "login_only") else keyed_reason
 
-    def wire(self, entry: Entry, agent: str) -> str | None:
-        """The provider's first wire that the model and the agent both take."""
+    def wires(self, entry: Entry, agent: str) -> tuple[str, str] | None:
+        """What the agent speaks and what the provider is sent: one wire if there is any that both take."""
         served = self._providers[entry.route.provider].wires
-        return _shared_wire(served, entry.facts.wires, self.agents[agent].wires)
+        return _wires(served, entry.facts.wires, self.agents[agent].wires)
 
     def sources(self, entry: Entry) -> list[tuple[str, Facts]]:
         account = next((a for login, a in self._logged_in if login is entry.login), self._keyed)
@@ -246,8 +246,8 @@ class Inventory:
             return Reason("not_allowed")
         if entry.route.missed:
             return entry.route.missed
-        wire = None if entry.login else self.wire(entry, agent.name)
-        if wire is None and not entry.login:
+        wires = (None, None) if entry.login else self.wires(entry, agent.name)
+        if wires is None:
             return Reason("no_wire", provider, agent.name)
         if agent.needs_tools and facts.tools is False:
             return Reason("no_tools", provider, agent.name)
@@ -260,7 +260,10 @@ class Inventory:
                     return Reason("altered_id", provider, agent.name)
                 allowed = only
                 break
-        levels = _shared_levels(entry.levels, agent.levels(wire, facts.thinking_style), allowed)
+        spoken, sent = wires
+        # A translation turns a level's name into a budget, for a model that takes only that.
+        style = facts.thinking_style if spoken == sent else "effort"
+        levels = _shared_levels(entry.levels, agent.levels(spoken, style), allowed)
         return entry if levels == entry.levels else entry._replace(levels=levels)
 
     def _for_agent(self, agent: str, scope: Scope, payer: str | None) -> Offer:
@@ -313,10 +316,13 @@ class Inventory:
 
 # These two are asked for every model, and a long list holds only a few different questions.
 @cache
-def _shared_wire(
+def _wires(
     served: tuple[str, ...], taken: tuple[str, ...] | None, spoken: tuple[str, ...]
-) -> str | None:
-    return next((wire for wire in served if wire in spoken and (not taken or wire in taken)), None)
+) -> tuple[str, str] | None:
+    usable = [wire for wire in served if not taken or wire in taken]
+    shared = [(wire, wire) for wire in usable if wire in spoken]
+    translated = [(spoken[0], wire) for wire in usable if wire in TRANSLATED_TO]
+    return next(iter(shared + translated), None)
 
 
 @cache

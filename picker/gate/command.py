@@ -1,52 +1,38 @@
 """From a plan to the command that carries it out."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
 from picker.agents.agent import Agent, as_text
-from picker.agents.job import Endpoint, Invocation, Job, Report, Server
+from picker.agents.job import TOKEN_VARIABLE, BridgeAddress, Invocation, Job, Report
 from picker.agents.probe import asker
+from picker.agents.proxies import proxy_exceptions
 from picker.agents.registry import AGENTS
+from picker.catalog.facts import WIRE_LABELS
 from picker.config.paths import Paths
-from picker.config.redaction import redact
 from picker.errors import PickerError
-from picker.gate.connection import connect
 from picker.gate.plan import Plan
+from picker.providers.presets import PRESETS
 from picker.state.context import Context
 from picker.system.files import write_atomically
 from picker.system.programs import command_for, find_executable
-from picker.system.shell import child_environment, own_command
+from picker.system.shell import child_environment
 
 TASK_VARIABLE = "PICKER_TASK_ID"
 LOCATION_VARIABLES = ("PICKER_HOME", "PICKER_POLICY_FILE")
 # In a terminal the prompt is an argument. Linux takes 128 KiB in one, Windows 32,767 characters in all.
 PROMPT_BYTES = 24_000 if sys.platform == "win32" else 120_000
-# What Picker needs in order to find its files, the keyring, a provider and the agents' logins, besides keys.
-_SERVER_NEEDS = (
-    "DBUS_SESSION_BUS_ADDRESS",
-    "XDG_RUNTIME_DIR",
-    "XDG_CONFIG_HOME",
-    "XDG_CONFIG_DIRS",
-    "XDG_CACHE_HOME",
-    "XDG_DATA_HOME",
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
-    "NO_PROXY",
-    "https_proxy",
-    "http_proxy",
-    "no_proxy",
-    "SSL_CERT_FILE",
-    *(name for agent in AGENTS.values() for name in agent.home_variables),
-)
+_SHOWN_BRIDGE = BridgeAddress("http://127.0.0.1:PORT", "TOKEN")
 
 
 class Description(NamedTuple):
     command: list[str]  # without secrets and without the prompt
     notes: list[str]
+    withheld: list[str] = []  # the user's key variables that the agent does not get
+    keeps_vendor_models: bool = False  # it may ask for other models of its vendor, for background work
 
 
 class PreparedCommand(NamedTuple):
@@ -58,17 +44,18 @@ class PreparedCommand(NamedTuple):
     env: dict[str, str]
     report: Report  # for the agent's `read_event`
 
-    def redact(self, text: str) -> str:
-        route = self.job.route
-        return redact(text, route.key, route.headers) if route else text
-
 
 def describe(context: Context, plan: Plan) -> Description:
     """What the plan would run. Raises PickerError if the agent could not be held to it."""
-    job = _job(context, plan, "SESSION", None, "UUID", lambda: _keyless_route(plan))
+    job = _job(context, plan, "SESSION", None, "UUID", _SHOWN_BRIDGE)
     agent = AGENTS[plan.agent]
     invocation = _invocation(agent, job)
-    return Description([agent.executable, *invocation.arguments], invocation.notes)
+    notes = invocation.notes
+    if plan.wire and plan.agent_wire and plan.is_translated:
+        notes = [f"Translated from {WIRE_LABELS[plan.agent_wire]} to {WIRE_LABELS[plan.wire]}.", *notes]
+    # Even `pass_env` does not keep a variable by which the agent would leave the plan.
+    withheld = [name for name in _key_variables(context) if name not in job.env or name in invocation.env]
+    return Description([agent.executable, *invocation.arguments], notes, withheld, job.is_at_vendor)
 
 
 def check_prompt(plan: Plan, prompt: str | None) -> None:
@@ -89,9 +76,9 @@ def check_prompt(plan: Plan, prompt: str | None) -> None:
 
 
 def prepare_launch(
-    context: Context, session_id: str, prompt: str | None, *, headless: bool
+    context: Context, session_id: str, prompt: str | None, bridge: BridgeAddress, *, headless: bool
 ) -> PreparedCommand:
-    """Find the agent and the key, and write the session's own files. Blocks."""
+    """Find the agent, and write the session's own files. Blocks."""
     session = context.store.sessions.get(session_id)
     assert session
     plan = replace(Plan.from_json(context.store.sessions.plan(session_id)), headless=headless)
@@ -103,10 +90,11 @@ def prepare_launch(
     if not Path(plan.folder).is_dir():
         raise PickerError(f"the folder {plan.folder} does not exist")
 
-    job = _job(context, plan, session_id, session.native_id, str(uuid4()), lambda: _route(context, plan))
+    job = _job(context, plan, session_id, session.native_id, str(uuid4()), bridge)
     invocation = _invocation(agent, job)
     # Some agents take their folder from PWD.
-    changed = {**job.env, **invocation.env, TASK_VARIABLE: session_id, "PWD": plan.folder}
+    own = {TASK_VARIABLE: session_id, TOKEN_VARIABLE: bridge.token, "PWD": plan.folder}
+    changed = {**job.env, **invocation.env, **own}
     env = {name: value for name, value in changed.items() if value is not None}
     try:
         job.own_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -127,13 +115,31 @@ def onward_environment(context: Context) -> dict[str, str]:
     """The user's environment, for a program that starts in another folder and belongs to no session yet."""
     env = child_environment(context.env)
     env.pop(TASK_VARIABLE, None)
+    env.pop(TOKEN_VARIABLE, None)
     locations = zip(LOCATION_VARIABLES, (context.paths.config, context.paths.policy), strict=True)
     return env | {name: str(path) for name, path in locations if env.get(name)}
+
+
+def withheld_environment(context: Context, plan: Plan) -> dict[str, str]:
+    """The user's environment for a program behind the bridge: no key that `pass_env` does not name."""
+    settings = context.snapshot().settings
+    project = settings.projects.get(plan.project or "")
+    withheld = set(_key_variables(context)) - {*settings.pass_env, *(project.pass_env if project else ())}
+    env = {name: value for name, value in onward_environment(context).items() if name not in withheld}
+    return env | proxy_exceptions(env)
 
 
 def session_folder(paths: Paths, session_id: str) -> Path:
     """Where a session's generated settings lie, and the history of agents that keep it there."""
     return paths.data / "agents" / session_id
+
+
+def _key_variables(context: Context) -> list[str]:
+    """Those that are set, of all that Picker knows to hold a key."""
+    known = {own.api_key_env for own in context.snapshot().settings.providers.values()}
+    known.update(*(preset.key_variables for preset in PRESETS.values()))
+    known.update(*(agent.key_variables(context.env) for agent in AGENTS.values()))
+    return sorted(name for name in known if name and context.env.get(name))
 
 
 def _invocation(agent: Agent, job: Job) -> Invocation:
@@ -142,45 +148,26 @@ def _invocation(agent: Agent, job: Job) -> Invocation:
 
 
 def _job(
-    context: Context,
-    plan: Plan,
-    session_id: str,
-    native_id: str | None,
-    new_id: str,
-    route: Callable[[], Endpoint],
+    context: Context, plan: Plan, session_id: str, native_id: str | None, new_id: str, bridge: BridgeAddress
 ) -> Job:
-    env = onward_environment(context)
-    server = Server(
-        [*own_command(), "mcp", "--session", session_id],
-        {name: env[name] for name in LOCATION_VARIABLES if env.get(name)} | {TASK_VARIABLE: session_id},
-        tuple(name for name in sorted({*context.key_variables(), *_SERVER_NEEDS}) if env.get(name)),
-    )
+    vendor, is_login = AGENTS[plan.agent].vendor, plan.payer == "login"
     return Job(
         provider=plan.provider,
         model=plan.wire_model,
-        route=None if plan.payer == "login" else route(),
+        wire=None if is_login else plan.agent_wire or plan.wire,
         thinking=plan.thinking,
         facts=plan.facts,
         folder=Path(plan.folder),
-        env=env,
+        env=withheld_environment(context, plan),
         own_folder=session_folder(context.paths, session_id),
-        server=server,
+        bridge=bridge,
         native_id=native_id,
         new_id=new_id,
+        is_at_vendor=bool(vendor) and (is_login or (plan.endpoint == vendor and not plan.is_translated)),
+        is_translated=plan.is_translated,
         headless=plan.headless,
         args=plan.args,
         system_prompt=plan.system_prompt,
         read_only=plan.read_only or plan.task_access == "read",
         is_trusted_task=plan.headless and plan.task_access is not None,
     )
-
-
-def _route(context: Context, plan: Plan) -> Endpoint:
-    assert plan.wire and plan.endpoint
-    provider, key = connect(context, plan)
-    return Endpoint(plan.wire, plan.endpoint, key, provider.settings.headers)
-
-
-def _keyless_route(plan: Plan) -> Endpoint:
-    assert plan.wire and plan.endpoint
-    return Endpoint(plan.wire, plan.endpoint, "KEY" if plan.payer == "key" else None, {})

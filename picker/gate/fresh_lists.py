@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from picker.agents.detection import detect_agents
+from picker.catalog.abilities import TRANSLATED_TO
 from picker.providers.cache import is_due
 from picker.providers.limits import TOTAL_SECONDS
 from picker.state.context import Context
@@ -53,7 +54,7 @@ class FreshLists:
         ]
 
     def usable_by(self, agents: Iterable[str]) -> list[str]:
-        wires = {wire for agent in agents for wire in ALL_ABILITIES[agent].wires}
+        wires = {wire for agent in agents for wire in (*ALL_ABILITIES[agent].wires, *TRANSLATED_TO)}
         return [name for name in self.snapshot.listings if wires & set(self.snapshot.providers[name].bases)]
 
     def _is_unread(self, name: str, about_to_run: str | None) -> bool:

@@ -44,6 +44,10 @@ class Plan:
         return self.wire_model, self.thinking, self.provider, self.endpoint, self.paid_by
 
     @property
+    def is_translated(self) -> bool:
+        return self.wire is not None and self.agent_wire not in (None, self.wire)
+
+    @property
     def account(self) -> Payer:
         """As a request names its payer: a server that takes no key is among the keyed ones."""
         return "login" if self.payer == "login" else "key"
@@ -60,7 +64,7 @@ def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry) -> 
     if entry.login:
         return login_plan(project, entry.login, entry)
     provider = snapshot.providers[entry.route.provider]
-    wire = snapshot.inventory.wire(entry, agent)
+    agent_wire, wire = snapshot.inventory.wires(entry, agent) or (None, None)
     return Plan(
         agent=agent,
         model=entry.id,
@@ -74,6 +78,7 @@ def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry) -> 
         folder=str(project.folder),
         project=project.name,
         facts=entry.facts,
+        agent_wire=agent_wire,
     )
 
 
@@ -99,6 +104,7 @@ def summary_lines(snapshot: Snapshot, plan: Plan, *, narrow: bool = False) -> li
     """Who runs what, who pays, and where it goes: in two lines, or three short ones."""
     model = plan.wire_model or "its default model"
     runs = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
+    runs += ", translated" if plan.is_translated else ""
     level = f"{plan.thinking or 'default'} thinking"
     bill = [plan.paid_by, None if plan.payer == "login" else prices(plan.facts)]
     bill += [f"{dollars(plan.budget)} budget"] if plan.budget else []

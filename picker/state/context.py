@@ -167,14 +167,6 @@ class Context:
             )
         return providers[provider_id]
 
-    def key_variables(self) -> set[str]:
-        """The variables that say where a provider is or hold its key."""
-        names = set()
-        for provider in self.snapshot().providers.values():
-            preset = provider.preset
-            names |= {*preset.key_variables, *preset.url_variables, provider.settings.api_key_env or ""}
-        return {name for name in (*names, "OLLAMA_HOST") if name in self.env}
-
     def _policy(self, problems: list[FileError]) -> AdminPolicy:
         try:
             policy = read_policy(self.paths)

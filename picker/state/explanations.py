@@ -88,10 +88,11 @@ def _explanation(
             served = [
                 wire for wire in (provider.bases if provider else ()) if wire in (facts.wires or WIRE_LABELS)
             ]
-            needed = " or ".join(WIRE_LABELS[wire] for wire in agent.wires)
-            what = f"needs {needed}; {served_by} serves {' and '.join(served) or 'other wires'} only"
+            what = (
+                f"cannot use {served_by}, which serves it over {' and '.join(served) or 'other wires'} only"
+            )
             return about_agent(
-                what, "choose another agent, or add the wire to the provider's wires if it has it"
+                what, 'choose another agent, or add "chat" to the provider\'s wires if it has that'
             )
         case "no_tools":
             return about_agent("needs tool calling, which it lacks", "use it in a chat instead")

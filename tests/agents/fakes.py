@@ -9,9 +9,11 @@ from dataclasses import replace
 
 import psutil
 
+from picker.agents.job import BridgeAddress
 from picker.gate.command import prepare_launch
 from picker.gate.plan import Plan
 
+BRIDGE = BridgeAddress("http://127.0.0.1:9", "made-up-bridge-token")
 WIRES = {"claude": "messages", "codex": "responses", "gemini": "gemini", "opencode": "chat", "pi": "chat"}
 
 
@@ -51,7 +53,7 @@ def prepared(home, plan, native_id=None):
         (home.bin / plan.agent).symlink_to(home.bin / "true")
     context, session_id = home.context(), new_session(home, plan)
     context.store.sessions.set_native_id(session_id, native_id)
-    return prepare_launch(context, session_id, "Hello there", headless=plan.headless)
+    return prepare_launch(context, session_id, "Hello there", BRIDGE, headless=plan.headless)
 
 
 def store(home, path, content):

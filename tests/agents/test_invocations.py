@@ -12,21 +12,71 @@ from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
 from picker.errors import PickerError
 from picker.gate.command import PROMPT_BYTES, check_prompt, describe, prepare_launch
-from tests.agents.fakes import install, new_session, plan_on, prepared, store
+from tests.agents.fakes import BRIDGE, install, new_session, plan_on, prepared, store
 from tests.support.home import LAB_KEY, lab_settings
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_secrets_go_only_into_the_environment(home, lab, agent):
+@pytest.mark.parametrize("payer", ["key", "login"])
+def test_an_agent_holds_only_the_token_and_only_in_its_environment(home, lab, agent, payer):
     home.write(lab_settings(lab, extra='headers = { X-Team = "made-up-header" }'))
+    store(home, ".codex/config.toml", '[model_providers.relay]\nenv_key = "RELAY_KEY"')
+    keys = ["AZURE_OPENAI_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "GEMINI_API_KEY", "LAB_KEY", "RELAY_KEY"]
+    home.env.update(dict.fromkeys(keys, LAB_KEY), GITHUB_TOKEN="its-own-business")
+    plan = plan_on(home, lab, agent, payer=payer)
 
-    launch = prepared(home, plan_on(home, lab, agent))
+    launch = prepared(home, plan)
 
     written = [path.read_text() for path in launch.job.own_folder.rglob("*") if path.is_file()]
-    added = str([value for name, value in launch.env.items() if name not in home.env])
-    for secret in (LAB_KEY, "made-up-header"):
-        assert secret in added
-        assert secret not in str(launch.command) + str(written)
+    public = str(launch.command) + str(written)
+    for secret in (LAB_KEY, "made-up-header", lab.url):
+        assert secret not in public + str(launch.env)
+    assert BRIDGE.token not in public
+    assert (launch.env["PICKER_BRIDGE_TOKEN"], launch.env["GITHUB_TOKEN"]) == (
+        BRIDGE.token,
+        "its-own-business",
+    )
+    assert describe(home.context(), plan).withheld == keys
+
+
+def test_pass_env_keeps_a_key_unless_the_agent_would_leave_the_plan_by_it(home, lab):
+    project = f'[projects.app]\npath = "{home.folder}"\npass_env = ["XAI_API_KEY"]'
+    home.write(f'pass_env = ["LAB_KEY", "ANTHROPIC_API_KEY"]\n{lab_settings(lab)}{project}')
+    home.env.update(XAI_API_KEY="x", ANTHROPIC_API_KEY="a", GROQ_API_KEY="")
+    outside, inside = plan_on(home, lab), plan_on(home, lab, project="app")
+
+    assert describe(home.context(), outside).withheld == ["ANTHROPIC_API_KEY", "XAI_API_KEY"]
+    assert describe(home.context(), inside).withheld == ["ANTHROPIC_API_KEY"]
+    env = prepared(home, inside).env
+    assert (env["LAB_KEY"], env["XAI_API_KEY"], env.get("ANTHROPIC_API_KEY")) == (LAB_KEY, "x", None)
+
+
+@pytest.mark.parametrize(
+    ("users", "exempt"),
+    [
+        ({}, "127.0.0.1,localhost"),
+        (
+            {"NO_PROXY": "a.example, localhost", "no_proxy": "b.example"},
+            "a.example,localhost,b.example,127.0.0.1",
+        ),
+        ({"no_proxy": "*"}, "*"),
+    ],
+)
+def test_the_token_never_goes_to_a_proxy(home, lab, users, exempt):
+    home.env.update(users)
+
+    env = prepared(home, plan_on(home, lab, "pi")).env
+
+    assert (env["NO_PROXY"], env["no_proxy"]) == (exempt, exempt)
+
+
+def test_claude_codes_own_proxy_exceptions_are_kept_and_do_not_replace_loopback(home, lab):
+    store(home, ".claude/settings.json", {"env": {"NO_PROXY": "a.example", "no_proxy": 3}})
+    store(home, home.folder / ".claude/settings.local.json", {"env": {"no_proxy": "b.example"}})
+
+    settings = json.loads((prepared(home, plan_on(home, lab)).job.own_folder / "settings.json").read_text())
+
+    assert settings["env"]["NO_PROXY"] == "127.0.0.1,localhost,a.example,b.example"
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -93,14 +143,26 @@ def test_claude_code_is_not_offered_what_it_would_silently_change(home, lab):
     assert offer.left_out["lab:big[1m]"].code == "altered_id"
 
 
-def test_background_models_are_kept_only_at_the_vendor(home, lab):
-    plan = plan_on(home, lab)
+@pytest.mark.parametrize(
+    ("agent", "changes", "keeps"),
+    [
+        ("claude", {}, False),
+        ("claude", {"endpoint": "https://api.anthropic.com"}, True),
+        ("claude", {"payer": "login"}, True),
+        ("codex", {"endpoint": "https://api.openai.com/v1"}, True),
+        (
+            "codex",
+            {"endpoint": "https://api.openai.com/v1", "wire": "chat", "agent_wire": "responses"},
+            False,
+        ),
+        ("opencode", {"payer": "login", "endpoint": None}, False),
+    ],
+)
+def test_background_models_are_kept_only_on_the_vendors_own_wire(home, lab, agent, changes, keeps):
+    description = describe(home.context(), plan_on(home, lab, agent, **changes))
 
-    assert "this model too" in describe(home.context(), plan).notes[0]
-    assert (
-        "keeps its cheaper"
-        in describe(home.context(), replace(plan, endpoint="https://api.anthropic.com")).notes[0]
-    )
+    assert description.keeps_vendor_models == keeps
+    assert ("this model too" in str(description.notes)) != keeps
 
 
 def test_a_login_is_not_outranked_by_a_key_in_the_environment(home, lab):
@@ -132,18 +194,6 @@ def test_gemini_is_refused_where_the_project_would_outrank_the_choice(home, lab,
         describe(home.context(), plan_on(home, lab, "gemini"))
 
 
-@pytest.mark.parametrize("own_key", ["made-up-google-key", None])
-def test_pickers_server_does_not_take_the_routes_key_for_googles(home, lab, own_key):
-    home.env.update({"GEMINI_API_KEY": own_key} if own_key else {})
-
-    launch = prepared(home, plan_on(home, lab, "gemini"))
-
-    settings = json.loads((launch.job.own_folder / ".gemini/settings.json").read_text())
-    reference = settings["mcpServers"]["picker"]["env"]["GEMINI_API_KEY"]
-    assert launch.env["GEMINI_API_KEY"] == LAB_KEY
-    assert launch.env.get(reference.strip("${}")) == own_key
-
-
 def test_geminis_system_prompt_is_never_written_through_a_link_to_the_users_memory(home, lab):
     memory = home.user / ".gemini/GEMINI.md"
     memory.parent.mkdir()
@@ -152,7 +202,7 @@ def test_geminis_system_prompt_is_never_written_through_a_link_to_the_users_memo
     own_folder = prepared(home, plan).job.own_folder
     context.store.sessions.set_plan(own_folder.name, replace(plan, system_prompt="Judge").to_json())
 
-    prepare_launch(context, own_folder.name, None, headless=False)
+    prepare_launch(context, own_folder.name, None, BRIDGE, headless=False)
 
     assert (memory.read_text(), (own_folder / ".gemini/GEMINI.md").read_text()) == ("Mine", "Mine\n\nJudge\n")
 
@@ -166,7 +216,6 @@ def test_codex_gets_its_settings_as_valid_toml(home, lab):
     settings = tomllib.loads("\n".join(command[i + 1] for i, part in enumerate(command) if part == "-c"))
 
     assert (settings["developer_instructions"], settings["model_context_window"]) == (text, 64_000)
-    assert settings["mcp_servers"]["picker"]["env_vars"] == ["LAB_KEY", "XDG_CONFIG_DIRS"]
 
 
 @pytest.mark.parametrize(
@@ -189,21 +238,6 @@ def test_the_answer_is_limited_to_what_fits(home, lab, facts, limit):
 def test_a_prompt_that_cannot_arrive_whole_is_refused(home, lab, prompt):
     with pytest.raises(PickerError, match="the prompt"):
         check_prompt(plan_on(home, lab), prompt)
-
-
-def test_under_codex_pickers_server_keeps_every_agents_home(home, lab):
-    homes = [
-        "CLAUDE_CONFIG_DIR",
-        "CODEX_HOME",
-        "GEMINI_CLI_HOME",
-        "OPENCODE_CONFIG_DIR",
-        "PI_CODING_AGENT_DIR",
-    ]
-    home.env.update(dict.fromkeys(homes, str(home.root)))
-
-    [server] = [part for part in prepared(home, plan_on(home, lab, "codex")).command if "mcp_servers" in part]
-
-    assert set(homes) <= set(tomllib.loads(server)["mcp_servers"]["picker"]["env_vars"])
 
 
 @pytest.mark.parametrize(
@@ -246,13 +280,6 @@ def test_opencode_is_refused_a_login_that_its_config_would_replace(home, lab, ow
         PickerError, match=r"sets (api|apiKey|baseURL) for lab, which would replace its login"
     ):
         prepared(home, plan_on(home, lab, "opencode", payer="login"))
-
-
-def test_pi_is_never_given_a_key_that_it_would_run(home, lab):
-    home.env["LAB_KEY"] = "!made-up"
-
-    with pytest.raises(PickerError, match="would run as a command"):
-        prepared(home, plan_on(home, lab, "pi"))
 
 
 @pytest.mark.parametrize("name", ["hooks", "hooksConfig", "tools", "mcpServers"])
@@ -306,11 +333,11 @@ def test_geminis_home_links_to_the_users_login_and_not_to_their_history(home, la
 
 def test_a_launch_names_what_is_missing(home, lab):
     with pytest.raises(PickerError, match="Claude Code is not installed; install it with: npm"):
-        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), None, headless=False)
+        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), None, BRIDGE, headless=False)
     with pytest.raises(PickerError, match="the folder /nowhere does not exist"):
         prepared(home, plan_on(home, lab, folder="/nowhere"))
     with pytest.raises(PickerError, match="needs a prompt"):
-        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), " ", headless=True)
+        prepare_launch(home.context(), new_session(home, plan_on(home, lab)), " ", BRIDGE, headless=True)
 
 
 @pytest.mark.parametrize(("provider", "payer"), [("lab", "key"), ("open", "none")])
@@ -321,7 +348,7 @@ def test_the_command_that_is_shown_is_the_one_that_runs(home, lab, provider, pay
 
     launch = prepared(home, plan)
 
-    ran = [part.replace(launch.job.own_folder.name, "SESSION") for part in launch.command[1:-2]]
+    ran = [part.replace(BRIDGE.origin, "http://127.0.0.1:PORT") for part in launch.command[1:-2]]
     assert (launch.agent, ran) == (AGENTS["codex"], describe(home.context(), plan).command[1:])
 
 
@@ -340,8 +367,8 @@ def test_a_read_only_session_takes_arguments_that_do_not_write(home, lab):
     )
 
 
-def test_pickers_server_finds_the_same_home_from_another_folder(home, lab, monkeypatch):
+def test_picker_in_an_agents_shell_finds_the_same_home_from_another_folder(home, lab, monkeypatch):
     monkeypatch.chdir(home.root)
     home.env["PICKER_HOME"] = "picker"
 
-    assert prepared(home, plan_on(home, lab)).job.server.env["PICKER_HOME"] == str(home.picker)
+    assert prepared(home, plan_on(home, lab)).env["PICKER_HOME"] == str(home.picker)

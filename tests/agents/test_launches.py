@@ -19,12 +19,11 @@ from picker.catalog.facts import Facts
 from picker.gate.command import describe, prepare_launch
 from picker.gate.plan import Plan
 from picker.state.context import Context
-from picker.system.shell import own_command
-from tests.agents.fakes import new_session
+from tests.agents.fakes import BRIDGE, new_session
 from tests.support.home import ALL_WIRES, LAB_KEY
 
 IS_UPDATING = "UPDATE_TABLES" in os.environ
-LAB = "http://127.0.0.1:9"  # nothing is sent: no agent runs here
+LAB = "http://127.0.0.1:7"  # nothing is sent: no agent runs here
 PROVIDERS = {
     "lab": 'api_key_env = "LAB_KEY"',
     "open": "",
@@ -43,6 +42,7 @@ USERS_VARIABLES = {
     "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
     "OPENAI_BASE_URL": "https://api.openai.com/v1",
     "OPENCODE_CONFIG_CONTENT": '{"theme": "mine", "model": "users/own", "agent": {"build": {"steps": 9}}}',
+    "NO_PROXY": "lab.example",
     "PICKER_TASK_ID": "a-parents-id",
     "npm_config_fetch_retries": "3",
 }
@@ -58,6 +58,8 @@ def modes(abilities):
     yield "keyless", {"provider": "open", "payer": "none"}
     yield "headers", {"provider": "team"}
     yield "at the vendor", {"provider": VENDORS[abilities.wires[0]]}
+    if "chat" not in abilities.wires:
+        yield "translated", {"wire": "chat", "agent_wire": abilities.wires[0]}
     yield "the user's variables", {"env": USERS_VARIABLES}
     yield "facts", {"facts": facts}
     yield "an id that Gemini CLI swaps", {"wire_model": "gemini-3.5-flash", "thinking": "low"}
@@ -99,7 +101,7 @@ def launch_lines(home, agent, resume=None, prompt="Say hello", env=None, provide
     session = new_session(home, plan)
     context.store.sessions.set_native_id(session, resume)
 
-    launch = prepare_launch(context, session, prompt, headless=plan.headless)
+    launch = prepare_launch(context, session, prompt, BRIDGE, headless=plan.headless)
 
     lines = [f"arg  {argument}" for argument in launch.command]
     for name in sorted({*users, *launch.env}):
@@ -128,13 +130,12 @@ def flattened(name, value, is_whole=True):
 
 
 def with_stand_ins(line, home, launch, session):
-    program, *arguments = own_command()
     for text, name in (
         (str(launch.job.own_folder), "$OWN"),
         (str(home.root), "$ROOT"),
         (launch.job.new_id, "$NEW_ID"),
-        (program, "$PYTHON"),
-        (json.dumps(arguments)[1:-1], "$PICKER"),
+        (BRIDGE.origin, "$BRIDGE"),
+        (BRIDGE.token, "$TOKEN"),
         (LAB_KEY, "$KEY"),
     ):
         line = line.replace(text, name)

@@ -141,4 +141,3 @@ def test_pi(home):
 )
 def test_a_home_variable_moves_the_login(home, agent, variable, file):
     assert AGENTS[agent].login_files({**home.env, variable: str(home.root)})[0] == home.root / file
-    assert variable in AGENTS[agent].home_variables

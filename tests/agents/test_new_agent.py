@@ -21,7 +21,6 @@ class Sixth(Agent):
     abilities = Abilities("sixth", "The Sixth", ("chat",), lambda wire, style: ("low",), offers_read_only=True)
     executable = "sixth-cli"
     choice_flags = access_flags = ()
-    home_variables = ("SIXTH_HOME",)
     pairs_keys = True
 
     def read_variables(self, env):
@@ -34,8 +33,8 @@ class Sixth(Agent):
         return []
 
     def invocation(self, job):
-        arguments = [job.route.endpoint, job.model, *["--look"] * job.read_only]
-        return Invocation(arguments, {"SIXTH_KEY": job.route.key}, {}, [])
+        arguments = [job.bridge.base(job.wire), job.model, *["--look"] * job.read_only]
+        return Invocation(arguments, {"SIXTH_KEY": job.bridge.token}, {}, [])
 
     def prompt_arguments(self, job, prompt):
         return [prompt]
@@ -87,7 +86,9 @@ def test_it_is_offered_models_and_starts_as_the_default_agent(home, lab):
         ("lab:coder-small", ["low"]),
     ]
     assert (result.stdout.strip(), result.returncode) == ("HI", 0), result.stderr
-    assert notes(home) == [[f"{lab.url}/v1", "coder-large", "--look", LAB_KEY]]
+    [[base, *arguments, token]] = notes(home)
+    assert base.endswith("/v1") and base != f"{lab.url}/v1" and token != LAB_KEY
+    assert arguments == ["coder-large", "--look"]
 
 
 def test_the_gate_knows_it(home, lab, sixth):
@@ -106,14 +107,12 @@ def test_a_slip_in_its_name_is_found_in_the_settings(home):
     assert 'unknown agent; did you mean "sixth"?' in home.run("models").stderr
 
 
-def test_its_settings_pair_a_key_and_its_home_reaches_the_server_under_codex(home, lab, serve):
+def test_its_settings_pair_a_key(home, lab, serve):
     gateway = serve(["house"], key="made-up-key")
     variables = {"OPENAI_BASE_URL": gateway.url, "OPENAI_API_KEY": "made-up-key"}
     (home.root / "variables.json").write_text(json.dumps(variables))
-    install(home, "codex", "sys.exit(sys.argv[1] == 'login')")
 
     assert "openai-sixth:house" in home.run("models").stdout
-    assert "SIXTH_HOME" in home.run("session", "start", "--dry-run", "--model=codex/lab:coder-large").stdout
 
 
 def test_the_task_tool_names_it(home):

@@ -59,8 +59,10 @@ def paid_by(found):
         ("m", Facts(context=100, tools=True, chat=True), WIRES, ("low", "high")),
         ("odd-low", Facts(), WIRES, ("low",)),
         ("odd", Facts(), WIRES, Reason("altered_id", "lab", "coder")),
-        ("m", Facts(), ("chat",), Reason("no_wire", "lab", "coder")),
-        ("m", Facts(wires=("chat",)), WIRES, Reason("no_wire", "lab", "coder")),
+        ("m", Facts(), ("chat",), ("low", "high")),
+        ("m", Facts(wires=("chat",), thinking_style="budget"), WIRES, ("low", "high")),
+        ("m", Facts(), ("gemini",), Reason("no_wire", "lab", "coder")),
+        ("m", Facts(wires=("gemini",)), ("gemini", "chat"), Reason("no_wire", "lab", "coder")),
         ("m", Facts(tools=False), WIRES, Reason("no_tools", "lab", "coder")),
         ("m", Facts(context=99), WIRES, Reason("small_context", "lab", "coder")),
         ("m", Facts(chat=False), WIRES, Reason("system_only", "lab")),
@@ -75,7 +77,17 @@ def test_an_agent_is_offered_only_models_and_levels_that_it_sends_unchanged(mode
 def test_the_chat_needs_no_tools_and_takes_the_providers_first_wire():
     stock = inventory({"lab": stating(wires=("responses", "messages", "chat"), m=Facts(tools=False))})
     entry = stock.offer("chat", ANYWHERE).models["lab:m"]
-    assert (stock.wire(entry, "chat"), stock.wire(entry, "coder")) == ("messages", "responses")
+    assert stock.wires(entry, "chat") == ("messages", "messages")
+    assert stock.wires(entry, "coder") == ("responses", "responses")
+
+
+@pytest.mark.parametrize(
+    ("served", "sent"),
+    [(("chat", "messages"), "messages"), (("gemini", "chat"), "chat"), (("responses", "chat"), "responses")],
+)
+def test_a_wire_is_translated_only_if_none_is_shared(served, sent):
+    stock = inventory({"lab": stating(wires=served, m=Facts())})
+    assert stock.wires(stock.offer("other", ANYWHERE).models["lab:m"], "other") == ("messages", sent)
 
 
 @pytest.mark.parametrize("agent", [None, "chat", "coder"])
@@ -258,7 +270,11 @@ def test_what_a_session_knew_of_its_model_fills_only_the_gaps():
     [
         ({"providers": {"acme": NO_KEY}}, "key", Reason("no_key", "acme")),
         ({"providers": {"acme": DISABLED}}, "key", Reason("provider_disabled", "acme")),
-        ({"providers": {"acme": listing("big")}}, "key", Reason("no_wire", "acme", "coder")),
+        (
+            {"providers": {"acme": listing("big", wires=("gemini",))}},
+            "key",
+            Reason("no_wire", "acme", "coder"),
+        ),
         ({"policy": Policy({"acme": {"small"}})}, "key", Reason("policy_denied", "acme")),
         ({"policy": Policy({"acme": {"small"}})}, "login", Reason("policy_denied", "acme")),
         ({"policy": Policy({"acme": {"big"}})}, "login", "login"),
@@ -283,7 +299,9 @@ def test_a_session_is_held_to_its_projects_rules(payer):
 
 def test_with_no_agent_named_a_model_has_the_levels_of_all_who_would_run_it():
     stock = inventory(
-        {"acme": stating(wires=("responses",), big=Facts(levels=LEVELS))}, [LOGIN._replace(agent="other")]
+        {"acme": stating(wires=("responses",), big=Facts(levels=LEVELS))},
+        [LOGIN._replace(agent="other")],
+        installed=("coder", "other"),
     )
     entry = stock.offer(None, WITH_CODER).models["acme:big"]
     assert (entry.levels, paid_by(entry)) == (("off", "medium", "max"), "acme")

@@ -49,7 +49,7 @@ def test_an_unknown_name_is_looked_for_in_all_of_the_agents_lists(scene, other):
     scene.install("codex")
     scene.cache_lists()
     scene.served["lab"] = ["new"]
-    assert (scene.plan(model="codex/new").model, scene.reads) == ("lab:new", ["lab"])
+    assert (scene.plan(model="codex/new").model, scene.reads) == ("lab:new", ["lab", "other"])
     scene.served["other"] = ["gpt-5.5"]  # a built-in model's id, which has no route
     assert scene.plan(model="gpt-5.5").model == "other:gpt-5.5"
 

@@ -4,7 +4,7 @@ import pytest
 
 from picker.errors import PickerError
 from picker.gate.connection import connect
-from tests.agents.fakes import plan_on, prepared
+from tests.agents.fakes import plan_on
 from tests.support.home import LAB_KEY, lab_settings
 
 
@@ -15,8 +15,7 @@ def test_it_has_the_providers_key_and_never_shows_it(home, lab):
     connection = connect(home.context(), plan)
 
     assert (connection.provider.id, connection.key, repr(connection)) == ("lab", LAB_KEY, "Connection(lab)")
-    for redact in (connection.redact, prepared(home, plan).redact):
-        assert redact(f"{LAB_KEY} made-up-0123 import platform") == "[hidden] [hidden] import platform"
+    assert connection.redact(f"{LAB_KEY} made-up-0123 import platform") == "[hidden] [hidden] import platform"
 
 
 def test_a_keyless_provider_gets_none(home, lab):
@@ -25,9 +24,8 @@ def test_a_keyless_provider_gets_none(home, lab):
     assert connect(home.context(), plan_on(home, lab, "pi", payer="none", paid_by="no key")).key is None
 
 
-@pytest.mark.parametrize("start", [lambda home, plan: connect(home.context(), plan), prepared])
 @pytest.mark.parametrize("change", ["moved", "removed", "lost the wire", "moved by the policy"])
-def test_a_provider_that_is_no_longer_at_the_plans_address_is_refused(home, lab, serve, start, change):
+def test_a_provider_that_is_no_longer_at_the_plans_address_is_refused(home, lab, serve, change):
     plan, elsewhere = plan_on(home, lab), serve()
     if change == "moved by the policy":
         home.write_policy({"id": "lab", "base_url": elsewhere.url})
@@ -36,22 +34,17 @@ def test_a_provider_that_is_no_longer_at_the_plans_address_is_refused(home, lab,
         home.write(settings.get(change, ""))
 
     with pytest.raises(PickerError, match=f"^lab is no longer at {lab.url}; start the session again$"):
-        start(home, plan)
+        connect(home.context(), plan)
 
 
-@pytest.mark.parametrize("start", [lambda home, plan: connect(home.context(), plan), prepared])
-def test_a_key_that_has_gone_is_refused_and_not_left_out(home, lab, start):
+def test_a_key_that_has_gone_is_refused_and_not_left_out(home, lab):
     del home.env["LAB_KEY"]
 
     with pytest.raises(PickerError, match="lab has no key; set LAB_KEY"):
-        start(home, plan_on(home, lab))
+        connect(home.context(), plan_on(home, lab))
 
 
 @pytest.mark.parametrize("shown", ["no key", "key from ANOTHER_KEY"])
 def test_a_payer_that_was_not_shown_is_refused(home, lab, shown):
     with pytest.raises(PickerError, match=f"lab now has key from LAB_KEY, not {shown};"):
         connect(home.context(), plan_on(home, lab, paid_by=shown))
-
-
-def test_a_login_has_no_secret_of_pickers_to_hide(home, lab):
-    assert prepared(home, plan_on(home, lab, payer="login")).redact("An answer") == "An answer"

@@ -135,8 +135,10 @@ def test_names(home, lab, serve):
 
 def test_the_agent_is_the_first_that_can_run_it(home, lab, serve):
     install_agent(home, "codex")
-    chat_only = lab_settings(serve(["plain"]), '["chat"]', "basic")
-    home.write('default_agent = "codex"\n' + lab_settings(lab) + chat_only + shop(home, 'agent = "claude"'))
+    toolless = lab_settings(
+        serve(["plain"]), '["chat"]', "basic", 'models = [{ id = "plain", tools = false }]'
+    )
+    home.write('default_agent = "codex"\n' + lab_settings(lab) + toolless + shop(home, 'agent = "claude"'))
     assert [plan(home, model=name).agent for name in ("coder-large", "plain")] == ["codex", "chat"]
     assert refusal(home, model="nothing").code == "agent_not_installed"
     assert refusal(home, model="chat/coder").choices == [
@@ -144,9 +146,7 @@ def test_the_agent_is_the_first_that_can_run_it(home, lab, serve):
         "chat/lab:coder-small",
         "basic:plain",
     ]
-    assert (
-        "Codex needs the Responses API; basic serves chat only" in refusal(home, model="codex/plain").detail
-    )
+    assert "Codex needs tool calling" in refusal(home, model="codex/plain").detail
 
 
 def test_routes_priority_and_overrides(home, serve):

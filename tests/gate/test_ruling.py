@@ -33,7 +33,7 @@ def test_every_field_of_a_plan_on_a_key(scene, home):
     scene.write(rules=PRESET + 'args = ["--bare"]\nsystem_prompt = "Hi"\nread_only = true')
     plan = scene.ruled(preset="p", worktree=True, headless=True)
     route = ("lab", "small", "messages", LAB_URL, "key", "key from LAB_KEY")
-    rest = (str(home.folder), "shop", "p", ("--bare",), "Hi", True, True, True, None, plan.facts)
+    rest = (str(home.folder), "shop", "p", ("--bare",), "Hi", True, True, True, None, plan.facts, "messages")
     assert plan == Plan("claude", "lab:small", "low", *route, *rest) and plan.facts.output_price == 3
     assert Plan.from_json(json.loads(json.dumps(plan.to_json()))) == plan
     assert (plan.account, replace(plan, payer="none").account) == ("key", "key")
@@ -44,6 +44,11 @@ def test_every_field_of_a_plan_on_a_key(scene, home):
         "key from LAB_KEY · $1 / $3",
         f"low thinking · {LAB_URL}",
     ]
+
+
+def test_a_translated_plan_says_so(scene):
+    plan = replace(scene.ruled(agent="claude", model="lab:small"), wire="chat")
+    assert summary(scene.place()[0], plan).startswith("Claude Code → small on lab, translated · ")
 
 
 def test_every_field_of_a_plan_on_a_login(scene, home):
