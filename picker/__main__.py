@@ -17,6 +17,11 @@ def main() -> None:
         from picker.cli.window import open_window
 
         sys.exit(open_window(*folders, demo="--demo" in sys.argv))
+    if len(arguments) == 2 and arguments[0] == "watchdog":
+        from picker.cli.watchdog import keep_watch
+
+        keep_watch(arguments[1])
+        return
     # Libraries and long lists are many objects and no garbage, which the default would scan again and again.
     gc.set_threshold(200_000)
     from picker.cli.main import picker

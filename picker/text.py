@@ -29,10 +29,15 @@ def age(moment: float) -> str:
     return "just now"
 
 
-def truncate_name(name: str) -> str:
+def truncate_name(name: str, longest: int = 64) -> str:
     """A name as a message repeats it: short, and with nothing in it that a terminal would obey."""
-    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[:64])
-    return f"{shown}…" if len(name) > 64 else shown
+    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[:longest])
+    return f"{shown}…" if len(name) > longest else shown
+
+
+def one_line(text: str) -> str:
+    """A provider's own words, as a message repeats them."""
+    return "".join(filter(str.isprintable, " ".join(text[:5000].split())))[:500]
 
 
 _NOT_UTF8 = range(0xDC80, 0xDD00)  # how Python holds such bytes of a name

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from picker.catalog.facts import Facts
 
 CHAT = "chat"
+EXEC = "exec"  # stands for the agent in the sessions of `picker exec`
 # The wires that the bridge can translate any other into.
 TRANSLATED_TO = ("chat", "responses", "messages")
 

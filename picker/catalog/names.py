@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from picker.catalog.abilities import EXEC
 from picker.catalog.offer import Inventory
 from picker.catalog.tables import is_well_formed
 
@@ -17,7 +18,7 @@ def read_model_string(text: str, inventory: Inventory) -> Named:
     text = text.strip()
     readings = [Named(None, text)]
     prefix, slash, rest = text.partition("/")
-    if slash and prefix in inventory.agents:
+    if slash and prefix in inventory.agents and prefix != EXEC:
         readings.append(Named(prefix, rest.strip()))
     for reading in readings:
         if matches := _known_models(reading.name, inventory):

@@ -6,6 +6,7 @@ COMMANDS = {
     "resolve": "lookup:resolve",
     "why": "lookup:why",
     "session": "sessions:session",
+    "exec": "program:execute",
     "usage": "receipts:usage",
     "events": "sessions:events",
     "authorize": "approvals:authorize",
@@ -17,5 +18,4 @@ COMMANDS = {
     "install-desktop": "setup:install_desktop",
     "open": "internal:open_session",
     "run-session": "internal:run_session",
-    "watchdog": "watchdog:watchdog",
 }

@@ -1,14 +1,16 @@
-"""`picker watchdog`, which runs beside each agent and so loads little."""
+"""`picker watchdog SESSION`, which waits beside each agent, and loads Picker only once it is needed."""
 
+import os
+import signal
 import sys
 
-import click
 
-from picker.sessions.watchdog import keep_watch
+def keep_watch(session_id: str) -> None:
+    # Stopping a session asks all its descendants to end, and the watchdogs of its tasks are among them.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.stdin.buffer.read()
 
+    from picker.config.paths import Paths
+    from picker.sessions.stop import end_agent
 
-@click.command(hidden=True)
-@click.argument("session_id")
-def watchdog(session_id: str) -> None:
-
-    sys.exit(keep_watch(session_id))
+    end_agent(Paths.from_environment(os.environ), session_id)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from picker.agents.registry import AGENTS
 from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.errors import Cure, PickerError, ProviderError, Refusal
@@ -67,7 +68,7 @@ class _Gate:
             check_unspent(self._context, lineage_of(self._context, caller.parent_id), caller.parent.budget)
         if caller.door == "task":
             plan = with_consent(self._lists.snapshot, self._project, plan, self._standing)
-        if plan.agent != CHAT:
+        if plan.agent in AGENTS:
             describe(self._context, plan)  # raises for a plan that the agent cannot keep to
             if request.prompt:
                 check_prompt(plan, request.prompt)

@@ -7,6 +7,7 @@ from operator import ne
 from typing import NamedTuple
 
 from picker.agents.registry import ABILITIES
+from picker.catalog.abilities import EXEC
 from picker.catalog.enrichment import Entry
 from picker.catalog.lookup import nearest_first
 from picker.catalog.offer import Scope
@@ -67,7 +68,9 @@ def choices_for(
         for entry in nearest_first(name, by_distance[distance], MOST_CHOICES, first)
     )
     return [
-        entry.id if inventory.choose_agent(entry.id, scope, payer=payer) == agent else f"{agent}/{entry.id}"
+        entry.id
+        if agent in (EXEC, inventory.choose_agent(entry.id, scope, payer=payer))
+        else f"{agent}/{entry.id}"
         for entry in islice(ranked, MOST_CHOICES)
     ]
 

@@ -1,5 +1,6 @@
 """The one place that gives a runner its provider's address and key."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from picker.config.keys import read_key
@@ -9,13 +10,21 @@ from picker.gate.plan import Plan
 from picker.providers.provider import Provider
 from picker.state.context import Context
 
+_ACCOUNT_VARIABLES = {
+    "openai": {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
+}
+
 
 class Connection(NamedTuple):
     provider: Provider
     key: str | None
+    account: Mapping[str, str] = {}  # headers that say which of the key's accounts is billed
 
     def __repr__(self) -> str:
         return f"Connection({self.provider.id})"
+
+    def headers(self, wire: str) -> dict[str, str]:
+        return dict(self.account) | self.provider.request_headers(self.key, wire)
 
     def redact(self, text: str) -> str:
         return redact(text, self.key, self.provider.settings.headers)
@@ -32,4 +41,6 @@ def connect(context: Context, plan: Plan) -> Connection:
         raise PickerError(
             f"{provider.label} now has {provider.paid_by}, not {plan.paid_by}; start the session again"
         )
-    return Connection(provider, read_key(provider.key, context.env) if provider.key else None)
+    variables = _ACCOUNT_VARIABLES.get(provider.id, {}) if provider.is_vendor else {}
+    account = {header: context.env[name] for name, header in variables.items() if context.env.get(name)}
+    return Connection(provider, read_key(provider.key, context.env) if provider.key else None, account)

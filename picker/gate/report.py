@@ -18,7 +18,8 @@ def plan_report(context: Context, plan: Plan) -> dict[str, Any]:
         for name, value in plan.to_json().items()
         if name not in ("facts", "args", "system_prompt")
     }
-    return report | _description(context, plan)._asdict()
+    command, notes, withheld, _ = _description(context, plan)
+    return report | {"command": command, "notes": notes, "withheld": withheld}
 
 
 def _description(context: Context, plan: Plan) -> Description:
@@ -27,7 +28,7 @@ def _description(context: Context, plan: Plan) -> Description:
 
 def plan_fields(context: Context, plan: Plan, *, is_resumed: bool = False) -> dict[str, str]:
     route = context.snapshot().label(plan.provider)
-    command, notes = _description(context, plan)
+    command, notes, withheld, _ = _description(context, plan)
     fields = {
         "Agent": ALL_ABILITIES[plan.agent].label + (", read-only" if plan.read_only else ""),
         "Model": plan.model or "its own default",
@@ -41,6 +42,7 @@ def plan_fields(context: Context, plan: Plan, *, is_resumed: bool = False) -> di
         "Preset": plan.preset,
         "Folder": f"a new worktree of {plan.folder}" if plan.worktree and not is_resumed else plan.folder,
         "Command": shlex.join(command),
+        "Withheld": ", ".join(withheld),
         "Notes": "\n".join(notes),
     }
     return {name: value for name, value in fields.items() if value}

@@ -81,6 +81,7 @@ class Caller(NamedTuple):
     parent: Plan | None = None
     title: str | None = None
     resumed: Plan | None = None  # the plan of the session that the request carries on
+    command: tuple[str, ...] = ()  # the program of `picker exec`
 
     @classmethod
     def resuming(cls, plan: Plan, door: Door, shown: Plan | None = None) -> "Caller":

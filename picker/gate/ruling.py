@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from picker.catalog.abilities import CHAT
+from picker.catalog.abilities import CHAT, EXEC
 from picker.catalog.enrichment import Entry
 from picker.catalog.levels import read_level
 from picker.catalog.names import Named, read_model_string
@@ -61,7 +61,7 @@ class Ruling:
             else read_model_string(self.model, snapshot.inventory)
         )
         self._thinking = None if request.thinking == "default" else request.thinking or preset.thinking
-        given_agent = resumed.agent if resumed else request.agent or preset.agent
+        given_agent = EXEC if caller.command else resumed.agent if resumed else request.agent or preset.agent
         self.named_agent = given_agent or self.named.agent
         self.agent = self.named_agent or snapshot.inventory.choose_agent(
             self.named.model_id, self.scope, self._thinking, request.payer
@@ -84,7 +84,7 @@ class Ruling:
     def check_request(self) -> None:
         """What no list can change."""
         request, presets = self._request, self.project.rules.presets
-        prefix, is_named = self.named.agent, request.agent or self._caller.resumed
+        prefix, is_named = self.named.agent, request.agent or self._caller.resumed or self._caller.command
         if request.model and is_named and prefix not in (None, self.agent):
             raise Refusal(
                 "invalid_request", f'model "{self._shown}" names {prefix}, but the agent is {self.agent}'

@@ -4,22 +4,18 @@ import hashlib
 import json
 import socket
 import ssl
-import sys
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import httpx
 import truststore
 
 from picker import __version__
 from picker.errors import ProviderError
 from picker.providers.addresses import is_loopback, origin_of
 from picker.providers.limits import CONNECT_SECONDS
-
-# Where rich is installed, httpx also loads a command line of its own, which doubles its cost.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-import httpx  # noqa: E402
 
 MOST_MEGABYTES = 32
 MOST_PAGES = 200
@@ -31,9 +27,18 @@ def _system_trust() -> ssl.SSLContext:
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def client_options(url: str) -> dict[str, Any]:
+def http_client(url: str, silence_seconds: float | None, headers: Mapping[str, str]) -> httpx.AsyncClient:
     """The system's certificates, its proxy except for loopback, and no redirect that could carry a key away."""
-    return {"verify": _system_trust(), "trust_env": not is_loopback(url), "follow_redirects": False}
+    try:
+        return httpx.AsyncClient(
+            headers={"user-agent": f"picker/{__version__}", **headers},
+            timeout=httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS),
+            verify=_system_trust(),
+            trust_env=not is_loopback(url),
+            follow_redirects=False,
+        )
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise ProviderError("proxy failed", "the proxy settings cannot be used") from None
 
 
 class Client:
@@ -44,14 +49,7 @@ class Client:
         self._replies: dict[str, tuple[int, bytes]] = {}
         self._is_repeatable = True  # until a POST, or a request that gets no answer
         self._bytes_left = MOST_MEGABYTES * 1024 * 1024
-        try:
-            self._http = httpx.AsyncClient(
-                headers={"user-agent": f"picker/{__version__}", **headers},
-                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-                **client_options(root),
-            )
-        except (ImportError, ValueError, httpx.InvalidURL):
-            raise ProviderError("proxy failed", "the proxy settings cannot be used") from None
+        self._http = http_client(root, None, headers)
 
     async def __aenter__(self) -> Self:
         return self
@@ -148,7 +146,6 @@ def connection_error(error: BaseException, url: str) -> ProviderError:
 
     parts = urlsplit(url)
     causes = list(_causes(error))
-    # By name, because the chat's SDKs bring a fork of httpx whose classes are its own.
     names = {type(cause).__name__ for cause in causes}
     for cause in causes:
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):

@@ -10,12 +10,14 @@ from typing import IO
 
 from picker.agents.agent import Agent, as_text, json_object
 from picker.agents.job import Report
+from picker.bridge.server import Bridge, open_bridge
 from picker.errors import AgentError
-from picker.events import Activity, Event, OnEvent, Text, Thinking
+from picker.events import Activity, Event, OnEvent, Text, Thinking, Usage
 from picker.gate.command import prepare_launch
 from picker.sessions.process import agent_process
 from picker.sessions.runner import Ending, Run
 from picker.sessions.stop import terminal_mark
+from picker.system.http_server import Handler
 from picker.system.programs import NO_WINDOW
 from picker.system.threads import in_thread
 
@@ -26,18 +28,32 @@ _CAUSE_CHARACTERS = 1000
 _NOISE = re.compile(r"\x1b\[[\d;]*m|^\s+at .*|^WARNING: proceeding.*|^Warning: .*color.*", re.MULTILINE)
 
 
-async def run_headless(run: Run, emit: OnEvent) -> Ending:
+async def run_headless(tools: Handler, run: Run, emit: OnEvent) -> Ending:
+    async with open_bridge(run.context, run.session_id, run.plan, emit, tools) as bridge:
+        try:
+            return await _run_agent(run, bridge, emit)
+        except AgentError as error:
+            raise bridge.meter.refusal or error from None
+
+
+async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
     loop = asyncio.get_running_loop()
     complaints: deque[bytes] = deque(maxlen=200)
-    command = await in_thread(partial(prepare_launch, run.context, run.session_id, run.prompt, headless=True))
+    command = await in_thread(
+        partial(prepare_launch, run.context, run.session_id, run.prompt, bridge.address, headless=True)
+    )
     report = command.report
     terminal_mark(run.context.paths, run.session_id).unlink(missing_ok=True)
 
+    def take(event: Event) -> None:
+        if not isinstance(event, Usage):
+            emit(Thinking(bridge.redact(event.text)) if isinstance(event, Thinking) else event)
+        elif run.plan.payer == "login":  # the bridge has metered all else
+            bridge.meter.record_login(event)
+
     def pass_on(event: Event) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(
-                emit, Thinking(command.redact(event.text)) if isinstance(event, Thinking) else event
-            )
+            loop.call_soon_threadsafe(take, event)
 
     pipe = subprocess.PIPE
     async with agent_process(
@@ -59,11 +75,11 @@ async def run_headless(run: Run, emit: OnEvent) -> Ending:
     agent.keep_native_id(report.native_id)
 
     if status == 0 and not report.error and report.answer.strip():
-        emit(Text(command.redact(report.answer)))
+        emit(Text(bridge.redact(report.answer)))
         return Ending(status)
     stderr = _NOISE.sub("", b"".join(complaints.copy()).decode(errors="replace")).strip()
     ending = f"it exited with status {status}" if status else "it ended without an answer"
-    cause = command.redact(report.error or f"{ending}\n{stderr}".strip())
+    cause = bridge.redact(report.error or f"{ending}\n{stderr}".strip())
     raise AgentError(f"{command.agent.abilities.label} failed: {_shortened(cause)}", status)
 
 

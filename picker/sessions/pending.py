@@ -4,16 +4,18 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from picker.catalog.abilities import CHAT
 from picker.errors import AgentError, PickerError, StoppedError
-from picker.events import Activity, Event, OnEvent
+from picker.events import Activity, Event, Notice, OnEvent
 from picker.gate.request import Caller
 from picker.sessions.headless import run_headless
 from picker.sessions.launch_log import log_launch
 from picker.sessions.new_terminal import run_in_new_terminal
+from picker.sessions.program import run_program
 from picker.sessions.receipt import receipt_of
 from picker.sessions.recorder import Recorder
 from picker.sessions.runner import BuiltIns, Ending, Run, Runner
@@ -37,6 +39,7 @@ class PendingSession:
         self._in_window = in_window
         self._is_logged = is_logged  # by the process that has handed it to this one
         self._sessions = self._context.store.sessions
+        self._notices: list[str] = []
         # For a door that does not wait for the end. It holds the error of a run that never began.
         self.started: Future[None] = Future()
         self.started.set_running_or_notify_cancel()
@@ -46,8 +49,10 @@ class PendingSession:
         return {"session_id": self.id} | {name: getattr(self.plan, name) for name in shown}
 
     def receipt(self) -> dict[str, Any]:
-        """`usage` and `answered_by`, for a result's JSON."""
-        return receipt_of(self._context, self.id).to_json()
+        """`usage`, `answered_by` and any `notices` of this run, for a result's JSON."""
+        return receipt_of(self._context, self.id).to_json() | (
+            {"notices": self._notices} if self._notices else {}
+        )
 
     async def run(
         self,
@@ -64,6 +69,8 @@ class PendingSession:
         def emit(event: Event) -> None:
             if isinstance(event, Activity):
                 self._note(event)
+            elif isinstance(event, Notice) and event.is_lasting:
+                self._notices.append(event.text)
             recorder.record(event)
             on_event(event)
 
@@ -92,10 +99,15 @@ class PendingSession:
         """The one place that decides where a session runs."""
         if self.plan.agent == CHAT:
             return built_ins.chat if self.prompt and not self._in_window else _leave_waiting
+        if self._caller.command:
+            return partial(run_program, self._caller.command)
+        tools = built_ins.tools(self._run)
         if self.plan.headless:
-            return run_headless
+            return partial(run_headless, tools)
         has_terminal = self._caller.door in ("cli", "file")
-        return run_in_terminal if has_terminal and not self._in_window else run_in_new_terminal
+        return (
+            partial(run_in_terminal, tools) if has_terminal and not self._in_window else run_in_new_terminal
+        )
 
     def _note(self, activity: Activity) -> None:
         is_working = activity.state == "working"

@@ -1,9 +1,9 @@
-"""A coding agent's process."""
+"""The process of a coding agent, or of a program under `picker exec`."""
 
 import asyncio
 import subprocess
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import IO, Any
 
@@ -19,28 +19,41 @@ from picker.system.threads import in_thread
 _LOOK_SECONDS = 1
 
 
-class AgentProcess:
-    def __init__(self, run: Run, command: PreparedCommand, process: subprocess.Popen[bytes]) -> None:
+class SessionProcess:
+    def __init__(self, run: Run, process: subprocess.Popen[bytes]) -> None:
         self.process = process
         self._run = run
-        self._command = command
-        self._native_id = command.job.native_id
-        self._next_look = 0.0
         self._exit = asyncio.ensure_future(in_thread(process.wait))
 
-    async def wait(self, seconds: float) -> int | None:
-        """Its exit status, if it ends in that time. Meanwhile learns its id, for resume after a crash."""
+    async def wait(self, seconds: float | None = None) -> int | None:
+        """Its exit status, if it ends in that time."""
         await asyncio.wait([self._exit], timeout=seconds)
         status = self.process.returncode
-        if not self._native_id and (status is not None or time.monotonic() > self._next_look):
-            self._next_look = time.monotonic() + _LOOK_SECONDS
-            self.keep_native_id(await in_thread(self._find_native_id))
         # As a shell reports a death by signal.
         return 128 - status if status and status < 0 else status
 
     async def end(self, grace: float = GRACE_SECONDS) -> None:
         await in_thread(end_agent, self._run.context.paths, self._run.session_id, self.process.pid, grace)
         await self._exit
+
+
+class AgentProcess:
+    """One whose own id for its session is learnt while it runs, so that even a crash can be resumed."""
+
+    def __init__(self, run: Run, command: PreparedCommand, started: SessionProcess) -> None:
+        self.process, self.end = started.process, started.end
+        self._started = started
+        self._run = run
+        self._command = command
+        self._native_id = command.job.native_id
+        self._next_look = 0.0
+
+    async def wait(self, seconds: float) -> int | None:
+        status = await self._started.wait(seconds)
+        if not self._native_id and (status is not None or time.monotonic() > self._next_look):
+            self._next_look = time.monotonic() + _LOOK_SECONDS
+            self.keep_native_id(await in_thread(self._find_native_id))
+        return status
 
     def keep_native_id(self, native_id: str | None) -> None:
         if native_id and not self._native_id:
@@ -52,23 +65,32 @@ class AgentProcess:
 
 
 @asynccontextmanager
-async def agent_process(
-    run: Run, command: PreparedCommand, emit: OnEvent, stdin: int | IO[bytes] | None, **options: Any
-) -> AsyncIterator[AgentProcess]:
-    """Start the agent. It does not outlive the block, nor this process."""
+async def session_process(
+    run: Run, label: str, command: Sequence[str], env: Mapping[str, str], emit: OnEvent, **options: Any
+) -> AsyncIterator[SessionProcess]:
+    """It does not outlive the block, nor this process."""
     emit(Activity("starting"))
     with watched(run.context, run.session_id):
         try:
-            process = subprocess.Popen(
-                command.command, env=command.env, cwd=command.job.folder, stdin=stdin, **options
-            )
+            process = subprocess.Popen(command, env=env, cwd=run.plan.folder, **options)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise PickerError(f"{command.agent.abilities.label} could not be started: {cause}") from error
-        agent = AgentProcess(run, command, process)
+            raise PickerError(f"{label} could not be started: {cause}") from error
+        started = SessionProcess(run, process)
         try:
             record_process(run.context.paths, run.session_id, process.pid)
-            yield agent
+            yield started
         finally:
             if process.poll() is None:
-                await agent.end()
+                await started.end()
+
+
+@asynccontextmanager
+async def agent_process(
+    run: Run, command: PreparedCommand, emit: OnEvent, stdin: int | IO[bytes] | None, **options: Any
+) -> AsyncIterator[AgentProcess]:
+    label = command.agent.abilities.label
+    async with session_process(
+        run, label, command.command, command.env, emit, stdin=stdin, **options
+    ) as started:
+        yield AgentProcess(run, command, started)

@@ -23,14 +23,12 @@ class Recorder:
         self._saved_length = 0
         self._saved_at = self._shown_at = 0.0
         self.answer: list[str] = []
-        self.notices: list[str] = []
 
     def record(self, event: Event) -> None:
         match event:
             case Text(text):
                 self._append(text)
             case Notice(text, True):
-                self.notices.append(text)
                 self.add("notice", text)
             case ToolCall(name, result):
                 self.close(whole=True)

@@ -1,19 +1,23 @@
 """The runner of a coding agent in this process's own terminal."""
 
 import os
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO
 
+from picker.agents.job import BridgeAddress
+from picker.bridge.server import open_bridge
 from picker.errors import AgentError
 from picker.events import Activity, OnEvent
 from picker.gate.command import prepare_launch
+from picker.gate.plan import Plan
 from picker.sessions.process import agent_process
 from picker.sessions.runner import Ending, Run
 from picker.sessions.stop import restart_request, terminal_mark
+from picker.system.http_server import Handler
+from picker.system.signals import keys_left_to_the_child
 from picker.system.threads import in_thread
 
 # An agent that fails within this time, as one does without its runtime, never started.
@@ -26,22 +30,24 @@ _RESET = (
 )
 
 
-async def run_in_terminal(run: Run, emit: OnEvent) -> Ending:
+async def run_in_terminal(tools: Handler, run: Run, emit: OnEvent) -> Ending:
     """Call it on the main thread."""
-    while (status := await _run_once(run, emit)) is None:
-        run = run._replace(prompt=None)
-    return Ending(status)
+    while True:
+        async with open_bridge(run.context, run.session_id, run.plan, emit, tools) as bridge:
+            if (status := await _run_once(run, bridge.address, emit)) is not None:
+                return Ending(status)
+        run = run._replace(prompt=None, plan=Plan.from_json(run.context.store.sessions.plan(run.session_id)))
 
 
-async def _run_once(run: Run, emit: OnEvent) -> int | None:
+async def _run_once(run: Run, bridge: BridgeAddress, emit: OnEvent) -> int | None:
     """The exit status, or None if the agent was ended in order to start again on the session's new plan."""
     restart = restart_request(run.context.paths, run.session_id)
     command = await in_thread(
-        partial(prepare_launch, run.context, run.session_id, run.prompt, headless=False)
+        partial(prepare_launch, run.context, run.session_id, run.prompt, bridge, headless=False)
     )
     label = command.agent.abilities.label
     terminal_mark(run.context.paths, run.session_id).touch()
-    with _keys_left_to_the_agent(), _terminal() as stdin:
+    with keys_left_to_the_child(), _terminal() as stdin:
         async with agent_process(run, command, emit, stdin) as agent:
             if status := await agent.wait(START_SECONDS):
                 raise AgentError(f"{label} exited with status {status} as it started", status)
@@ -53,17 +59,6 @@ async def _run_once(run: Run, emit: OnEvent) -> int | None:
     if status not in (0, _INTERRUPTED):
         raise AgentError(f"{label} exited with status {status}", status)
     return status
-
-
-@contextmanager
-def _keys_left_to_the_agent() -> Iterator[None]:
-    """Ctrl+C and Ctrl+\\ reach every process of a terminal."""
-    with ExitStack() as restore:
-        for name in ("SIGINT", "SIGQUIT"):
-            if number := getattr(signal, name, None):
-                # A handler and not SIG_IGN, which the agent would inherit.
-                restore.callback(signal.signal, number, signal.signal(number, lambda *_: None))
-        yield
 
 
 @contextmanager

@@ -4,19 +4,14 @@ A session counts as live while its runner lives, so an agent that went on alone 
 The watchdog waits on a pipe from the runner, which the system closes however the runner dies.
 """
 
-import os
-import signal
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
 
-from picker.config.paths import Paths
 from picker.errors import PickerError
 from picker.gate.command import onward_environment
-from picker.sessions.stop import end_agent
 from picker.state.context import Context
 from picker.system.processes import family_of
 from picker.system.programs import NO_WINDOW
@@ -45,11 +40,3 @@ def watched(context: Context, session_id: str) -> Iterator[None]:
             with suppress(psutil.Error):
                 process.kill()
         watchdog.communicate()
-
-
-def keep_watch(session_id: str) -> int:
-    # Stopping a session asks all its descendants to end, and the watchdogs of its tasks are among them.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.stdin.buffer.read()
-    end_agent(Paths.from_environment(os.environ), session_id)
-    return 0

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from picker.agents.detection import AgentStatus
 from picker.agents.registry import ABILITIES
-from picker.catalog.abilities import CHAT, Abilities, Login
+from picker.catalog.abilities import CHAT, EXEC, Abilities, Login
 from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, MODELS_DEV
-from picker.catalog.facts import Facts
+from picker.catalog.facts import WIRE_LABELS, Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.catalog.offer import Inventory, Offer, Scope
 from picker.catalog.tables import (
@@ -39,6 +39,7 @@ ALL_ABILITIES = {
         CHAT, "Chat", ("chat", "responses", "messages"), lambda wire, style: LEVELS, needs_tools=False
     ),
     **ABILITIES,
+    EXEC: Abilities(EXEC, "Program", tuple(WIRE_LABELS), lambda wire, style: LEVELS, needs_tools=False),
 }
 # Those that make their own models, which other providers then serve under much the same ids.
 VENDORS = ("anthropic", "openai", "google", "xai", "deepseek", "moonshotai", "mistral")
@@ -137,7 +138,7 @@ def build_inventory(given: InventoryInputs) -> Inventory:
         policy=given.policy.access,
     )
     key_first = [p.id for p in given.providers if p.settings.payer == "key"]
-    return Inventory(tables, ALL_ABILITIES, (CHAT, *given.installed), given.logins, key_first)
+    return Inventory(tables, ALL_ABILITIES, (CHAT, EXEC, *given.installed), given.logins, key_first)
 
 
 def _served_by_vendors(given: InventoryInputs) -> dict[str, list[str]]:

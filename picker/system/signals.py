@@ -3,7 +3,8 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -23,3 +24,14 @@ def until_interrupted(work: Awaitable[T]) -> T:
         return asyncio.run(guarded())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+
+
+@contextmanager
+def keys_left_to_the_child() -> Iterator[None]:
+    """Ctrl+C and Ctrl+\\ reach every process of a terminal."""
+    with ExitStack() as restore:
+        for name in ("SIGINT", "SIGQUIT"):
+            if number := getattr(signal, name, None):
+                # A handler and not SIG_IGN, which the child would inherit.
+                restore.callback(signal.signal, number, signal.signal(number, lambda *_: None))
+        yield

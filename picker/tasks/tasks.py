@@ -63,7 +63,7 @@ async def run_task(
         holds_work = pending.plan.worktree and await in_thread(
             _keeps_worktree, context, Path(pending.plan.folder)
         )
-    return result | ({"worktree": pending.plan.folder} if holds_work else {})
+    return result | pending.receipt() | ({"worktree": pending.plan.folder} if holds_work else {})
 
 
 def _begin(context: Context, request: Request, caller: Caller) -> PendingSession:

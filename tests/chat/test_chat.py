@@ -37,8 +37,8 @@ def stalling(lab):
         ("messages", "claude-opus-5-6", None, {}),
         ("chat", "coder-large", "high", {"reasoning_effort": "high"}),
         ("chat", "coder-large", "off", {"reasoning_effort": "none"}),
-        ("responses", "coder-large", "low", {"reasoning": {"effort": "low"}}),
-        ("responses", "gpt-5.5", "xhigh", {"reasoning": {"effort": "xhigh"}}),
+        ("responses", "coder-large", "low", {"reasoning": {"effort": "low", "summary": "auto"}}),
+        ("responses", "gpt-5.5", "xhigh", {"reasoning": {"effort": "xhigh", "summary": "auto"}}),
         ("messages", "coder-large", "off", {"thinking": {"type": "disabled"}}),
         (
             "messages",
@@ -98,7 +98,9 @@ def test_a_model_without_tool_calling_still_chats(home, lab):
 @pytest.mark.parametrize("wire", WIRES)
 def test_a_providers_error_is_shown_without_the_key(home, lab, wire):
     home.write(lab_settings(lab, [wire]))
-    lab.script = lambda request: Raw({"error": {"message": f"Quota used up for {LAB_KEY}"}}, 429)
+    lab.script = lambda request: Raw(
+        {"error": {"message": f"Quota used up for {LAB_KEY}"}}, 429, {"retry-after": "3600"}
+    )
     cause = "lab answered HTTP 429 (rate limited): Quota used up for [hidden]"
     with pytest.raises(PickerError) as raised:
         ask(home)
@@ -168,7 +170,7 @@ def test_a_chat_reports_typed_events(home, lab):
             {
                 "id": "c",
                 "created": 1,
-                "model": "m",
+                "model": "coder-large",
                 "choices": [{"index": 0, "delta": delta, "finish_reason": end}],
             }
             for delta, end in chunks
@@ -178,12 +180,13 @@ def test_a_chat_reports_typed_events(home, lab):
 
     lab.script, events = answer, []
     run(start(home, model="coder-large", prompt="hi"), events.append)
+    estimate = events.pop(-2)  # the second answer came with no count
+    assert 500 < estimate.input_tokens < 5000 and estimate.output_tokens > 0
     assert [event for event in events if event != Activity("working")] == [
         Usage(1, 0, 1),
         ToolCall("models_list"),
         ToolCall("models_list", said(home)[1][1]),
         Thinking("Hm."),
         Text("Two."),
-        Usage(0, 0, 0),
         Activity("done"),
     ]

@@ -17,7 +17,7 @@ def test_a_folder_named_like_a_command_does_not_hide_it(home, lab):
 
 def test_the_help_lists_every_command(home):
     listed = [line.split()[0] for line in home.run("--help").stdout.partition("Commands:\n")[2].splitlines()]
-    assert set(COMMANDS) - set(listed) == {"open", "run-session", "watchdog"}
+    assert set(COMMANDS) - set(listed) == {"open", "run-session"}
     assert all(name in home.run("session", "--help").stdout for name in ("start", "resume", "list", "stop"))
 
 
@@ -32,9 +32,9 @@ def test_models_and_why(home, lab):
     ]
     reasons = {row["model"]: row["reason"] for row in home.json("models", "--all")["leftOut"]}
     assert (reasons["lab:coder-small"], reasons["openai:gpt-5.5"]) == ("it is hidden", "OpenAI needs a key")
-    assert home.json("models", "--agent", "codex") == {"success": True, "models": []}
+    assert [row["model"] for row in home.json("models", "--agent", "codex")["models"]] == ["lab:coder-large"]
     why = home.run("why", "codex/coder-large")
-    assert why.returncode == 1 and "Codex needs the Responses API; lab serves chat only" in why.stdout
+    assert why.returncode == 0 and "coder-large on lab, translated" in why.stdout
     assert home.run("why", "coder-large").returncode == 0
     assert home.run("resolve", "LARGE").stdout == "lab:coder-large\n"
 
@@ -110,12 +110,12 @@ def test_a_prompt_from_standard_input_and_its_limit(home, lab):
 
 
 def test_a_failed_answer_has_a_failing_status(home, lab):
-    lab.script = lambda request: Raw({"error": {"message": "Out of \x1b[31mmemory"}}, 500)
+    lab.script = lambda request: Raw({"error": {"message": "Out of \x1b[31mmemory"}}, 400)
     result = home.run("session", "start", "--model", "coder-large", "--prompt", "hi", "--headless")
     assert (result.returncode, result.stdout, result.stderr) == (
         1,
         "",
-        "lab answered HTTP 500: Out of [31mmemory\n",
+        "lab answered HTTP 400: Out of [31mmemory\n",
     )
 
 

@@ -146,7 +146,7 @@ def test_an_answer_streams_stops_and_carries_on_with_another_model(home, lab, op
 
 
 def test_a_tool_call_is_a_card_and_an_error_shows_its_cause(home, lab, open_window):
-    answers = [Call("models_list"), "Two.", Raw({"error": {"message": "<b>Overloaded</b>"}}, 503)]
+    answers = [Call("models_list"), "Two.", Raw({"error": {"message": "<b>Overloaded</b>"}}, 400)]
     lab.script = lambda request: answers.pop(0)
     driver = open_window()
     driver.launch("which?")
@@ -156,7 +156,7 @@ def test_a_tool_call_is_a_card_and_an_error_shows_its_cause(home, lab, open_wind
     assert card.view.isVisible() and card.view.row_text(4) == '"model": "lab:coder-large",'
     reply(driver, "again")
     wait(lambda: len(driver.messages()) == 5)
-    assert driver.messages()[4].text() == "lab answered HTTP 503: <b>Overloaded</b>"
+    assert driver.messages()[4].text() == "lab answered HTTP 400: <b>Overloaded</b>"
 
 
 def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):

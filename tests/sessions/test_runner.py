@@ -244,15 +244,12 @@ def test_an_agent_that_is_gone_is_never_announced_and_leaves_no_worktree(home):
     assert not Path(pending.plan.folder).exists()
 
 
-def test_a_terminal_gets_the_prompt_and_key_and_restarts_with_its_history(home, lab):
+def test_a_terminal_gets_the_prompt_but_no_key_and_restarts_with_its_history(home, lab):
     home.env["TERM"] = "the-openers"
     session, first = open_lasting(home, lab, PROMPT)
 
-    assert (first["arguments"][-1], first["env"]["PICKER_ROUTE_KEY"], first["env"]["TERM"]) == (
-        PROMPT,
-        LAB_KEY,
-        "its-own",
-    )
+    assert (first["arguments"][-1], first["env"]["TERM"]) == (PROMPT, "its-own")
+    assert LAB_KEY not in str(first)
     assert (stored(home, session).state, launches(home)) == ("running", [("ok", None)])
     assert stored(home, session).pid != os.getpid()
 

@@ -88,6 +88,8 @@ def test_the_official_client_accepts_every_schema_and_result(home, lab):
         "status": "completed",
         "model": "lab:coder-small",
         "answer": "Hello from coder-small.",
+        "answered_by": ["coder-small"],
+        "usage": done["usage"] | {"input_tokens": 1, "output_tokens": 1, "cost": None},
     }
     assert set(refused) == {"error", "message", "choices"}
     assert (

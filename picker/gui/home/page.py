@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from picker.agents.registry import READ_ONLY_AGENTS
+from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
@@ -140,9 +140,11 @@ class Home(QWidget):
             Item("Auto: whichever can run the model", partial(self._choose_agent, None), chosen is None),
             None,
         ]
-        for name, abilities in ALL_ABILITIES.items():
+        for name in AGENT_NAMES:
             note = "" if name in snapshot.inventory.installed else " (not installed)"
-            items.append(Item(abilities.label + note, partial(self._choose_agent, name), name == chosen))
+            items.append(
+                Item(ALL_ABILITIES[name].label + note, partial(self._choose_agent, name), name == chosen)
+            )
         open_menu(self.agent, items)
 
     def _choose_agent(self, agent: str | None) -> None:

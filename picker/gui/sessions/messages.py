@@ -20,7 +20,7 @@ _LONGEST_SHOWN_PROMPT = 4000
 _LONGEST_SHOWN_UNSENT = 600
 
 
-class Answer(QWidget):
+class AnswerView(QWidget):
     def __init__(self, area: QScrollArea) -> None:
         super().__init__()
         self.message: Message | None = None
@@ -81,7 +81,7 @@ class Unsent(QFrame):
 def widget_for(message: Message, area: QScrollArea) -> QWidget:
     match message.role:
         case "assistant":
-            return Answer(area)
+            return AnswerView(area)
         case "tool":
             return ToolCard(message)
         case "unsent":

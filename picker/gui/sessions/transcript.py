@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from picker.gui.kit.layouts import column, laid_out, row, scrolling
 from picker.gui.kit.widgets import button, label
-from picker.gui.sessions.messages import Answer, Unsent, widget_for
+from picker.gui.sessions.messages import AnswerView, Unsent, widget_for
 from picker.store.messages import Message
 
 _PAGE = 10
@@ -74,7 +74,7 @@ class Transcript(QWidget):
             if message_id not in self.widgets:
                 self._add(position, message)
             widget = self.widgets[message_id]
-            if isinstance(widget, Answer):
+            if isinstance(widget, AnswerView):
                 widget.show_message(message, self._is_answering and message_id == last)
             elif isinstance(widget, Unsent):
                 widget.buttons[0].setEnabled(not self._is_answering)

@@ -17,13 +17,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from picker.agents.registry import AGENT_NAMES
 from picker.errors import PickerError
 from picker.gui.kit.layouts import clear, column, laid_out, row
 from picker.gui.kit.widgets import Action, Chip, ElidedLabel, label, rule
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 
 AGENT_CHOICES: dict[str | None, str] = {None: "Automatic"} | {
-    name: a.label for name, a in ALL_ABILITIES.items()
+    name: ALL_ABILITIES[name].label for name in AGENT_NAMES
 }
 _MOST_COMPLETIONS = 5000
 

@@ -45,14 +45,14 @@ class Launcher(QObject):
         self._live = live
         self._running = running
         self._window = window
-        self._warmed: set[str | None] = set()
+        self._warmed: set[bool] = set()
         self.is_busy = self._is_cancelled = False
 
     def warm_up(self, plan: Plan | None) -> None:
-        """While a prompt is typed, loads what its launch will need: a chat's libraries take over a second."""
-        if plan and (wire := plan.wire if plan.agent == CHAT else None) not in self._warmed:
-            self._warmed.add(wire)
-            spawn(in_background(_load_for, wire))
+        """While a prompt is typed, loads what its launch will need."""
+        if plan and (is_chat := plan.agent == CHAT) not in self._warmed:
+            self._warmed.add(is_chat)
+            spawn(in_background(_load_for, is_chat))
 
     def launch(self, launch_input: LaunchInput) -> None:
         self._run(launch_input, is_review=False)
@@ -96,7 +96,7 @@ class Launcher(QObject):
         self.started.emit(pending)
 
     def _begin(self, launch_input: LaunchInput) -> "PendingSession":
-        _load_for(None)
+        _load_for(False)
         from picker.sessions.resume import resume
         from picker.sessions.start import begin
 
@@ -148,12 +148,9 @@ class Launcher(QObject):
         self.busy_changed.emit(is_busy)
 
 
-def _load_for(chat_wire: str | None) -> None:
+def _load_for(is_chat: bool) -> None:
     load(
         "picker.chat.runner", "picker.sessions.start", "picker.sessions.resume", "picker.providers.discovery"
     )
-    if chat_wire:
-        from picker.chat.runner import load_wire
-
-        load("picker.gui.sessions.page")
-        load_wire(chat_wire)
+    if is_chat:
+        load("picker.gui.sessions.page", "anyio", "httpcore")

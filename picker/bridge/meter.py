@@ -1,0 +1,131 @@
+"""A session's receipts as they are written, and its budget as it is spent."""
+
+import logging
+import re
+import time
+from typing import Any
+
+from picker.catalog.cost import cost_of
+from picker.errors import Refusal, StoreError
+from picker.events import Notice, OnEvent, Usage
+from picker.gate.budget import check_unspent, lineage_key, lineage_of
+from picker.gate.plan import Plan
+from picker.state.context import Context
+from picker.store.database import now
+from picker.store.requests import MeteredRequest
+from picker.text import one_line, truncate_name
+from picker.wires.exchange import Answer
+
+_PROBLEMS = {
+    "empty": "{} gave an empty answer",
+    "thinking_only": "{} gave thinking but no answer",
+    "refused": "the model at {} refused to answer",
+    "filtered": "{}'s content filter stopped the answer",
+    "cut_off": "the answer was cut off at the limit on its length",
+    "error": "{} failed in mid-answer",
+    "broke_off": "{} broke off its answer",
+}
+# A date, a revision, a tag or a file's ending, which name the same model more exactly.
+_SNAPSHOT = re.compile(
+    r"(-(20\d\d-\d\d-\d\d|\d\d-(20)?\d\d|\d{3,8}|latest|preview|exp|gguf)|-v\d:\d)+$|:(latest|free|nitro|floor)$"
+)
+
+
+class Timing:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self.first_token: float | None = None
+
+    def elapsed(self) -> float:
+        return round(time.monotonic() - self._started, 4)
+
+
+class Meter:
+    def __init__(self, context: Context, session_id: str, plan: Plan, emit: OnEvent) -> None:
+        self._context = context
+        self._session_id = session_id
+        self._lineage = lineage_of(context, session_id)
+        self._plan = plan
+        self._emit = emit
+        self._noticed: set[str] = set()
+        self._unrecorded: StoreError | None = None
+        self.refusal: Refusal | None = None  # once the budget has stopped a request
+
+    def check_budget(self) -> None:
+        if self._plan.budget is None:
+            return
+        try:
+            if self._unrecorded:
+                raise Refusal("budget_exceeded", f"the budget cannot be kept, because {self._unrecorded}")
+            check_unspent(self._context, self._lineage, self._plan.budget)
+        except Refusal as refusal:
+            self.refusal = refusal
+            self.notice(str(refusal))
+            raise
+
+    def record(self, plan: Plan, answer: Answer, timing: Timing, failure: str) -> None:
+        """`failure` is for a request that got no answer, or whose reader has left."""
+        usage = Usage(answer.input_tokens, answer.cached_tokens, answer.output_tokens)
+        cost = answer.cost
+        if cost is None:
+            tokens = (
+                answer.input_tokens,
+                answer.cached_tokens,
+                answer.cache_write_tokens,
+                answer.output_tokens,
+            )
+            cost = cost_of(plan.facts, *tokens) if any(tokens) or not failure else 0
+        reported = truncate_name(answer.model, 256) if answer.model else None
+        self._add(
+            plan, usage, reported, cost, timing.first_token, timing.elapsed(), failure or answer.problem
+        )
+        if reported and not is_same_model(plan.wire_model or "", reported):
+            self.notice(
+                f'{plan.provider} was asked for "{plan.wire_model}", but says that "{reported}" answered'
+            )
+
+    def record_login(self, usage: Usage) -> None:
+        """What an agent says that it has used. A subscription has no price for it."""
+        self._add(self._plan, usage, None, None)
+
+    def notice(self, text: str) -> None:
+        """Once for each run."""
+        if text not in self._noticed:
+            self._noticed.add(text)
+            self._emit(Notice(text))
+
+    def _add(self, plan: Plan, usage: Usage, reported: str | None, cost: float | None, *more: Any) -> None:
+        about = (
+            lineage_key(self._lineage),
+            plan.agent,
+            plan.project,
+            plan.provider,
+            plan.model,
+            plan.wire_model,
+        )
+        try:
+            self._context.store.requests.add(
+                MeteredRequest(now(), self._session_id, *about, reported, *usage, cost, *more)
+            )
+        except StoreError as error:
+            # The person still needs the answer more than its record.
+            self._unrecorded = error
+            logging.getLogger(__name__).warning("a request was not recorded: %s", error)
+        self._emit(usage)
+
+
+def problem_of(answer: Answer, provider: str) -> str | None:
+    """In words, for an answer that is no plain success."""
+    if answer.problem is None:
+        return None
+    return ": ".join(filter(None, [_PROBLEMS[answer.problem].format(provider), one_line(answer.cause)]))
+
+
+def is_same_model(asked: str, reported: str) -> bool:
+    """Most providers report a dated snapshot, and gateways add or drop the vendor's name."""
+    shorter, longer = sorted(map(_plain_name, (asked, reported)), key=len)
+    return shorter == longer or ("-" in shorter and longer.endswith(f"-{shorter}"))
+
+
+def _plain_name(model: str) -> str:
+    return _SNAPSHOT.sub("", re.sub(r"[._@]", "-", model.lower().rpartition("/")[2]))

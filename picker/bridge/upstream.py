@@ -1,0 +1,174 @@
+"""Requests to a session's provider, with its key. The bridge and the chat both send theirs here."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, suppress
+from typing import Any, NamedTuple
+
+import httpx
+from httpx_sse import EventSource
+
+from picker.bridge.meter import Meter, Timing
+from picker.errors import ProviderError
+from picker.gate.connection import Connection, connect
+from picker.gate.plan import Plan
+from picker.providers.client import connection_error, http_client
+from picker.state.context import Context
+from picker.system.http_server import EVENT_STREAM
+from picker.system.threads import in_thread
+from picker.wires.exchange import Exchange, Out, Target
+
+SILENCE_SECONDS = 600
+LONGEST_SECONDS = 60 * 60
+LONGEST_ANSWER = 8_000_000  # characters
+_MOST_BYTES = 512 * 1024 * 1024  # events are many times their text
+_LONGEST_ERROR = 1024 * 1024
+_ERROR = re.compile(r'"error"(?!: ?null)')
+
+
+class Rejection(NamedTuple):
+    """A provider's answer with a status that is no success."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Upstream:
+    def __init__(self, connection: Connection, meter: Meter) -> None:
+        self.connection = connection
+        self.meter = meter
+        self._http = http_client(
+            connection.provider.root, SILENCE_SECONDS, {"content-type": "application/json"}
+        )
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    def target(self, plan: Plan, wire: str, *, forces_level: bool) -> Target:
+        provider = self.connection.provider
+        model = plan.wire_model or ""
+        return Target(
+            provider.id, wire, model, plan.thinking, plan.facts, provider.preset.quirks, forces_level
+        )
+
+    async def send(
+        self,
+        plan: Plan,
+        wire: str,
+        exchange: Exchange[Out],
+        on_pieces: Callable[[list[Out]], Awaitable[None]],
+        on_headers: Callable[[Mapping[str, str]], object] = lambda headers: None,
+    ) -> Rejection | None:
+        """Metered, however it ends. Raises a Refusal for a spent budget, and ProviderError if nothing answers."""
+        self.meter.check_budget()
+        timing, problem = Timing(), "unreachable"
+        try:
+            while True:
+                response = await self._open(wire, exchange)
+                try:
+                    if response.is_success:
+                        problem = "abandoned"
+                        on_headers(response.headers)
+                        failure = await self._read(response, exchange, on_pieces, timing)
+                        last, problem = exchange.finish(failure), ""
+                        await on_pieces(last)
+                        return None
+                    body = await self._error_body(response)
+                finally:
+                    await response.aclose()
+                if not exchange.adapt(response.status_code, body):
+                    problem = f"HTTP {response.status_code}"
+                    return Rejection(response.status_code, response.headers, body)
+        except asyncio.CancelledError:
+            problem = problem and "abandoned"
+            raise
+        finally:
+            if problem == "abandoned":
+                exchange.finish("the request was abandoned")  # which estimates what it has used
+            self.meter.record(plan, exchange.answer, timing, problem)
+
+    async def count_tokens(self, wire: str, exchange: Exchange[Out]) -> bytes | None:
+        """The provider's own count, which costs nothing. None if it gives none."""
+        with suppress(ProviderError, httpx.HTTPError):
+            async with aclosing(await self._open(wire, exchange)) as response:
+                return await response.aread() if response.is_success else None
+        return None
+
+    async def _open(self, wire: str, exchange: Exchange[Out]) -> httpx.Response:
+        provider = self.connection.provider
+        try:
+            request = self._http.build_request(
+                "POST",
+                provider.bases[wire] + exchange.path,
+                content=exchange.body,
+                headers=dict(exchange.headers) | self.connection.headers(wire),
+            )
+            response = await self._http.send(request, stream=True)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise connection_error(error, provider.root) from None
+        response.stream = _Limited(response.stream, _MOST_BYTES if response.is_success else _LONGEST_ERROR)
+        return response
+
+    async def _error_body(self, response: httpx.Response) -> bytes:
+        try:
+            await response.aread()
+        except (httpx.HTTPError, ProviderError):
+            return b""
+        return self.connection.redact(response.text).encode()
+
+    async def _read(
+        self,
+        response: httpx.Response,
+        exchange: Exchange[Out],
+        on_pieces: Callable[[list[Out]], Awaitable[None]],
+        timing: Timing,
+    ) -> str | None:
+        """Why it broke off, if it did."""
+        answer = exchange.answer
+        try:
+            async with asyncio.timeout(LONGEST_SECONDS):
+                if EVENT_STREAM not in response.headers.get("content-type", ""):
+                    await response.aread()
+                    await on_pieces(exchange.feed_whole(self._redacted(response.text).encode()))
+                    return None
+                async with aclosing(EventSource(response).aiter_sse()) as events:
+                    async for event in events:
+                        pieces = exchange.feed(event.event, self._redacted(event.data))
+                        if timing.first_token is None and answer.has_begun:
+                            timing.first_token = timing.elapsed()
+                        await on_pieces(pieces)
+                        if answer.output_characters > LONGEST_ANSWER:
+                            return f"its answer is over the limit of {LONGEST_ANSWER:,} characters"
+        except TimeoutError:
+            return f"its answer has taken more than the limit of {LONGEST_SECONDS // 60} minutes"
+        except httpx.HTTPError as error:
+            return connection_error(error, self.connection.provider.root).cause
+        except ProviderError as error:
+            return error.cause
+        return None
+
+    def _redacted(self, data: str) -> str:
+        """Errors only: a key that an agent has read from a file must reach its edit of that file unchanged."""
+        return self.connection.redact(data) if _ERROR.search(data) else data
+
+
+async def open_upstream(context: Context, plan: Plan, meter: Meter) -> Upstream:
+    """Reading a key and the system's certificates takes a while."""
+    return await in_thread(lambda: Upstream(connect(context, plan), meter))
+
+
+class _Limited(httpx.AsyncByteStream):
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream, self._limit = stream, limit
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > self._limit:
+                raise ProviderError("too large", f"its answer is over the limit of {self._limit >> 20} MB")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
