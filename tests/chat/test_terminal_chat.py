@@ -12,7 +12,7 @@ from tests.support.home import COMMAND
 from tests.support.provider import Raw
 
 pty = pytest.importorskip("pty")
-PASTE = "  indented\n" + "word " * 2000 + "\nEND"
+PASTE = "  indented " + "word " * 2000 + "\nEND"
 
 
 class Terminal:

@@ -129,6 +129,7 @@ def test_tab_goes_down_every_form_and_misses_nothing(home, lab, open_window):
             stops.append(form.focusWidget())
             QTest.keyClick(form.windowHandle(), TAB)
         body = [stop for stop in stops if form.body.parentWidget().isAncestorOf(stop)]
+        assert sum((a in body) != (b in body) for a, b in zip(stops, stops[1:] + stops[:1], strict=True)) == 2
         places = [stop.mapTo(form, stop.rect().center()).y() for stop in body]
         assert (
             sum(lower < upper - 5 for upper, lower in zip(places, places[1:] + places[:1], strict=True)) <= 1

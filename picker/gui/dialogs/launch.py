@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Signal
-from PySide6.QtGui import QFocusEvent, QPainter
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import READ_ONLY_AGENTS
@@ -70,7 +70,7 @@ class Options(PaintedList):
     def __init__(self, options: list[Option]) -> None:
         super().__init__("Choices", ROW_HEIGHT + (_STAKES_HEIGHT if options and options[0].stakes else 0))
         self.options = options
-        self.set_count(len(options))
+        self.set_count(len(options))  # with no current row, so that Enter launches nothing that nobody chose
         # Half a row more shows that the list goes on.
         self.setFixedHeight(int(self.row_height * min(len(options), _MOST_ROWS_SHOWN + 0.5)))
 
@@ -84,10 +84,6 @@ class Options(PaintedList):
             text, y, right = text_painter(12), rect.top() + ROW_HEIGHT + 2, rect.width() - 16
             x = text.draw(painter, stakes.place, TEXT_LEFT, y, right - TEXT_LEFT, stakes.colour)
             text.draw(painter, f" · {stakes.payer}", x, y, right - x, "dim")
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        """Qt's own would go to the first row, and Enter would then launch what nobody has chosen."""
-        self.viewport().update()
 
 
 class RefusalDialog(Sheet):
