@@ -13,21 +13,26 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 class Command(NamedTuple):
     name: str
     text: str
-    keys: tuple[str, ...] = ()  # the first is the one that is shown; keyboards report Shift+[ in several ways
+    keys: tuple[str, ...] = ()  # the first is shown. Never two spellings of one press: Qt would run neither
 
 
 MENUS = {
     "Session": [
         Command("new", "New session", ("Ctrl+N",)),
         Command("open_folder", "Choose a folder…", ("Ctrl+O",)),
+        Command("project", "Project…", ("Ctrl+P",)),
+        Command("agent", "Agent…", ("Ctrl+Shift+A",)),
+        Command("worktree", "In a new worktree, or not", ("Ctrl+T",)),
         Command("review", "Review the plan…", ("Ctrl+Shift+Return",)),
         Command("stop", "Stop", ("Ctrl+.",)),
+        Command("next_session", "Next session", ("Ctrl+PgDown", "Ctrl+Tab")),
+        Command("previous_session", "Previous session", ("Ctrl+PgUp", "Ctrl+Shift+Tab")),
     ],
     "Model": [
         Command("search", "Search models", ("Ctrl+K", "Ctrl+F")),
         Command("next_model", "Next model", ("Ctrl+/",)),
-        Command("think_less", "Think less", ("Ctrl+Shift+[", "Ctrl+{", "Ctrl+Shift+{")),
-        Command("think_more", "Think more", ("Ctrl+Shift+]", "Ctrl+}", "Ctrl+Shift+}")),
+        Command("think_less", "Think less", ("Ctrl+Shift+[",)),
+        Command("think_more", "Think more", ("Ctrl+Shift+]",)),
         Command("favorite", "Favourite", ("Ctrl+S",)),
         Command("default", "Set as default", ("Ctrl+Shift+D",)),
         Command("hide", "Hide or unhide", ("Ctrl+Shift+H",)),

@@ -46,7 +46,8 @@ def test_a_choice_in_place_of_a_read_only_preset_is_read_only_too(home, lab, ope
         + shop(home, '[projects.shop.presets.check]\nmodel = "claude/gone"\nread_only = true')
     )
     driver = open_window()
-    press(driver.home, "Launch preset: check")
+    press(driver.home, "Preset: check")
+    press(driver.home, "Launch")
     request = driver.dialog(RefusalDialog).options.options[0].request
     assert (request.agent, request.read_only) == ("claude", True)
 

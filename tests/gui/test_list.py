@@ -98,12 +98,12 @@ def test_a_rows_buttons_favourite_set_the_default_and_hide(home, lab, open_windo
 def test_keys_step_through_models_and_levels(home, lab, open_window):
     driver = open_window()
     seen = []
-    for keys in ("Ctrl+/", "Ctrl+/", *["Ctrl+Shift+]"] * 5, *["Ctrl+Shift+["] * 2):
+    for keys in ("Ctrl+/", "Ctrl+/", *["Ctrl+Shift+]"] * 3, *["Ctrl+Shift+["] * 4):
         driver.keys(keys)
         seen.append(
             driver.home.composer.model.value() if keys == "Ctrl+/" else driver.home.composer.thinking.value()
         )
-    assert seen == ["coder-small", "coder-large", "off", "low", "medium", "high", "high", "medium", "low"]
+    assert seen == ["coder-small", "coder-large", "medium", "high", "high", "medium", "default", "low", "off"]
 
 
 @pytest.mark.parametrize(("sort", "order"), [("Cheapest", "bcad"), ("Largest", "cabd"), ("Newest", "abcd")])
@@ -147,9 +147,15 @@ def test_a_project_brings_its_model_rules_and_presets(home, lab, open_window):
     settle()
     assert (driver.listed(), driver.home.composer.model.value()) == (["lab:coder-small"], "coder-small")
     type_into(driver.home.composer.prompt, "hi")
-    press(driver.home, "Launch preset: check")
+    for shown in ("low", "default", "low"):
+        press(driver.home, "Preset: check")
+        assert driver.home.composer.thinking.value() == shown
+    settle()
+    assert home.sessions() == []
+    press(driver.home, "Launch")
     driver.wait_for_answers()
     assert lab.calls[0].body["reasoning_effort"] == "low"
+    assert home.context().store.sessions.plan(home.sessions()[0].id)["preset"] == "check"
 
 
 def test_nothing_is_cut_off_at_390_px_and_every_control_has_a_name(home, lab, open_window):

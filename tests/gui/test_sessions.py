@@ -47,7 +47,9 @@ def test_a_budget_from_the_launch_options_is_shown_and_kept(home, lab, open_wind
     set_budget(driver, "2.5")
     assert "$2.50 budget" in driver.home.composer.plan_lines[1].text()
     type_into(driver.home.composer.prompt, "hi")
-    press(driver.home, "Launch preset: go" if is_preset else "Launch")
+    if is_preset:
+        press(driver.home, "Preset: go")
+    press(driver.home, "Launch")
     driver.wait_for_answers()
     assert driver.window.pages.page.plan.budget == 2.5
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import qasync
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QTabBar
 
 from picker.gui import threads
 from picker.gui.window.main_window import Window
@@ -54,7 +54,11 @@ def click(widget):
 
 
 def press(parent, name):
-    """The visible button with this text or accessible name."""
+    """The visible tab or button with this text or accessible name."""
+    for bar in parent.findChildren(QTabBar):
+        if bar.isVisible() and name in (names := list(map(bar.tabText, range(bar.count())))):
+            QTest.mouseClick(bar, LEFT, pos=bar.tabRect(names.index(name)).center())
+            return
     buttons = (b for b in parent.findChildren(QAbstractButton) if b.isVisible())
     click(next(b for b in buttons if name in (b.text(), b.accessibleName())))
 

@@ -6,12 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from picker.catalog.abilities import CHAT
 from picker.catalog.levels import in_order
 from picker.gate.plan import Plan
 from picker.gate.preview import Preview, preview
 from picker.gate.request import Request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.state.projects import project_at
+
+# Nobody knows how hard a model thinks by default, so that stands in the middle.
+_LADDER = ("off", "low", None, "medium", "high", "xhigh", "max")
 
 
 def session_request(plan: Plan) -> Request:
@@ -32,7 +36,7 @@ class Choice(QObject):
     ) -> None:
         super().__init__(parent)
         self.live = live
-        self.request = request
+        self.request = self._before_preset = request
         self._folder = folder
         self._resumed = resumed
         self._known_as = resumed.project if resumed else None
@@ -48,6 +52,15 @@ class Choice(QObject):
         """The level that is shown and sent. One that this model lacks waits for the next model that has it."""
         return self.preview.plan.thinking if self.preview.plan else self.request.thinking
 
+    @property
+    def takes_worktree(self) -> bool:
+        """A chat changes no files."""
+        return self.preview.agent != CHAT
+
+    @property
+    def worktree(self) -> bool:
+        return self.request.worktree and self.takes_worktree
+
     def levels(self) -> tuple[str, ...]:
         """With no agent named, the level may decide which one runs."""
         entry = self.live.snapshot.offer(self.request.agent, self.project, self.request.payer).entry(
@@ -56,6 +69,9 @@ class Choice(QObject):
         return in_order([*self.preview.levels, *(entry.levels if entry else ())])
 
     def update(self, **changes: Any) -> None:
+        if self.request.preset and changes.keys() & {"model", "agent", "read_only"}:
+            # These are the preset's own, so it is left. What the other chips show stays.
+            changes = {"preset": None, "model": self.model_id} | changes
         before, self.request = self.request, replace(self.request, **changes)
         if (before.agent, before.payer) != (self.request.agent, self.request.payer):
             self._rescope()
@@ -63,8 +79,30 @@ class Choice(QObject):
             self._preview()
             self.changed.emit()
 
+    def toggle_preset(self, name: str) -> None:
+        """Fills the chips from one of the project's presets, or puts back what they held before it."""
+        is_on = self.request.preset == name
+        self._leave_preset()
+        if not is_on:
+            preset, self._before_preset = self.project.rules.presets[name], self.request
+            self.request = replace(
+                self.request,
+                preset=name,
+                model=None,
+                agent=preset.agent,
+                thinking=preset.thinking,
+                read_only=preset.read_only or self.request.read_only,
+                budget=preset.budget or self.request.budget,
+            )
+        self._rescope()
+
+    def _leave_preset(self) -> None:
+        if self.request.preset:
+            self.request = self._before_preset
+
     def move_to(self, folder: Path, known_as: str | None = None) -> None:
         """A registered project brings its own model and agent."""
+        self._leave_preset()
         self._folder, self._known_as = folder, known_as
         rules = project_at(self.live.snapshot.settings, folder, known_as).rules
         if rules.model or rules.agent:
@@ -89,14 +127,16 @@ class Choice(QObject):
             self.update(model=offered[position % len(offered)])
 
     def step_level(self, step: int) -> None:
-        levels = (None, *self.levels())
-        position = levels.index(self.thinking) if self.thinking in levels else 0
+        taken = (None, *self.levels())
+        levels = [level for level in _LADDER if level in taken]
+        position = levels.index(self.thinking if self.thinking in levels else None)
         self.update(thinking=levels[max(0, min(position + step, len(levels) - 1))])
 
     def launch_request(self, prompt: str) -> Request:
         """Exactly what is shown: the agent is named, so that it cannot turn out to be another."""
         agent = self.preview.agent if self.preview.plan else self.request.agent
-        return replace(self.request, agent=agent, thinking=self.thinking, prompt=prompt)
+        thinking = self.thinking or ("default" if self.request.preset else None)
+        return replace(self.request, agent=agent, thinking=thinking, prompt=prompt, worktree=self.worktree)
 
     def preview_with(self, agent: str) -> Preview:
         """The chosen model with this agent. A session's own agent has it on the session's route."""
@@ -112,7 +152,7 @@ class Choice(QObject):
         self.project = project_at(self.live.snapshot.settings, self._folder, self._known_as)
         self._preview()
         # An alias or a bare id is followed once. If it later means another model, the one that was shown stays.
-        if self.preview.plan and not self.preview.has_prefix:
+        if self.preview.plan and not (self.preview.has_prefix or self.request.preset):
             self.request = replace(self.request, model=self.model_id)
 
     def _rescope(self) -> None:

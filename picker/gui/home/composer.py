@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
@@ -11,7 +11,7 @@ from picker.gate.plan import summary_lines
 from picker.gui.data.choice import Choice
 from picker.gui.kit.layouts import Flow, column, row
 from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.theme import font
+from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
 from picker.text import sentence
 
@@ -50,6 +50,11 @@ class Prompt(QPlainTextEdit):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         restyle(self._card, "focused", False)
+
+    def setPlainText(self, text: str) -> None:
+        """With the cursor at its end, ready to go on."""
+        super().setPlainText(text)
+        self.moveCursor(QTextCursor.MoveOperation.End)
 
     def text(self) -> str:
         """As it was typed: `toPlainText` would turn no-break spaces into plain ones."""
@@ -122,7 +127,7 @@ class Composer(QWidget):
 
     @property
     def is_narrow(self) -> bool:
-        return self.width() < _NARROW
+        return self.width() < scaled(_NARROW)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.plan_lines[2].setVisible(self.is_narrow)

@@ -122,14 +122,14 @@ class ModelList(QWidget):
     def _show_rows(self) -> None:
         offered = self.table.rows.offered
         self.search.setPlaceholderText(f"Search {counted(len(offered), 'model')}")
-        if offered and not self._choice.request.model:
+        if offered and not (self._choice.request.model or self._choice.request.preset):
             self._choice.update(model=offered[0].id)
         self.rows_changed.emit()
 
     def _search(self, query: str) -> None:
         """The best match is the choice while the text stands. Clearing the text takes that back."""
         if not self.table.query:
-            self._before_search = self._choice.request.model
+            self._before_search = self._choice.request.model or self._choice.model_id
         self.table.search(query)
         if self.table.query:
             self._choose(self.table.model_at(0))

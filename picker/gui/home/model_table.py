@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Signal
-from PySide6.QtGui import QContextMenuEvent, QPainter
+from PySide6.QtGui import QContextMenuEvent, QPainter, QResizeEvent, QShowEvent
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.names import read_model_string
@@ -62,17 +62,33 @@ class ModelTable(PaintedList):
             self.scrollTo(self.currentIndex())
 
     def replace_rows(self, rows: Rows) -> None:
-        """Keeps the selection by id, and the same model at the top edge."""
+        """Keeps the selection by id, and in view if it was; otherwise the same model at the top edge."""
+        was_in_view = self._shows_current(self.viewport().height())
         scrolled = self.verticalScrollBar().value()
-        anchor = self.entry_at(scrolled // ROW_HEIGHT) if scrolled else None
+        anchor = self.entry_at(scrolled // self.row_height) if scrolled else None
         loaded, self.rows = len(self._found), rows
         self._find()
         if self._more:
             self._fetch(loaded - len(self._found))
         self._pin_choice()
         anchor_row = self._row_of(anchor.id) if anchor else -1
-        top = anchor_row * ROW_HEIGHT + scrolled % ROW_HEIGHT if anchor_row >= 0 else scrolled
+        top = anchor_row * self.row_height + scrolled % self.row_height if anchor_row >= 0 else scrolled
         self.set_count(self._total(), self._row_of_choice(), top)
+        if was_in_view:
+            self.scrollTo(self.currentIndex())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        was_in_view = self._shows_current(event.oldSize().height())
+        super().resizeEvent(event)
+        if was_in_view:
+            self.scrollTo(self.currentIndex())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.scrollTo(self.currentIndex())
+
+    def _shows_current(self, height: int) -> bool:
+        return self.current() < 0 or -self.row_height < self.row_rect(self.current()).top() < height
 
     def follow_choice(self) -> None:
         if self.model_at(self.current()) not in (self._choice.request.model, self._choice.model_id or ""):

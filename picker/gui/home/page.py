@@ -24,7 +24,6 @@ from picker.text import dollars
 
 class Home(QWidget):
     launched = Signal()
-    preset_launched = Signal(str)
     asked = Signal(str)  # the name of one of the window's commands
 
     def __init__(self, choice: Choice, saved_state: SavedState) -> None:
@@ -41,6 +40,7 @@ class Home(QWidget):
         self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
         self.composer.beside_plan.addWidget(self.review)
         self.presets = Flow()
+        self._preset_chips: dict[str, Chip] = {}
         self.models = ModelList(choice, saved_state)
         top = column(self.composer, self.presets, margins=(16, 14, 16, 8), spacing=6)
         self.setLayout(column(top, rule(), (self.models, 1), spacing=0))
@@ -71,6 +71,10 @@ class Home(QWidget):
     def browse(self) -> None:
         choose_folder(self, str(self.choice.project.folder), self.open_folder)
 
+    def toggle_worktree(self) -> None:
+        if self.choice.takes_worktree:
+            self.choice.update(worktree=not self.choice.worktree)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_choice()
 
@@ -81,24 +85,31 @@ class Home(QWidget):
         agent = ALL_ABILITIES[choice.preview.agent].label
         self.agent.set_value(agent if request.agent else f"Auto: {agent}")
         set_options = {
-            "worktree": request.worktree,
+            "worktree": choice.worktree,
             "read-only": request.read_only,
             request.payer or "": request.payer,
             dollars(request.budget or 0): request.budget,
         }
         self.options.set_value(", ".join(name for name, is_set in set_options.items() if is_set))
         self.composer.chips.arrange()
-        if [chip.value() for chip in self.presets.parts if isinstance(chip, Chip)] != list(
-            project.rules.presets
-        ):
-            self.presets.set_parts(map(self._preset_chip, project.rules.presets))
+        if list(self._preset_chips) != list(project.rules.presets):
+            self._preset_chips = {name: self._preset_chip(name) for name in project.rules.presets}
+            self.presets.set_parts(self._preset_chips.values())
+        for name, chip in self._preset_chips.items():
+            chip.setChecked(name == request.preset)
         self.presets.setVisible(bool(project.rules.presets))
         self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
 
     def _preset_chip(self, name: str) -> Chip:
-        chip = Chip("Launch preset", "bolt", partial(self.preset_launched.emit, name), plain=True)
+        chip = Chip("Preset", "bolt", partial(self._toggle_preset, name), plain=True)
+        chip.setCheckable(True)
         chip.set_value(name)
         return chip
+
+    def _toggle_preset(self, name: str) -> None:
+        self.models.search.clear()
+        self.choice.toggle_preset(name)
+        self.composer.prompt.setFocus()
 
     def _show_welcome_if_empty(self) -> None:
         is_empty = self.models.table.count() == 0
@@ -167,7 +178,9 @@ class Home(QWidget):
         items = [
             Item("Review the plan…", partial(self.asked.emit, "review")),
             None,
-            Item("In a new git worktree", partial(update, worktree=not request.worktree), request.worktree),
+            Item("In a new git worktree", self.toggle_worktree, self.choice.worktree)
+            if self.choice.takes_worktree
+            else Item("In a new git worktree (not for a chat)", None, False),
             Item(
                 f"Read-only ({READ_ONLY_AGENTS})",
                 partial(update, read_only=not request.read_only),

@@ -69,7 +69,7 @@ def row_content(snapshot: Snapshot, entry: Entry) -> RowContent:
 
 @cache
 def _figures() -> TextPainter:
-    return TextPainter(figures_font())
+    return TextPainter(figures_font(), 12)
 
 
 def right_edge_of_actions(width: int, content: RowContent) -> int | None:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from picker.gui.kit.painting import fill, outline
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -39,7 +40,7 @@ class PaintedList(QTableView):
 
     def __init__(self, name: str, row_height: int) -> None:
         super().__init__()
-        self.row_height = row_height
+        self.row_height = row_height = scaled(row_height)
         self.hovered = -1
         self._is_placing = False
         self._rows = _Rows(self)

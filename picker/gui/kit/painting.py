@@ -16,8 +16,9 @@ _TEXTS_KEPT = 200
 class TextPainter:
     """A font, with the measurements that each row would otherwise repeat."""
 
-    def __init__(self, face: QFont) -> None:
+    def __init__(self, face: QFont, size: int) -> None:
         self.face = face
+        self._size = size
         self._metrics = metrics = QFontMetrics(face)
         self._rise = metrics.ascent() - (metrics.capHeight() + 1) // 2
         # Shaping is most of the cost of drawing text, and rows repeat theirs from frame to frame.
@@ -50,7 +51,7 @@ class TextPainter:
         start = 0
         for first, end in marks(text) if marks else ():
             x = self._draw_run(painter, text[start:first], x, y, colour)
-            x = text_painter(self.face.pixelSize(), 600)._draw_run(painter, text[first:end], x, y, "accent")
+            x = text_painter(self._size, 600)._draw_run(painter, text[first:end], x, y, "accent")
             start = end
         return self._draw_run(painter, text[start:], x, y, colour)
 
@@ -72,7 +73,7 @@ class TextPainter:
 
 @cache
 def text_painter(size: int = 13, weight: int = 400, *, mono: bool = False) -> TextPainter:
-    return TextPainter(font(size, weight, mono=mono))
+    return TextPainter(font(size, weight, mono=mono), size)
 
 
 def fill(painter: QPainter, rect: QRect, colour: str, radius: int = 7) -> None:

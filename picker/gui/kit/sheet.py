@@ -10,6 +10,7 @@ from picker.errors import DoubtError, PickerError
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.input_guard import guard_of, is_enter
 from picker.gui.kit.layouts import column, row, scrolling, set_tab_order
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Action, button, label, restyle, rule
 from picker.gui.threads import spawn
 
@@ -27,7 +28,7 @@ class Sheet(QDialog):
         super().__init__(parent.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
-        self._width = width
+        self._width = scaled(width)
         self._height: int | None = None
         self._scrim = _Scrim(parent.window())
         self._scrim.resize(self.screen().virtualSize())

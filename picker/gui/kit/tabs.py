@@ -1,13 +1,11 @@
 """A row of tabs, and pages that are built when first opened."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QTabBar, QWidget
 
-from picker.gui.kit.layouts import Flow, column, laid_out
-from picker.gui.kit.widgets import button
+from picker.gui.kit.layouts import column, laid_out
 
 
 class Tabs(QObject):
@@ -17,20 +15,22 @@ class Tabs(QObject):
         super().__init__()
         self._makers = list(makers.values())
         self._made: dict[int, QWidget] = {}
-        self.buttons = [button(name, partial(self.open, n), "quiet") for n, name in enumerate(makers)]
-        for tab in self.buttons:
-            tab.setCheckable(True)
-        self.bar = Flow(*self.buttons, gap=0)
+        self.bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.bar.setElideMode(Qt.TextElideMode.ElideRight)
+        for name in makers:
+            self.bar.addTab(name)
+        self.bar.currentChanged.connect(self.open)
         self._column = column()
         self.pages = laid_out(QWidget(), self._column)
 
     def open(self, position: int) -> None:
+        if position != self.bar.currentIndex():
+            self.bar.setCurrentIndex(position)  # which comes back here
+            return
         if position not in self._made:
             self._made[position] = self._makers[position]()
             self._column.addWidget(self._made[position])
         self.page = self._made[position]
         for page in self._made.values():
             page.setVisible(page is self.page)
-        for n, tab in enumerate(self.buttons):
-            tab.setChecked(n == position)
         self.opened.emit(position)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QSizeF, Qt, QUrl
 from PySide6.QtGui import QImage, QTextOption
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
-from picker.gui.kit.theme import colours
+from picker.gui.kit.theme import colours, scaled
 from picker.gui.kit.widgets import escaped
 
 
@@ -64,9 +64,9 @@ class Fields(TextBlock):
     def recolour(self) -> None:
         dim, cell = f"color:{colours['dim'].name()}", "padding:3px 0;white-space:pre-wrap"
         rows = "".join(
-            f"<tr><td width={self._name_width} style='{cell};{dim}'>{escaped(name)}</td>"
+            f"<tr><td width={scaled(self._name_width)} style='{cell};{dim}'>{escaped(name)}</td>"
             f"<td style='{cell}'>{escaped(value)}"
-            f"<span style='{dim};font-size:12px'>{escaped(''.join(note))}</span></td></tr>"
+            f"<span style='{dim};font-size:{scaled(12)}px'>{escaped(''.join(note))}</span></td></tr>"
             for name, value, *note in self._fields
         )
         self.setHtml(f"<table width='100%' cellspacing=0>{rows}</table>")

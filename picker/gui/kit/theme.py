@@ -1,5 +1,6 @@
 """One palette for light and one for dark, with a single accent."""
 
+import re
 from functools import cache
 from string import Template
 
@@ -60,8 +61,22 @@ def apply_theme(setting: str) -> None:
         for role in roles:
             palette.setColor(QPalette.ColorRole[role], colours[name])
     app.setPalette(palette)
-    sheet = Template((RESOURCES / "window.qss").read_text("utf-8"))
+    written = (RESOURCES / "window.qss").read_text("utf-8")
+    sheet = Template(re.sub(r"(?<=font-size: )\d+", lambda size: str(scaled(int(size[0]))), written))
     app.setStyleSheet(sheet.safe_substitute(values, resources=RESOURCES.as_posix()))
+
+
+@cache
+def scaled(pixels: int) -> int:
+    """A size that was drawn for 13 px text, grown as the system's font is larger than that."""
+    return round(pixels * _text_scale())
+
+
+@cache
+def _text_scale() -> float:
+    system = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    dots_per_inch = QApplication.primaryScreen().logicalDotsPerInch()
+    return max(1, max(system.pixelSize(), system.pointSizeF() * dots_per_inch / 72) / 13)
 
 
 @cache
@@ -70,7 +85,7 @@ def font(size: int = 13, weight: int = 400, *, mono: bool = False) -> QFont:
     chosen = QFontDatabase.systemFont(kind)
     if chosen.family() == "Sans Serif":  # the desktop has named no font of its own
         chosen.setFamilies(["Inter", "Sans Serif"])
-    chosen.setPixelSize(size)
+    chosen.setPixelSize(scaled(size))
     chosen.setWeight(QFont.Weight(weight))
     return chosen
 

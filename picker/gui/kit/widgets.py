@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel, QPushButton, QSiz
 
 from picker.gui.kit import icons
 from picker.gui.kit.painting import fill, outline, text_painter
+from picker.gui.kit.theme import scaled
 
 Role = Literal["", "dim", "small", "heading", "strong", "title", "danger", "key"]
 Action = Callable[[], object]
@@ -71,7 +72,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.update()
 
 
-class ElidedLabel(QWidget):
+class ElidedLabel(QLabel):
     """One line of text that gives way, with an ellipsis, instead of widening the window."""
 
     def __init__(
@@ -83,10 +84,10 @@ class ElidedLabel(QWidget):
         *,
         fits_text: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self._text_painter = text_painter(size, weight)
         self._text = self._colour = ""
-        self.setFixedHeight(size + 6)
+        self.setFixedHeight(scaled(size + 6))
         self._fits_text = fits_text
         self.setSizePolicy(
             QSizePolicy.Policy.Preferred if fits_text else QSizePolicy.Policy.Ignored,
@@ -110,6 +111,9 @@ class ElidedLabel(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(self._text_painter.width(self._text) if self._fits_text else 0, self.height())
 
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.height())
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self._text_painter.draw(painter, self._text, 0, self.height() // 2, self.width(), self._colour)
@@ -118,8 +122,6 @@ class ElidedLabel(QWidget):
 class Chip(QAbstractButton):
     """An icon, a value, or both. With a value it is a choice that opens, unless it is `plain`."""
 
-    HEIGHT = 28
-
     def __init__(
         self, name: str, icon: str, action: Action | None = None, *, plain: bool = False, widest: int = 170
     ) -> None:
@@ -127,7 +129,7 @@ class Chip(QAbstractButton):
         self._name = name
         self._icon = icon
         self._plain = plain
-        self._widest = widest
+        self._widest = scaled(widest)
         self._value = ""
         self._colour = "text"
         self.setAccessibleName(name)
@@ -155,24 +157,25 @@ class Chip(QAbstractButton):
         self.update()
 
     def sizeHint(self) -> QSize:
+        height = scaled(28)
         width = (
-            30 + text_painter().width(self._value) + (10 if self._plain else 24)
-            if self._value
-            else self.HEIGHT
+            30 + text_painter().width(self._value) + (10 if self._plain else 24) if self._value else height
         )
-        return QSize(min(width, self._widest), self.HEIGHT)
+        return QSize(min(width, self._widest), height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        middle, is_hot = self.HEIGHT // 2, self.underMouse() or self.isDown()
+        middle, is_hot = self.height() // 2, self.underMouse() or self.isDown() or self.isChecked()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if is_hot or self._value:
                 fill(painter, self.rect(), "selected" if is_hot and self._value else "hover")
-            if self.hasFocus():
-                outline(painter, self.rect(), "accent")
+            if self.hasFocus() or self.isChecked():
+                outline(painter, self.rect(), "accent" if self.hasFocus() else "accent_line")
             icon = "alert" if self.is_marked() else self._icon
             tint = "faint" if not self.isEnabled() else "dim" if self._colour == "text" else self._colour
-            icons.draw_icon(painter, icon, 8 if self._value else 6, middle, tint)
+            icons.draw_icon(
+                painter, icon, 8 if self._value else (self.width() - icons.SIZE) // 2, middle, tint
+            )
             if self._value:
                 room = self.width() - (38 if self._plain else 52)
                 text_painter().draw(painter, self._value, 30, middle, room, self._colour, is_id=True)

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
@@ -221,7 +220,6 @@ class SessionPage(QWidget):
                 prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
             self._edited = message
             prompt.setFocus()
-            prompt.moveCursor(QTextCursor.MoveOperation.End)
 
     async def _remove(self, message: Message) -> None:
         await in_background(self._live.context.store.messages.remove_unsent, self.session.id, message.id)

@@ -9,6 +9,7 @@ from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import fill, text_painter
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, label
 
 STATE_COLOURS = {"starting": "warning", "running": "good", "failed": "danger", "interrupted": "warning"}
@@ -27,12 +28,19 @@ class SessionList(PaintedList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         session, depth = self._history.rows[row]
         left, middle = 16 + 14 * depth, rect.center().y() + 1
-        fill(painter, QRect(left, middle - 12, 7, 7), STATE_COLOURS.get(session.state, "strong_border"), 4)
+        fill(
+            painter,
+            QRect(left, middle - scaled(9) - 3, 7, 7),
+            STATE_COLOURS.get(session.state, "strong_border"),
+            4,
+        )
         room = rect.width() - left - 30
-        text_painter().draw(painter, session.title, left + 16, middle - 9, room)
+        text_painter().draw(painter, session.title, left + 16, middle - scaled(9), room)
         state = "" if session.state == "ended" else session.state
         about = (state, session.agent, (session.model or "").partition(":")[2])
-        text_painter(11).draw(painter, " · ".join(filter(None, about)), left + 16, middle + 9, room, "dim")
+        text_painter(11).draw(
+            painter, " · ".join(filter(None, about)), left + 16, middle + scaled(9), room, "dim"
+        )
 
 
 class ApprovalList(PaintedList):

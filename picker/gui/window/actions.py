@@ -21,6 +21,7 @@ class Actions(QObject):
     review_asked = Signal()
     stop_asked = Signal()
     quit_asked = Signal()
+    session_stepped = Signal(int)
 
     def __init__(self, window: QWidget, live: LiveSnapshot, pages: Pages, panes: Panes) -> None:
         super().__init__(window)
@@ -36,6 +37,13 @@ class Actions(QObject):
             case "open_folder":
                 pages.show_home()
                 home.browse()
+            case "project" | "agent":
+                pages.show_home()
+                (home.project if command == "project" else home.agent).click()
+            case "worktree" if not page:
+                home.toggle_worktree()
+            case "next_session" | "previous_session":
+                self.session_stepped.emit(1 if command == "next_session" else -1)
             case "review" if not page:
                 self.review_asked.emit()
             case "stop":

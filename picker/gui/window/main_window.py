@@ -26,7 +26,7 @@ from picker.gui.home.welcome import greeting
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.input_guard import guard_of
 from picker.gui.kit.layouts import column, laid_out, row
-from picker.gui.kit.theme import apply_theme, font
+from picker.gui.kit.theme import apply_theme, font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
 from picker.gui.panel.side_panel import SidePanel
 from picker.gui.sessions.sidebar import Sidebar
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from picker.store.proposals import StoredProposal
 
 _SAVE_MILLISECONDS = 400
+_FRAME = QSize(16, 56)  # room for the title bar and borders, whose size is not known until they are drawn
 
 
 class Window(QMainWindow):
@@ -76,7 +77,7 @@ class Window(QMainWindow):
         self._connect()
         self.setMinimumSize(390, 480)
         if not self.restoreGeometry(QByteArray.fromBase64(saved_state.geometry.encode())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 780)))
+            self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(scaled(1280), scaled(780))))
         self._show_file_problems()
         self.follow_theme()
         self.home.composer.prompt.setFocus()
@@ -205,8 +206,8 @@ class Window(QMainWindow):
         self._actions.stop_asked.connect(self.launcher.cancel)
         self._actions.review_asked.connect(partial(self.launch, review=True))
         self._actions.quit_asked.connect(self.quit_asked)
+        self._actions.session_stepped.connect(sidebar.sessions.step)
         home.launched.connect(self.launch)
-        home.preset_launched.connect(self._launch_preset)
         home.asked.connect(self.run)
         home.models.table.acted.connect(self.act)
         sidebar.new_asked.connect(partial(self.run, "new"))
@@ -241,19 +242,6 @@ class Window(QMainWindow):
             else "Nothing changes until it is corrected."
         )
         self.file_problem.say(f"{problem}\n{effect}", "danger", "Open", partial(open_in_editor, problem.path))
-
-    def _launch_preset(self, name: str) -> None:
-        choice = self.home.choice
-        # The preset takes the place of the model, the agent and the level. The launch options still hold.
-        request = replace(
-            choice.request,
-            model=None,
-            agent=None,
-            thinking=None,
-            preset=name,
-            prompt=self.home.composer.prompt.text(),
-        )
-        self.launcher.launch(LaunchInput(request, choice.project, on_sent=self._clear_home))
 
     def _launch_again(self, request: Request) -> None:
         project = project_at(self.live.snapshot.settings, Path(request.project or ""))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import row
 from picker.gui.kit.painting import fill
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Action, ElidedLabel, button, tip
 from picker.gui.threads import spawn
 from picker.state.health import provider_health
@@ -32,7 +33,7 @@ class StatusBar(QFrame):
         self.setLayout(
             row(self.providers, self.retry, None, self.notice, self.policy, margins=(30, 0, 12, 0))
         )
-        self.setFixedHeight(30)
+        self.setFixedHeight(scaled(30))
         self._fading = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fading.timeout.connect(lambda: self.say(""))
         live.changed.connect(self._refresh)
