@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from picker.catalog.facts import Facts
@@ -15,7 +15,7 @@ Problem = Literal["empty", "thinking_only", "refused", "filtered", "cut_off", "e
 # What a request can do without -> the words with which providers refuse it.
 _OPTIONAL = {
     "stream_options": r"stream_options|include_usage",
-    "store": r"\bstore\b",
+    "store": r"^(?=.*\bstore\b).*(unknown|unsupported|unrecognized|extra|not (supported|permitted|allowed))",
     "max_tokens": r"max_tokens.*max_completion_tokens.? instead",
     "max_completion_tokens": r"max_completion_tokens",
     "long_limit": r"max_(completion_|output_)?tokens|output tokens|in the completion",
@@ -75,6 +75,7 @@ class Exchange(ABC, Generic[Out]):
     # Only a relay has a use for these two, and for `refusal`.
     keep_alive = b""
     status = 200
+    _dispensable: Collection[str] = _OPTIONAL
 
     def __init__(self, target: Target) -> None:
         self.target = target._replace(quirks=target.quirks.for_model(target.model))
@@ -86,8 +87,10 @@ class Exchange(ABC, Generic[Out]):
         if status not in (400, 422, 500):
             return False
         cause, before = cause_of(body), self.target
-        for name, words in _OPTIONAL.items():
-            if name not in before.quirks.refuses and re.search(words, cause, re.IGNORECASE):
+        for name in self._dispensable:
+            if name == "store" and before.quirks.stores:
+                continue  # without it, the provider would keep the conversation
+            if name not in before.quirks.refuses and re.search(_OPTIONAL[name], cause, re.IGNORECASE):
                 self.target = before._replace(quirks=before.quirks.refusing(name))
                 if (changed := self._compose()) != self.body:
                     self.body = changed

@@ -156,7 +156,9 @@ class AnswerReader(ABC):
         """An agent that is told of no tokens never compacts, and a budget never runs out. True if it had to."""
         answer, written = self.answer, tokens_in(self.answer.output_characters)
         lacks_input = self._has_heard and not answer.input_tokens
-        lacks_output = answer.output_tokens < written and (answer.has_failed or not answer.output_tokens)
+        # Messages counts a token or two at the start, and the rest only at the end.
+        is_stale = answer.has_failed and answer.output_tokens < written // 2
+        lacks_output = written > 0 and (is_stale or not answer.output_tokens)
         if lacks_input:
             answer.input_tokens = request_tokens(self.request)
         if lacks_output:

@@ -122,6 +122,17 @@ class _Translated(_Relay, Question[bytes]):
 class _PassedOn(_Relay):
     """The agent's own bytes and the provider's, unless something in them would fail."""
 
+    # Only what leaves the answer as it would be. The agent is told of any other refusal, as without Picker.
+    _dispensable = (
+        "stream_options",
+        "store",
+        "max_completion_tokens",
+        "include",
+        "developer",
+        "system_turns",
+        "seals",
+    )
+
     def __init__(self, call: Call, target: Target, agent_headers: Mapping[str, str]) -> None:
         super().__init__(target._replace(forces_level=target.forces_level and call.kind == "answer"))
         self._take_call(call)
@@ -176,7 +187,8 @@ class _PassedOn(_Relay):
             return []
         if data.strip() == DONE:
             last = self.finish()
-            return last if self._call.wire == "chat" else [*last, raw_event(event_name, data)]
+            # Chat's own end has it already, and Google's SDKs cannot read it.
+            return last if self._call.wire in ("chat", "gemini") else [*last, raw_event(event_name, data)]
         return [raw_event(event_name, data)] if mended is None else list(map(event, mended))
 
     def feed_whole(self, body: bytes) -> list[bytes]:

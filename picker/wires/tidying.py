@@ -79,7 +79,8 @@ def _alternating(turns: Sequence[Turn], target: Target) -> list[Turn]:
                     parts.append(_readable(part, target))
         if all(type(part) is Thought for part in parts):
             continue
-        if type(parts[-1]) is Thought:  # reasoning must come before what it led to
+        # Reasoning must come before what it led to, except on chat, where it is one field of the message.
+        if type(parts[-1]) is Thought and target.wire != "chat":
             first = next(at for at, part in enumerate(parts) if type(part) is not Thought)
             late = next(at for at in range(len(parts), 0, -1) if type(parts[at - 1]) is not Thought)
             parts = parts[:first] + parts[late:] + parts[first:late]

@@ -44,7 +44,7 @@ def pass_on(body: Json, target: Target) -> Json:
     keeps_system_turns = quirks.whole_messages and "system_turns" not in quirks.refuses
     messages = []
     for message in body["messages"]:
-        if message["role"] == "system" and not keeps_system_turns and message["content"]:
+        if message["role"] == "system" and not keeps_system_turns and _is_only_text(message):
             message = message | {"role": "user"}
         elif message["role"] == "assistant" and isinstance(blocks := message["content"], list):
             kept = [block for block in blocks if not _is_foreign(block, "seals" in quirks.refuses)]
@@ -58,6 +58,10 @@ def pass_on(body: Json, target: Target) -> Json:
     if target.forces_level and target.level and "max_tokens" in body:
         set_level(body, target.level, target)
     return body
+
+
+def _is_only_text(message: Json) -> bool:
+    return {block["type"] for block in blocks_in(message["content"])} == {"text"}
 
 
 def _is_foreign(block: Json, is_all_refused: bool) -> bool:

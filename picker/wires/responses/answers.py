@@ -197,8 +197,11 @@ class ResponsesReader(AnswerReader):
             return b""
         head = {"id": new_id("resp"), "object": "response"} | self._response
         response = _ended(head, list(self._items.values()), self.answer, error)
-        kind = f"response.{response['status']}"
-        return event({"type": kind, "response": response, "sequence_number": self._sequence + 1})
+        last = {"type": f"response.{response['status']}", "response": response}
+        first = {"type": "response.created", "response": head | {"output": []}, "sequence_number": 0}
+        return (b"" if self._response else event(first)) + event(
+            last | {"sequence_number": self._sequence + 1}
+        )
 
 
 def _item_events(index: int, item: Json) -> Iterator[Json]:
