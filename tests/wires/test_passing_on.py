@@ -324,7 +324,7 @@ def test_a_count_is_passed_on_or_estimated_with_an_image_at_a_flat_rate():
 
 @pytest.mark.parametrize("wire", IN)
 def test_pickers_own_error_is_read_by_each_sdk(wire):
-    with pytest.raises(ERRORS, match="402.*spent") as raised:
+    with pytest.raises(ERRORS, match=r"402.*spent") as raised:
         hear(wire, [calls.error_reply(wire, 402, "budget_exceeded", "spent")], False, 402)
     assert "budget_exceeded" in str(getattr(raised.value, "body", raised.value))
 
