@@ -16,15 +16,6 @@ from picker.store.requests import MeteredRequest
 from picker.text import one_line, truncate_name
 from picker.wires.exchange import Answer
 
-_PROBLEMS = {
-    "empty": "{} gave an empty answer",
-    "thinking_only": "{} gave thinking but no answer",
-    "refused": "the model at {} refused to answer",
-    "filtered": "{}'s content filter stopped the answer",
-    "cut_off": "the answer was cut off at the limit on its length",
-    "error": "{} failed in mid-answer",
-    "broke_off": "{} broke off its answer",
-}
 # A date, a revision, a tag or a file's ending, which name the same model more exactly.
 _SNAPSHOT = re.compile(
     r"(-(20\d\d-\d\d-\d\d|\d\d-(20)?\d\d|\d{3,8}|latest|preview|exp|gguf)|-v\d:\d)+$|:(latest|free|nitro|floor)$"
@@ -116,9 +107,7 @@ class Meter:
 
 def problem_of(answer: Answer, provider: str) -> str | None:
     """In words, for an answer that is no plain success."""
-    if answer.problem is None:
-        return None
-    return ": ".join(filter(None, [_PROBLEMS[answer.problem].format(provider), one_line(answer.cause)]))
+    return answer.problem and f"{provider}: {one_line(answer.cause)}"
 
 
 def is_same_model(asked: str, reported: str) -> bool:

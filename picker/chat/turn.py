@@ -13,7 +13,7 @@ from picker.gate.plan import Plan
 from picker.sessions.runner import Ending
 from picker.store.messages import Message
 from picker.tools.toolbox import TOOLS, Toolbox
-from picker.wires.neutral import ToolResult, ToolSpec, ToolUse, Turn, Words
+from picker.wires.neutral import ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 
 MOST_TOOL_ROUNDS = 16
 
@@ -26,12 +26,12 @@ async def take_turn(
     asker = Asker(plan, upstream, [] if plan.facts.tools is False else tools, emit)
     for _ in range(MOST_TOOL_ROUNDS):
         asked = await asker.ask(turns)
+        turn = asked.turn
         if problem := problem_of(asked.answer, upstream.connection.provider.label):
-            if asked.answer.problem != "cut_off":
+            if asked.answer.problem != "cut_off" or not text_of(turn.parts).strip():
                 raise PickerError(problem)
             emit(Notice(problem))
             return Ending(is_whole=False)
-        turn = asked.turn
         if not (uses := [part for part in turn.parts if isinstance(part, ToolUse)]):
             return Ending()
         turns += [turn, Turn("user", [await _call_tool(use, plan, toolbox, emit) for use in uses])]

@@ -37,13 +37,14 @@ def short_waits(monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (streamed({"content": ""}, "stop"), "lab gave an empty answer"),
-        (streamed({"reasoning_content": "Hm."}, "stop"), "lab gave thinking but no answer"),
-        (streamed({"refusal": "No."}, "stop"), "the model at lab refused to answer"),
-        (streamed({"content": "So"}, "content_filter"), "lab's content filter stopped the answer"),
+        (streamed({"content": ""}, "stop"), "lab: the answer was empty"),
+        (streamed({"reasoning_content": "Hm."}, "stop"), "thought, but gave no answer"),
+        (streamed({"reasoning_content": "Hm."}, "length"), "cut off at the token limit"),
+        (streamed({"refusal": "No."}, "stop"), "refused to answer"),
+        (streamed({"content": "So"}, "content_filter"), "content filter stopped the answer"),
         (
             Raw({"error": {"message": f"No credit on {LAB_KEY}"}}),
-            r"failed in mid-answer: No credit on \[hidden\]",
+            r"lab: No credit on \[hidden\]",
         ),
     ],
 )
