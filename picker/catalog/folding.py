@@ -8,9 +8,6 @@ from picker.catalog.enrichment import Entry
 from picker.catalog.routes import mapped_model
 from picker.catalog.tables import DIRECT, SPELLINGS, Tables
 
-# The origin of a `maker/name` id that gateways share, when its maker is no provider.
-RESOLD = ""
-
 
 class Folding:
     def __init__(self, tables: Tables, spellings: Mapping[str, str], logins: Iterable[Login] = ()) -> None:
@@ -37,7 +34,7 @@ class Folding:
         return models
 
     def identity(self, provider: str, model: str) -> str:
-        """An id that all copies of the model share: its maker's, where that is known."""
+        """A name that all copies share: the maker's id, or else the `maker/name` that gateways have for it."""
         if provider in self._mappings and (mapping := self._mappings[provider].get(model)):
             provider, model = mapped_model(self._tables, provider, mapping)
         model = self.plain(provider, model)
@@ -46,12 +43,12 @@ class Folding:
                 provider, model = origin[0], self.plain(*origin)
             # A gateway's routers, such as `openrouter/auto`, are its own.
             elif "/" in model and not model.startswith(f"{provider}/"):
-                provider = RESOLD
+                return model
         return f"{provider}:{model}"
 
     def identity_of(self, model_id: str) -> str:
         provider, _, model = model_id.partition(":")
-        return self.identity(provider, model)
+        return self.identity(provider, model) if provider in self._tables.providers else model_id
 
     def plain(self, provider: str, model: str) -> str:
         return self._plain_ids[provider].get(model, model) if provider in self._plain_ids else model

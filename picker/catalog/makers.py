@@ -61,6 +61,7 @@ _FIRST_WORD = re.compile("[a-z]*")
 def maker_of(identity: str) -> str:
     """A key of `LABELS`, or else the publisher in the id, or else the provider."""
     provider, _, model = identity.partition(":")
+    model = identity if "/" in provider else model
     path, _, name = model.lower().rpartition("/")
     publisher = path.rpartition("/")[2].lstrip("~")
     publisher = _OTHER_NAMES.get(publisher, publisher)

@@ -48,7 +48,8 @@ class Router:
         origin, origin_model = tables.canonical(provider, model)
         if override := tables.route_overrides.get(f"{origin}:{origin_model}"):
             step = DIRECT if override == origin else override
-            if route := self._attempt(step, origin, origin_model, missed):
+            route = self._attempt(step, origin, origin_model, missed)
+            if route := route or self._stand_in(override, origin, origin_model, missed):
                 return route
             missed = missed or self._step_obstacle(step, origin, origin_model)
         for step in tables.route_priority:
@@ -67,6 +68,16 @@ class Router:
         id_there = self._id_at_gateway(step, origin, model)
         listed = self._served(step, id_there) if id_there else None
         return Route(step, listed, missed) if listed else None
+
+    def _stand_in(self, provider: str, origin: str, model: str, missed: Reason | None) -> Route | None:
+        """The provider's model that is mapped to this one."""
+        state = self._usable.get(provider)
+        for own, mapping in state.mappings.items() if state else ():
+            if mapped_model(self._tables, provider, mapping) == (origin, model) and self._served(
+                provider, own
+            ):
+                return Route(provider, own, missed)
+        return None
 
     def _id_at_gateway(self, name: str, origin: str, model: str) -> str | None:
         gateway = self._tables.gateways.get(name)

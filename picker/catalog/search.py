@@ -5,14 +5,14 @@ Matches come in tiers, and within a tier in list order, so recents and favourite
 1. the query ends a name, from the start of a word: "gpt-5" finds `gpt-5` before `gpt-5-mini`;
 2. every word starts a word: "mini" finds `o4-mini-high` before `gemini-pro`;
 3. every word is there, anywhere;
-4. its letters are there in order, tightest first: "cdlg" finds `coder-large`.
+4. if nothing else matches, its letters are there in order, tightest first: "cdlg" finds `coder-large`.
 
 Results are lazy, because the window asks for one page and the last tier is the only slow one.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.filters import FILTERS, LONGEST_QUERY, read_query
@@ -64,24 +64,23 @@ class NameIndex:
         self._texts = texts
 
     def search(self, text: str, rows: Iterable[int], *, in_order: bool = False) -> Iterator[int]:
-        """Those of the rows that match, best first. `in_order` keeps a sort, and so leaves loose matches out."""
+        """Those of the rows that match, best first. `in_order` keeps a sort instead."""
         words = _words(text)
         if not words:
             yield from rows
             return
         rows = list(rows)
         whole = list(self._holding(words, rows))
-        if in_order and whole:
-            yield from whole
+        if not whole:
+            yield from self._loose(words, rows)
             return
         ending, starts = f" {' '.join(words)}\t", [f" {word}" for word in words]
+        better = () if in_order else (self._holding([ending], whole), self._holding(starts, whole))
         given = set()
-        for tier in (self._holding([ending], whole), self._holding(starts, whole), whole):
-            for row in tier:
-                if row not in given:
-                    given.add(row)
-                    yield row
-        yield from self._loose(words, (row for row in rows if row not in given))
+        for row in chain(*better, whole):
+            if row not in given:
+                given.add(row)
+                yield row
 
     def _holding(self, parts: Sequence[str], rows: Iterable[int]) -> Iterable[int]:
         if not parts:
@@ -89,7 +88,7 @@ class NameIndex:
         texts, part = self._texts, parts[0]
         return self._holding(parts[1:], (row for row in rows if part in texts[row]))
 
-    def _loose(self, words: Words, rows: Iterator[int]) -> Iterator[int]:
+    def _loose(self, words: Words, rows: Iterable[int]) -> Iterator[int]:
         texts = self._texts
         patterns = [_letters_in_order(word) for word in words]
         # A plain scan for a letter is many times cheaper than the pattern, so the rarest go first.

@@ -13,6 +13,7 @@ from picker.errors import FileError, PickerError
 from picker.providers.addresses import is_loopback
 from picker.state.context import Context
 from picker.state.health import provider_health
+from picker.state.overrides import override_problems
 from picker.state.projects import lost_projects
 from picker.state.snapshot import Snapshot
 from picker.system.terminals import find_terminal
@@ -80,6 +81,8 @@ def _own_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
         yield Check(
             "Picker", "Project", "problem", lost, f"Correct projects.{name}.path, or remove the project."
         )
+    for unworkable in override_problems(snapshot).values():
+        yield Check("Picker", "Route override", "problem", unworkable, "Correct it, or remove it.")
     problem = keyring_problem()
     yield Check("Picker", "Keyring", "note" if problem else "ok", problem or "available")
 

@@ -13,8 +13,10 @@ from picker.catalog.ordering import Sort, best_first, sorted_positions
 from picker.catalog.reasons import Reason
 from picker.catalog.search import NameIndex, searched_text
 from picker.config.paths import Paths
+from picker.errors import PickerError
 from picker.state.projects import Project
 from picker.state.snapshot import Snapshot
+from picker.text import truncate_name
 
 RouteKind = Literal["local", "login", "direct", "gateway"]
 _RECENTS_ABOVE_FAVOURITES = 3
@@ -50,23 +52,18 @@ class FoldedList:
     def __init__(self, snapshot: Snapshot, view: ListView, left_out: Mapping[str, Reason] = {}) -> None:
         """The models in `left_out` follow the others, each in a row of its own."""
         self.snapshot, self.view = snapshot, view
-        inventory = snapshot.inventory
-        spellings = {name: p.preset.spelling for name, p in snapshot.providers.items() if p.preset.spelling}
-        self.folding = Folding(inventory.tables, spellings, inventory.logins)
-        self._offered = snapshot.offer(view.agent, view.project, view.payer).models
-        self._models = models = self.folding.fold(self._offered.values())
-        first = [self._identity(name) for name in _first_choices(snapshot, view.recents)]
+        self.folding = folding_of(snapshot)
+        offered = snapshot.offer(view.agent, view.project, view.payer).models
+        models = folded_best_first(snapshot, self.folding, offered, view.recents)
         # A row for each copy, so that a copy that a filter picks is sorted by its own facts.
         self._candidates = [
-            ModelRow(entry, identity, models[identity])
-            for identity in best_first(models, first, gateways_of(snapshot))
-            for entry in models[identity]
+            ModelRow(entry, identity, copies) for identity, copies in models.items() for entry in copies
         ]
         if view.sort != "best":
             positions = sorted_positions([row.entry for row in self._candidates], view.sort, view.reverse)
             self._candidates = [self._candidates[position] for position in positions]
         for model_id, reason in left_out.items():
-            entry = inventory.described(model_id)
+            entry = snapshot.inventory.described(model_id)
             self._candidates.append(ModelRow(entry, model_id, [entry], reason))
         self._chosen = [n for n, row in enumerate(self._candidates) if row.entry is row.copies[0]]
         self.rows = [self._candidates[position] for position in self._chosen]
@@ -85,10 +82,10 @@ class FoldedList:
     def read(self, query: str) -> Query:
         return read_query(query, [provider.lower() for provider in self.providers])
 
-    def search(self, query: str) -> Iterator[ModelRow]:
+    def search(self, query: str, *more: Test) -> Iterator[ModelRow]:
         """Lazy. A row stands on the first of its routes that passes every filter."""
         text, filters, _ = self.read(query)
-        tests = list(filters.values())
+        tests = [*filters.values(), *more]
         positions = self._passing(tests) if tests else self._chosen
         if not text:
             return map(self._candidates.__getitem__, positions)
@@ -96,6 +93,21 @@ class FoldedList:
         rows = map(self._candidates.__getitem__, self._names.search(text, positions, in_order=is_sorted))
         named = self.row_of(text)
         return _led_by(named, rows) if named and all(test(named.entry) for test in tests) else rows
+
+    def entries(self, query: str, *more: Test) -> list[Entry]:
+        """As `search`, but with every id of a row that passes the filters."""
+        _, filters, mistakes = self.read(query)
+        if mistakes:
+            raise PickerError(
+                f'"{truncate_name(mistakes[0])}" is no filter; write it as ctx>=200k or price<1'
+            )
+        tests = [*filters.values(), *more]
+        return [
+            entry
+            for row in self.search(query, *more)
+            for entry in (row.entry, *(copy for copy in row.copies if copy is not row.entry))
+            if all(test(entry) for test in tests)
+        ]
 
     def position_of(self, model_id: str | None) -> int | None:
         """In `rows`, of the row that holds the id."""
@@ -116,10 +128,6 @@ class FoldedList:
     @cached_property
     def _names(self) -> NameIndex:
         return NameIndex([searched_text(row.copies) for row in self._candidates])
-
-    def _identity(self, model_id: str) -> str:
-        entry = self._offered.get(model_id)
-        return self.folding.identity(*entry.route[:2]) if entry else self.folder.identity_of(model_id)
 
     def _passing(self, tests: Sequence[Test]) -> Iterator[int]:
         rows = self._candidates
@@ -142,13 +150,26 @@ def _led_by(named: ModelRow, rows: Iterable[ModelRow]) -> Iterator[ModelRow]:
     yield from (row for row in rows if row.copies is not named.copies)
 
 
-def _first_choices(snapshot: Snapshot, recents: Sequence[str]) -> list[str]:
+def folding_of(snapshot: Snapshot) -> Folding:
+    spellings = {name: p.preset.spelling for name, p in snapshot.providers.items() if p.preset.spelling}
+    return Folding(snapshot.inventory.tables, spellings, snapshot.inventory.logins)
+
+
+def folded_best_first(
+    snapshot: Snapshot, folding: Folding, offered: Mapping[str, Entry], recents: Sequence[str] = ()
+) -> dict[str, list[Entry]]:
+    """Identity -> copies."""
     aliases = snapshot.inventory.tables.aliases
     favourites = [aliases.get(name, name) for name in snapshot.settings.favorite_models]
-    return [*recents[:_RECENTS_ABOVE_FAVOURITES], *favourites, *recents]
+    first = [
+        folding.identity(*offered[name].route[:2]) if name in offered else folding.identity_of(name)
+        for name in (*recents[:_RECENTS_ABOVE_FAVOURITES], *favourites, *recents)
+    ]
+    models = folding.fold(offered.values())
+    return {identity: models[identity] for identity in best_first(models, first, _gateways(snapshot))}
 
 
-def gateways_of(snapshot: Snapshot) -> set[str]:
+def _gateways(snapshot: Snapshot) -> set[str]:
     return {name for name, p in snapshot.providers.items() if p.preset.resells or p.preset.id == "litellm"}
 
 
@@ -157,7 +178,7 @@ def route_kind(snapshot: Snapshot, entry: Entry) -> RouteKind:
         return "login"
     if entry.facts.local:
         return "local"
-    return "gateway" if entry.route.provider in gateways_of(snapshot) else "direct"
+    return "gateway" if entry.route.provider in _gateways(snapshot) else "direct"
 
 
 def is_down(snapshot: Snapshot, entry: Entry) -> bool:

@@ -60,9 +60,10 @@ def test_any_text_is_searched_as_text(query):
     assert all(0 <= start < end <= len(name) for name in results for start, end in matched_spans(query, name))
 
 
-def test_every_word_must_be_there_to_outrank_a_loose_match():
+def test_loose_matches_come_only_when_nothing_else_matches():
     entries = [entry("lab:one-t-w-o"), entry("lab:xonetwo"), entry("lab:one")]
-    assert list(SearchIndex(entries).search("one two")) == [1, 0]
+    assert list(SearchIndex(entries).search("one two")) == [1]
+    assert list(SearchIndex(entries[::2]).search("one two")) == [0]
 
 
 def test_marks_prefer_the_start_of_a_word():
