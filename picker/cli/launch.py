@@ -54,6 +54,7 @@ def _run_options(command: F) -> F:
     "--agent", metavar="|".join(AGENT_NAMES), shell_complete=click.Choice(AGENT_NAMES).shell_complete
 )
 @common.project_option
+@click.option("--route", metavar="PROVIDER", help="Run the model there, whatever the settings choose.")
 @click.option("--preset", help="One of the project's presets, in place of a model.")
 @click.option(
     "--file", "request_file", metavar="REQUEST.json", help="These options as JSON; flags win over it."

@@ -33,6 +33,7 @@ class Request:
     worktree: bool = False
     read_only: bool = False
     payer: Payer | None = None
+    route: str | None = None  # a provider's id, in place of the one that the settings choose
     budget: float | None = None  # US dollars
     dry_run: bool = False
 

@@ -17,6 +17,7 @@ from picker.gate.choices import hint_for
 from picker.gate.plan import Plan, login_plan, plan_for
 from picker.gate.request import Caller, Request
 from picker.state.explanations import Explanation, explain
+from picker.state.overrides import find_on_route, missed_override
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 from picker.text import truncate_name
@@ -71,6 +72,7 @@ class Ruling:
             resumed is not None
             and (resumed.model or "") == (self.named.model_id or self.model)
             and request.payer in (None, resumed.account)
+            and request.route in (None, resumed.provider)
         )
         self.payer = request.payer or self._sessions_payer()
         self.found = self._find(self.payer)
@@ -89,6 +91,9 @@ class Ruling:
             raise Refusal(
                 "invalid_request", f'model "{self._shown}" names {prefix}, but the agent is {self.agent}'
             )
+        if request.route and not (self.model and request.route in self.snapshot.inventory.provider_ids):
+            why = f'the route "{truncate_name(request.route)}" must be a provider\'s id, and needs a model'
+            raise Refusal("invalid_request", why)
         if request.preset and request.preset not in presets:
             where = self.project.name or "this folder"
             raise Refusal(
@@ -194,6 +199,8 @@ class Ruling:
                 return Reason("policy_denied", resumed.provider)
             route = Route(resumed.provider, resumed.wire_model or "")
             return inventory.on_route(model_id, route, resumed.facts, self.agent, self.scope, resumed.account)
+        if provider := self._request.route:
+            return find_on_route(inventory, model_id, provider, self.agent, self.scope, payer)
         return inventory.find(model_id, self.agent, self.scope, payer)
 
     def _check_agent(self) -> None:
@@ -215,6 +222,9 @@ class Ruling:
     def _model_plan(self) -> Plan:
         self.check_route()
         if isinstance(self.found, Entry):
+            is_settled = self.keeps_route or self._request.route
+            if not is_settled and (problem := missed_override(self.snapshot, self.found)):
+                raise Refusal("invalid_request", problem)
             return plan_for(self.snapshot, self.project, self.agent, self.found)
         choices, matches, obstacle = self._find_choices(self), self.named.matches, self.obstacle
         if choices:
