@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from itertools import islice
+from itertools import chain, islice
 from operator import ne
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from picker.catalog.enrichment import Entry
 from picker.catalog.lookup import nearest_first
 from picker.catalog.offer import Scope
 from picker.providers.addresses import is_loopback
+from picker.state.model_list import folded_best_first, folding_of
 from picker.state.snapshot import Snapshot
 
 MOST_CHOICES = 50
@@ -48,7 +49,8 @@ def choices_for(
 ) -> list[str]:
     """The agent's offer, each spelled so that it starts when sent back.
 
-    Those on the machine and the payer that were asked for come first, and then the nearest to the name.
+    Those on the machine and the payer that were asked for come first, then the nearest to the name, and
+    then the best.
     """
     inventory = snapshot.inventory
     if agent not in inventory.installed:
@@ -56,7 +58,8 @@ def choices_for(
     down = {provider for provider, listing in snapshot.listings.items() if listing.failure}
     by_distance: dict[tuple[bool, ...], list[Entry]] = defaultdict(list)
     distances: dict[object, tuple[bool, ...]] = {}
-    for entry in inventory.offer(agent, scope, payer).models.values():
+    offered = inventory.offer(agent, scope, payer).models
+    for entry in chain.from_iterable(folded_best_first(snapshot, folding_of(snapshot), offered).values()):
         if entry.login or entry.route.provider not in down:
             kind = (entry.route.provider, entry.login and entry.login.label, entry.facts.local)
             if kind not in distances:
