@@ -1,6 +1,8 @@
 """What the commands share: options, completion and output."""
 
 import json
+import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,8 @@ from picker.state.context import Context
 from picker.state.projects import Project, find_project, lost_projects
 from picker.state.snapshot import Snapshot
 from picker.text import strip_controls
+
+_CHOICES_SHOWN = 5
 
 
 def fresh_view(project: str | None, *, force: bool = False) -> tuple[Snapshot, Project]:
@@ -67,12 +71,31 @@ def print_fields(fields: Iterable[tuple[str, str]]) -> None:
     )
 
 
-def print_error(error: PickerError) -> None:
+def print_error(error: PickerError, *, exact: bool = False) -> None:
+    """On a terminal, a refusal has its nearest few choices as a list, unless it must be `exact`."""
     lines = [str(error)]
-    if isinstance(error, Refusal):
+    if isinstance(error, Refusal) and error.choices and not exact and sys.stderr.isatty():
+        lines = _for_a_person(error)
+    elif isinstance(error, Refusal):
         lines += [error.detail] if error.detail else []
         lines += [f"choices: {', '.join(error.choices)}"] if error.choices and not error.lists_choices else []
     click.echo(strip_controls("\n".join(lines)), err=True)
+
+
+def _for_a_person(refusal: Refusal) -> list[str]:
+    message = str(refusal)
+    if refusal.lists_choices:
+        message = re.sub(rf"; \w+: {re.escape(', '.join(refusal.choices))}", "", message)
+    # A list of levels or presets is short, and has no command that shows the rest.
+    most = None if refusal.code in ("thinking_not_offered", "entry_not_found") else _CHOICES_SHOWN
+    shown = refusal.choices[:most]
+    more = ["`picker models` lists the rest."] if shown != refusal.choices else []
+    return [
+        *filter(None, [message, refusal.detail]),
+        "Try one of:",
+        *(f"  {choice}" for choice in shown),
+        *more,
+    ]
 
 
 @contextmanager
@@ -81,7 +104,7 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
     try:
         yield
     except PickerError as error:
-        print_error(error)
+        print_error(error, exact=as_json)
         if as_json:
             print_json(
                 error.to_json()

@@ -1,19 +1,32 @@
 """`picker models`."""
 
+import os
+
 import click
 
+from picker.catalog.enrichment import Entry
+from picker.catalog.filters import FILTERS, price_of
+from picker.catalog.ordering import SORTS, Sort
 from picker.cli import common
+from picker.config.paths import Paths
 from picker.errors import FileError, PickerError
 from picker.gate.preview import left_out
 from picker.state.explanations import entry_price, explain, route_label
 from picker.state.health import provider_health
+from picker.state.model_list import FoldedList, ListView, ModelRow, recent_models
+from picker.state.overrides import override_problems
 from picker.state.snapshot import Snapshot
-from picker.text import strip_controls, tokens
+from picker.text import strip_controls, tokens, truncate_name
 from picker.tools import models as model_tools
 from picker.validation import did_you_mean
 
+_ABILITIES = ("tools", "vision", "thinking")
+
 
 @click.command()
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option("--sort", type=click.Choice(list(SORTS)), help="Cheapest, largest or newest first.")
+@click.option("--facts", is_flag=True, help="Add each model's name and abilities.")
 @common.agent_option
 @common.project_option
 @click.option("--provider", help="Only this provider's models.")
@@ -23,10 +36,23 @@ from picker.validation import did_you_mean
 @click.option("--refresh", is_flag=True, help="Read every list afresh.")
 @common.json_option
 def models(
-    agent: str | None, project: str | None, provider: str | None, show_all: bool, refresh: bool, as_json: bool
+    words: tuple[str, ...],
+    sort: Sort | None,
+    facts: bool,
+    agent: str | None,
+    project: str | None,
+    provider: str | None,
+    show_all: bool,
+    refresh: bool,
+    as_json: bool,
 ) -> None:
-    """List the models that can run."""
+    """List the models that can run, the best first.
 
+    QUERY is part of a name, with any filters: tools, vision, thinking, local, free, a provider, ctx>=200k, price<1.
+
+    \b
+    picker models 'tools ctx>=200k' --sort price
+    """
     try:
         snapshot, place = common.fresh_view(project, force=refresh)
     except FileError:
@@ -42,31 +68,37 @@ def models(
             f'there is no provider "{provider}"; {did_you_mean(provider, snapshot.inventory.provider_ids)}'
         )
     warn_of_failures(snapshot)
-    entries = model_tools.on_provider(snapshot.offer(agent, place).models.values(), provider)
+    query, only = " ".join(words), model_tools.on_provider(provider)
+    view = ListView(place, agent, None, recent_models(Paths.from_environment(os.environ)), sort or "best")
+    if as_json and not (query or sort or facts or provider):  # exactly `models_list`
+        entries = list(snapshot.offer(agent, place).models.values())
+    else:
+        folded = FoldedList(snapshot, view)
+        entries = folded.entries(query, *only)
+    reasons = left_out(snapshot, place, agent) if show_all else {}
+    asked_for = (
+        {row.id for row in FoldedList(snapshot, view, reasons).search(query)} if query and reasons else ()
+    )
     others = {
         model_id: explain(snapshot, model_id, reason, place)
-        for model_id, reason in (left_out(snapshot, place, agent) if show_all else {}).items()
-        if provider in (None, model_id.partition(":")[0])
+        for model_id, reason in reasons.items()
+        if provider in (None, model_id.partition(":")[0]) and (not query or model_id in asked_for)
     }
     if as_json:
-        reasons = [
-            {"model": model_id, "reason": why, "remedy": remedy}
-            for model_id, (why, remedy, *_) in others.items()
-        ]
-        common.print_json(model_tools.catalog_of(entries) | ({"leftOut": reasons} if show_all else {}))
+        catalog = model_tools.catalog_of(entries)
+        for model, entry in zip(catalog["models"], entries if facts else (), strict=False):
+            model |= _facts_as_json(entry)
+        if show_all:
+            catalog["leftOut"] = [
+                {"model": model_id, "reason": why, "remedy": remedy}
+                for model_id, (why, remedy, *_) in others.items()
+            ]
+        common.print_json(catalog)
         return
-    rows = [
-        (
-            e.id,
-            route_label(snapshot, e),
-            tokens(e.facts.context),
-            entry_price(e) or "unknown",
-            " ".join(e.aliases),
-        )
-        for e in entries
-    ]
-    if rows:
-        common.print_table([("MODEL", "ROUTE", "CONTEXT", "PRICE PER 1M", "ALIASES"), *rows])
+    if entries:
+        _print_rows(snapshot, list(folded.search(query, *only)), facts)
+    elif query:
+        click.echo(f'No model that can run matches "{truncate_name(query)}".', err=True)
     else:
         click.echo("No model can run here. `picker models --all` and `picker doctor` say why.", err=True)
     if others:
@@ -74,8 +106,45 @@ def models(
         common.print_table([("LEFT OUT", "WHY"), *((model_id, str(why)) for model_id, why in others.items())])
 
 
-def warn_of_failures(snapshot: Snapshot) -> None:
+def _facts_as_json(entry: Entry) -> dict[str, object]:
+    facts = entry.facts
+    input_price, output_price = price_of(facts) or (facts.input_price, facts.output_price)
+    return {
+        "name": facts.name,
+        "route": entry.route.provider,
+        "context_window": facts.context,
+        "input_price": input_price,
+        "output_price": output_price,
+        "tools": facts.tools,
+        "vision": facts.vision,
+    }
 
+
+def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> None:
+    entries = [row.entry for row in rows]
+    columns = {
+        "MODEL": [entry.id for entry in entries],
+        "ROUTE": [route_label(snapshot, entry) for entry in entries],
+        "CONTEXT": [tokens(entry.facts.context) for entry in entries],
+        "PRICE PER 1M": [entry_price(entry) or "unknown" for entry in entries],
+        "ALIASES": [" ".join(alias for copy in row.copies for alias in copy.aliases) for row in rows],
+    }
+    if with_facts:
+        columns |= {
+            "NAME": [strip_controls(entry.facts.name or "") for entry in entries],
+            "RELEASED": [entry.facts.released or "unknown" for entry in entries],
+            "ABILITIES": [" ".join(word for word in _ABILITIES if FILTERS[word](entry)) for entry in entries],
+        }
+    if any(len(row.copies) > 1 for row in rows):
+        columns["ALSO AS"] = [
+            " ".join(copy.id for copy in row.copies if copy is not row.entry) for row in rows
+        ]
+    common.print_table([tuple(columns), *zip(*columns.values(), strict=True)])
+
+
+def warn_of_failures(snapshot: Snapshot) -> None:
+    for problem in override_problems(snapshot).values():
+        click.echo(problem, err=True)
     for health in provider_health(snapshot):
         if health.state == "failed":
             click.echo(strip_controls(f"{health.provider.id}: {health.text}"), err=True)

@@ -4,8 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.filters import Test
 from picker.catalog.lookup import matching
 from picker.errors import PickerError
+from picker.state.model_list import FoldedList, ListView
 from picker.state.projects import Project
 from picker.state.snapshot import Snapshot
 
@@ -28,13 +30,30 @@ def catalog_of(entries: Collection[Entry]) -> dict[str, Any]:
     return {"success": True, "models": models}
 
 
-def on_provider(entries: Collection[Entry], provider: str | None) -> list[Entry]:
-    return [e for e in entries if not provider or provider in (e.id.partition(":")[0], e.route.provider)]
+def on_provider(provider: str | None) -> list[Test]:
+    """The filter for a provider's own ids and for those routed to it, if one is named."""
+    return [lambda entry: provider in (entry.id.partition(":")[0], entry.route.provider)] if provider else []
 
 
-def list_models(snapshot: Snapshot, project: Project, provider: str | None) -> dict[str, Any]:
-    entries = on_provider(snapshot.offer(None, project).models.values(), provider)
-    return {"models": [_described(entry) for entry in entries]}
+def list_models(
+    snapshot: Snapshot,
+    project: Project,
+    provider: str | None = None,
+    query: str | None = None,
+    limit: int | None = None,
+    offset: int | None = None,
+) -> dict[str, Any]:
+    start = offset or 0
+    if start < 0 or (limit is not None and limit < 1):
+        raise PickerError("limit must be 1 or more, and offset 0 or more")
+    entries = FoldedList(snapshot, ListView(project)).entries(query or "", *on_provider(provider))
+    page = entries[start:][:limit]
+    end = start + len(page)
+    # Ahead of the models, where an agent that cuts a long result still shows it.
+    result: dict[str, Any] = {"total": len(entries)}
+    if end < len(entries):
+        result |= {"next_offset": end, "hint": f"{len(entries) - end} more. Ask again with offset {end}."}
+    return result | {"models": [_described(entry) for entry in page]}
 
 
 def resolve_model(snapshot: Snapshot, project: Project, query: str, index: int | None) -> dict[str, Any]:

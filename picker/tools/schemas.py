@@ -15,6 +15,11 @@ class NoInput:
 @dataclass
 class ListModelsInput:
     provider: Annotated[str | None, "Only this provider's models."] = None
+    query: Annotated[
+        str | None, "Part of a name, and filters: tools, vision, thinking, local, free, ctx>=200k, price<1."
+    ] = None
+    limit: Annotated[int | None, "The most to return. Default: all."] = None
+    offset: Annotated[int | None, "How many to skip."] = None
 
 
 @dataclass
@@ -74,6 +79,9 @@ class Model:
 @dataclass
 class Models:
     models: list[Model]
+    total: int | None = None
+    next_offset: int | None = None
+    hint: str | None = None
 
 
 @dataclass

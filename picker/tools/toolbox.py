@@ -136,7 +136,7 @@ class Toolbox:
 
     async def list_models(self, given: schemas.ListModelsInput, on_progress: Progress) -> dict[str, Any]:
         return await in_thread(
-            lambda: model_tools.list_models(*self._view(read_due_lists=True), given.provider)
+            lambda: model_tools.list_models(*self._view(read_due_lists=True), **vars(given))
         )
 
     async def resolve_model(self, given: schemas.ResolveModelInput, on_progress: Progress) -> dict[str, Any]:
@@ -180,7 +180,7 @@ TOOLS = {
     ),
     "list_models": Tool(
         "Lists the available models with provider, display name and context window (0 if unknown), "
-        "optionally for one provider.",
+        "best first. If a result has fewer than its total, narrow it with query, or page with limit and offset.",
         schemas.ListModelsInput,
         schemas.Models,
         Toolbox.list_models,
