@@ -1,5 +1,6 @@
 """The chat on a real pseudo-terminal."""
 
+import json
 import os
 import subprocess
 import threading
@@ -89,3 +90,15 @@ def test_a_failed_message_is_said_to_be_unsent_and_up_recalls_it(home, lab, term
     chat.type("\x1b[A\r\x04")
     assert (chat.process.wait(30), said(lab)) == (0, ["first", "first"])
     assert [m.role for m in home.context().store.messages.of(home.sessions()[0].id)] == ["user", "assistant"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--headless", "--json")])
+def test_notices_go_to_standard_error_and_headless_json_has_the_receipt(home, lab, flags):
+    busy = Raw({"error": {"message": "slow down"}}, 429, {"retry-after": "0"})
+    lab.script = lambda request: "Fine." if lab.calls[1:] else busy
+    result = home.run("session", "start", "--model", "lab:coder-large", "--prompt", "hi", *flags)
+    assert "trying again" in result.stderr and "trying again" not in result.stdout
+    if flags:
+        report = json.loads(result.stdout)
+        assert (report["answer"], report["answered_by"]) == ("Fine.", ["coder-large"])
+        assert report["usage"]["output_tokens"] > 0

@@ -1,5 +1,7 @@
 """Keys here go through the window, as real ones do, and not straight to a widget."""
 
+from itertools import pairwise
+
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -129,11 +131,13 @@ def test_tab_goes_down_every_form_and_misses_nothing(home, lab, open_window):
             stops.append(form.focusWidget())
             QTest.keyClick(form.windowHandle(), TAB)
         body = [stop for stop in stops if form.body.parentWidget().isAncestorOf(stop)]
-        assert sum((a in body) != (b in body) for a, b in zip(stops, stops[1:] + stops[:1], strict=True)) == 2
-        places = [stop.mapTo(form, stop.rect().center()).y() for stop in body]
-        assert (
-            sum(lower < upper - 5 for upper, lower in zip(places, places[1:] + places[:1], strict=True)) <= 1
-        )
+        foot = [stop for stop in stops if form.buttons.indexOf(stop) >= 0]
+        places = [
+            10_000 if stop in foot else stop.mapTo(form, stop.rect().center()).y()
+            for stop in stops
+            if stop in body + foot
+        ]
+        assert sum(lower < upper - 5 for upper, lower in pairwise(places + places[:1])) == 1  # the way round
         controls = form.body.parentWidget().findChildren(QWidget)
         assert set(body) == {c for c in controls if c.isVisible() and c.isEnabled() and takes_tab(c)}
         form.reject()

@@ -68,6 +68,17 @@ def test_a_message_that_is_stopped_before_its_answer_becomes_unsent(lab, open_wi
     wait(lambda: unsent(driver))
 
 
+def test_a_retry_shows_while_the_chat_waits_and_is_not_kept(home, lab, open_window):
+    busy = Raw({"error": {"message": "slow down"}}, 429, {"retry-after": "1"})
+    lab.script = lambda request: "Fine." if lab.calls[1:] else busy
+    driver = open_window()
+    driver.launch("hi")
+    waiting = wait(lambda: driver.window.pages.page).transcript.waiting
+    wait(lambda: waiting.isVisible() and "slow down; trying again in 1 s" in waiting.text())
+    driver.wait_for_answers()
+    assert waiting.isHidden() and stored(home) == [("user", "hi"), ("assistant", "Fine.")]
+
+
 def test_a_notice_is_a_quiet_line(home, lab, open_window):
     home.context().store.messages.add(ended_session(home, model="coder-large"), "notice", "<b>Cut</b> off")
     driver = open_window()

@@ -9,7 +9,7 @@ from shiboken6 import isValid
 
 from picker.gate.plan import summary_lines
 from picker.gui.data.choice import Choice
-from picker.gui.kit.layouts import Flow, column, row
+from picker.gui.kit.layouts import Flow, column, row, set_tab_order
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
@@ -135,6 +135,7 @@ class Composer(QWidget):
         chosen = [self.model, self.thinking]
         rest = [*self._after, *chosen] if self.is_narrow else [*chosen, *self._after]
         self.chips.parts = [*self._before, *rest, self.button]
+        set_tab_order(self)
         self.show_choice()
 
     def _open_levels(self) -> None:

@@ -63,9 +63,9 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-def set_tab_order(window: QWidget) -> None:
+def set_tab_order(whole: QWidget) -> None:
     """As the layouts read. Qt's own is the order in which widgets were given a parent."""
-    stops = [part for part in _in_reading_order(window) if part.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    stops = [part for part in _in_reading_order(whole) if part.focusPolicy() & Qt.FocusPolicy.TabFocus]
     for first, second in pairwise(stops):
         QWidget.setTabOrder(first, second)
 

@@ -19,7 +19,7 @@ class ReceiptLine(QWidget):
         self.raising = button("Raise the budget", self.budget_asked.emit, "link")
         self._toggle = Chip("The whole receipt", "chevron-right", self._open_or_close)
         line = row((self.summary, 1), self.raising, self._toggle, spacing=2)
-        self.setLayout(column(line, self.fields, margins=(20, 0, 12, 2), spacing=0))
+        self.setLayout(column(line, self.fields, margins=(20, 0, 12, 4), spacing=0))
         self.fields.hide()
 
     def show_receipt(self, receipt: Receipt) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from picker.catalog.abilities import CHAT
 from picker.errors import Refusal
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request
@@ -20,6 +19,13 @@ from picker.system.imports import load
 
 if TYPE_CHECKING:
     from picker.sessions.pending import PendingSession
+
+_FOR_A_LAUNCH = (
+    "picker.chat.runner",
+    "picker.sessions.start",
+    "picker.sessions.resume",
+    "picker.providers.discovery",
+)
 
 
 class LaunchInput(NamedTuple):
@@ -45,14 +51,14 @@ class Launcher(QObject):
         self._live = live
         self._running = running
         self._window = window
-        self._warmed: set[bool] = set()
+        self._is_warm = False
         self.is_busy = self._is_cancelled = False
 
-    def warm_up(self, plan: Plan | None) -> None:
-        """While a prompt is typed, loads what its launch will need."""
-        if plan and (is_chat := plan.agent == CHAT) not in self._warmed:
-            self._warmed.add(is_chat)
-            spawn(in_background(_load_for, is_chat))
+    def warm_up(self) -> None:
+        """While a prompt is typed, loads what the first paint went without and a launch will need."""
+        if not self._is_warm:
+            self._is_warm = True
+            spawn(in_background(load, *_FOR_A_LAUNCH, "picker.gui.sessions.page"))
 
     def launch(self, launch_input: LaunchInput) -> None:
         self._run(launch_input, is_review=False)
@@ -96,7 +102,7 @@ class Launcher(QObject):
         self.started.emit(pending)
 
     def _begin(self, launch_input: LaunchInput) -> "PendingSession":
-        _load_for(False)
+        load(*_FOR_A_LAUNCH)
         from picker.sessions.resume import resume
         from picker.sessions.start import begin
 
@@ -146,11 +152,3 @@ class Launcher(QObject):
     def _set_busy(self, is_busy: bool) -> None:
         self.is_busy = is_busy
         self.busy_changed.emit(is_busy)
-
-
-def _load_for(is_chat: bool) -> None:
-    load(
-        "picker.chat.runner", "picker.sessions.start", "picker.sessions.resume", "picker.providers.discovery"
-    )
-    if is_chat:
-        load("picker.gui.sessions.page", "anyio", "httpcore")

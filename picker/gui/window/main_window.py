@@ -226,7 +226,7 @@ class Window(QMainWindow):
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._saving.timeout.connect(self._save_state)
         home.composer.prompt.textChanged.connect(self._saving.start)
-        home.composer.prompt.textChanged.connect(lambda: self.launcher.warm_up(home.choice.preview.plan))
+        home.composer.prompt.textChanged.connect(self.launcher.warm_up)
 
     def _show_file_problems(self) -> None:
         from_file = self.live.snapshot.problems
