@@ -16,3 +16,9 @@ def cost_of(
         (output_tokens, facts.output_price),
     )
     return sum(tokens * price for tokens, price in rates) / 1_000_000
+
+
+def costs_at_most(facts: Facts, ceiling: Facts) -> bool:
+    """Whether that is known. An unknown ceiling is zero."""
+    pairs = ((facts.input_price, ceiling.input_price), (facts.output_price, ceiling.output_price))
+    return all(price is not None and price <= (most or 0) for price, most in pairs)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from picker.catalog.abilities import CHAT
+from picker.catalog.cost import costs_at_most
 from picker.config.settings import TaskAccess
 from picker.errors import Consent, ConsentNeeded
 from picker.gate.plan import Plan
@@ -67,13 +68,7 @@ def _costs_at_most(plan: Plan, agreed: Plan | None) -> bool:
     """Whether that is known, and on the same bill."""
     if agreed is None or _bill(plan) != _bill(agreed):
         return False
-    pairs = (
-        (plan.facts.input_price, agreed.facts.input_price),
-        (plan.facts.output_price, agreed.facts.output_price),
-    )
-    return plan.wire_model == agreed.wire_model or all(
-        price is not None and price <= (ceiling or 0) for price, ceiling in pairs
-    )
+    return plan.wire_model == agreed.wire_model or costs_at_most(plan.facts, agreed.facts)
 
 
 def _bill(plan: Plan) -> str:

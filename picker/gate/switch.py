@@ -4,6 +4,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
+from picker.catalog.cost import costs_at_most
 from picker.catalog.facts import UNKNOWN
 from picker.errors import Refusal
 from picker.gate.plan import Plan
@@ -34,7 +35,7 @@ def plan_for_switch(
         for model_id in dict.fromkeys([f"{plan.provider}:{model}", origin]):
             moved = replace(plan, model=model_id, wire_model=model, facts=UNKNOWN, thinking=None)
             found = preview(snapshot, project, Request(thinking=plan.thinking), moved).plan
-            if found and (is_attended or _costs_no_more(found, plan)):
+            if found and (is_attended or costs_at_most(found.facts, plan.facts)):
                 return replace(found, headless=plan.headless)
         return None
 
@@ -53,10 +54,3 @@ def plan_for_switch(
         remedy=f"models: {', '.join(choices)}",
         lists_choices=True,
     )
-
-
-def _costs_no_more(other: Plan, plan: Plan) -> bool:
-    prices = zip(
-        *((facts.input_price, facts.output_price) for facts in (other.facts, plan.facts)), strict=True
-    )
-    return all(theirs is not None and ours is not None and theirs <= ours for theirs, ours in prices)
