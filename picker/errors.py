@@ -43,6 +43,7 @@ STATUSES = {
     "model_not_allowed": 403,
     "read_only_needs_claude": 400,
     "agent_not_installed": 400,
+    "agent_cannot_start": 400,
     "policy_denied": 403,
     "provider_disabled": 400,
     "api_key_not_found": 400,
@@ -101,6 +102,10 @@ class ProbeError(PickerError):
 
 class DoubtError(PickerError):
     """What is about to be saved looks wrong, but the person may know better."""
+
+
+class BrokenAgentError(ProbeError):
+    """The cause for which an agent does not start at all."""
 
 
 class Refusal(PickerError):  # noqa: N818 - the product's own word for it

@@ -1,14 +1,15 @@
 """What Picker needs from a coding agent. Each agent's file fills this in."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from picker.agents.job import Invocation, Job, Report
+from picker.agents.job import Delivery, Invocation, Job, Report
 from picker.catalog.abilities import Abilities, Login
-from picker.errors import PickerError
+from picker.errors import BrokenAgentError, PickerError
 from picker.events import Event, Thinking, Usage
 from picker.system.programs import home
 
@@ -28,10 +29,11 @@ class Ask(Protocol):
 class Agent(ABC):
     abilities: Abilities
     choice_flags: tuple[str, ...]  # would replace the model, level, provider or session that was chosen
-    access_flags: tuple[str, ...]  # would let a read-only session write
+    access_flags: tuple[str, ...]  # would let a confined session do more
     token_variables: tuple[str, ...] = ()  # hold a credential of its own, besides the providers' usual ones
     vendor: str | None = None  # the base at which it may use its vendor's other models and hosted tools
     budget_status = 402  # the reply that makes it stop at once and show the message
+    needs_prompt_argument = False  # in a terminal, it has no other way in
     pairs_keys = False  # its settings can set a provider's address; see `user_variables`
 
     @property
@@ -57,6 +59,14 @@ class Agent(ABC):
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         """The files that change when the user signs in or out."""
 
+    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
+        """The user's files with which it does not start if they are broken."""
+        return []
+
+    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
+        """Whether the credential stands beside another address than the vendor's, and so is no login."""
+        return False
+
     @abstractmethod
     def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
         """The credentials that the agent itself has stored, each with the models that it lists."""
@@ -70,8 +80,8 @@ class Agent(ABC):
         return []
 
     @abstractmethod
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        """The first prompt of an interactive session. A headless one reads it from stdin."""
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        """The first prompt, as it was typed and never as a command. Other users can read arguments."""
 
     def new_report(self, job: Job) -> Report:
         """For `read_event` to fill in. Called before the start."""
@@ -82,16 +92,25 @@ class Agent(ABC):
         """Add a line of headless output to the report. Yields its tool calls, thinking and usage."""
 
     @abstractmethod
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
-        """The agent's id for a new session, once there is a history to resume."""
+    def find_native_id(self, job: Job, pid: int) -> str | None:
+        """The agent's id for the conversation that it is in now, if that has a history to resume."""
 
     def check_args(self, job: Job) -> None:
         for argument in job.args:
             flag = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
             if {flag, argument} & {"--", *self.choice_flags}:
                 raise overriding_argument(flag)
-            if job.read_only and {flag, argument} & {*self.access_flags}:
-                raise PickerError(f"the preset's argument {flag} cannot be used in a read-only session")
+            if job.is_confined and {flag, argument} & {*self.access_flags}:
+                where = "a read-only session" if job.read_only else "a task that may only edit"
+                raise PickerError(f"the preset's argument {flag} cannot be used in {where}")
+
+    def check_settings(self, output: Output, env: Mapping[str, str]) -> Output:
+        """Raises BrokenAgentError if it failed over one of its files. Its own words can quote a key."""
+        said = output.stderr + output.stdout if output.status else ""
+        for path in self.settings_files(env):
+            if found := re.search(rf"{re.escape(str(path))}(:\d+)?(?!\w)", said):
+                raise BrokenAgentError(f"it cannot read {found[0]}")
+        return output
 
 
 def overriding_argument(name: str) -> PickerError:
@@ -111,14 +130,9 @@ def thinking_events(parts: Iterable[dict[str, Any]]) -> list[Thinking]:
     return [Thinking(part["thinking"]) for part in parts if part.get("thinking")]
 
 
-def as_text(prompt: str) -> str:
-    """With a space in front where an agent would take it for a command, a flag or a file."""
-    return f" {prompt}" if prompt.startswith(("/", "@", "-", "!")) else prompt
-
-
-def without_slash_command(prompt: str) -> str:
-    """For a terminal that trims the prompt before it looks for a command."""
-    return f"\\{prompt.lstrip()}" if prompt.lstrip().startswith("/") else prompt
+def names_a_command(prompt: str) -> bool:
+    """As "/init now" may, and "/api/login" cannot."""
+    return re.match(r"/[^\s/]*(\s|$)", prompt) is not None
 
 
 def folder_from(env: Mapping[str, str], variable: str, default: str) -> Path:
@@ -140,6 +154,30 @@ def json_file(path: Path) -> dict[str, Any]:
         return json_object(path.read_bytes())
     except OSError:
         return {}
+
+
+def text_file(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def jsonc_file(path: Path) -> dict[str, Any]:
+    """JSON with comments and trailing commas."""
+    text = text_file(path)
+    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"):
+        text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda found: found[1] or "", text, flags=re.DOTALL)
+    return json_object(text)
+
+
+def tables_in(table: Any) -> dict[str, dict[str, Any]]:
+    """The tables that a table of the user's holds, whatever else they have put there."""
+    return {n: row for n, row in table.items() if isinstance(row, dict)} if isinstance(table, dict) else {}
+
+
+def newest_first(files: Iterable[Path]) -> list[Path]:
+    return sorted(files, key=lambda path: path.stat().st_mtime_ns, reverse=True)
 
 
 def merged(weaker: Any, stronger: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from picker.agents.agent import (
     folder_from,
     json_file,
     json_object,
+    names_a_command,
+    tables_in,
     thinking_events,
     usage_events,
-    without_slash_command,
 )
 from picker.agents.job import (
     ONE_MODEL_NOTE,
@@ -22,11 +23,13 @@ from picker.agents.job import (
     SERVER_TOOLS,
     TOKEN_VARIABLE,
     TOOL_SECONDS,
+    Delivery,
     Invocation,
     Job,
     Report,
 )
 from picker.agents.proxies import proxy_exceptions
+from picker.agents.relays import is_relay
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
@@ -40,6 +43,8 @@ _LIST_MODELS = json.dumps(
 _WITHOUT_SETTINGS = ("--setting-sources=", "--strict-mcp-config")
 _VENDOR = "https://api.anthropic.com"
 _READING_TOOLS = "Read,Grep,Glob,WebFetch,WebSearch"
+_EDITING_TOOLS = "Edit,Write,NotebookEdit"
+_SUBSCRIPTION = "Claude subscription"
 # Each of these sends the session to another server or bill, or rewrites its requests.
 _DIVERSIONS = (
     "ANTHROPIC_API_KEY",
@@ -67,6 +72,7 @@ _OTHER_MODELS = (
     "CLAUDE_CODE_AUTO_MODE_MODEL",
     "CLAUDE_CODE_WEB_SEARCH_MODEL",
 )
+_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy", "NODE_EXTRA_CA_CERTS")
 _THINKING_SWITCHES = (
     "MAX_THINKING_TOKENS",
     "CLAUDE_CODE_DISABLE_THINKING",
@@ -117,6 +123,7 @@ class Claude(Agent):
     )
     access_flags = (
         "--tools",
+        "--add-dir",
         "--mcp-config",
         "--plugin-dir",
         "--plugin-url",
@@ -134,6 +141,7 @@ class Claude(Agent):
         "AWS_BEARER_TOKEN_BEDROCK",
     )
     vendor = _VENDOR
+    needs_prompt_argument = sys.platform == "win32"  # elsewhere it reopens the terminal for its keys
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
@@ -142,6 +150,15 @@ class Claude(Agent):
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         keychain = [home(env) / "Library/Keychains/login.keychain-db"] if sys.platform == "darwin" else []
         return [_config_folder(env) / ".credentials.json", *keychain]
+
+    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
+        return [folder_from(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"]
+
+    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
+        variables = {**env, **self.user_variables(env)}
+        has_own_key = variables.get("ANTHROPIC_API_KEY") or variables.get("ANTHROPIC_AUTH_TOKEN")
+        is_in_use = login.label != _SUBSCRIPTION and not has_own_key
+        return is_in_use and is_relay(variables.get("ANTHROPIC_BASE_URL"), "anthropic")
 
     def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
         status = json.loads(ask(*_WITHOUT_SETTINGS, "auth", "status").stdout)
@@ -165,7 +182,7 @@ class Claude(Agent):
             for row in answer["models"]
             if row.get("resolvedModel", "").startswith("claude-")
         }
-        label = "Claude subscription" if status.get("authMethod") == "claude.ai" else "Claude Console login"
+        label = _SUBSCRIPTION if status.get("authMethod") == "claude.ai" else "Claude Console login"
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
 
     def invocation(self, job: Job) -> Invocation:
@@ -187,25 +204,38 @@ class Claude(Agent):
             settings["apiKeyHelper"] = (
                 f"echo %{TOKEN_VARIABLE}%" if is_windows else f"printenv {TOKEN_VARIABLE}"
             )
+        denied = ["WebSearch"] if job.is_translated else []
         if job.is_translated:
-            settings["permissions"] = {"deny": ["WebSearch"]}
             notes.append("Anthropic's web search is off.")
 
         arguments = [*job.args, f"--settings={job.own_folder / 'settings.json'}"]
         arguments += [f"--mcp-config={job.own_folder / 'mcp.json'}"]
-        if job.read_only:
+        allowed = [f"mcp__{SERVER_NAME}__{tool}" for tool in SERVER_TOOLS]
+        if job.is_confined:
             settings["disableAllHooks"] = True
-            arguments += [f"--tools={_READING_TOOLS}", "--strict-mcp-config"]
-            notes.append(
-                "Read-only: no shell or editing tools, and your hooks and other MCP servers are off."
-            )
-        elif job.is_trusted_task:
+            tools = _READING_TOOLS if job.read_only else f"{_READING_TOOLS},{_EDITING_TOOLS}"
+            arguments += [f"--tools={tools}", "--strict-mcp-config"]
+        if job.access == "edit":
+            # It keeps edits in the folder by ignoring the settings files, of which some parts must still hold.
+            arguments += ["--restricted", f"--add-dir={job.folder}"]
+            env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
+            env = {
+                name: value for name, value in self.user_variables(job.env).items() if name in _NETWORK
+            } | env
+            denied += _denied_by_settings(job)
+        if job.access in ("edit", "full"):
             arguments += ["--permission-mode=acceptEdits"]
+        if job.access == "full":
+            allowed += ["Bash", "PowerShell"]
         if job.headless:
-            tools = ",".join(f"mcp__{SERVER_NAME}__{tool}" for tool in SERVER_TOOLS)
-            arguments += [f"--allowedTools={tools}", "--print", "--output-format=stream-json", "--verbose"]
+            arguments += [f"--allowedTools={','.join(allowed)}"]
+            arguments += ["--print", "--output-format=stream-json", "--verbose"]
+        if denied:
+            settings["permissions"] = {"deny": denied}
+        files = {}
         if job.system_prompt:
-            arguments += [f"--append-system-prompt={job.system_prompt}"]
+            files["instructions.md"] = job.system_prompt
+            arguments += [f"--append-system-prompt-file={job.own_folder / 'instructions.md'}"]
         if job.model:
             arguments += [f"--model={job.model}"]
         if job.thinking:
@@ -219,16 +249,26 @@ class Claude(Agent):
             "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
             "timeout": TOOL_SECONDS * 1000,
         }
-        files = {
+        files |= {
             "settings.json": json.dumps(settings),
             "mcp.json": json.dumps({"mcpServers": {SERVER_NAME: server}}),
         }
         return Invocation(arguments, env, files, notes)
 
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        prompt = without_slash_command(prompt)
-        # Even after `--`, a single word such as "doctor" runs the subcommand of that name.
-        return ["--", prompt if len(prompt.split()) > 1 else f" {prompt.lstrip(' ')}"]
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        if job.headless and names_a_command(prompt.lstrip()):
+            # Only then, since such a message also goes without the list of skills.
+            message = {
+                "type": "user",
+                "message": {"role": "user", "content": prompt},
+                "client_composed": True,
+            }
+            return Delivery(json.dumps(message) + "\n", ["--input-format=stream-json"])
+        if job.headless or not self.needs_prompt_argument:
+            return Delivery(prompt)
+        prompt = f"\\{prompt.lstrip()}" if names_a_command(prompt.lstrip()) else prompt
+        # Even after `--`, a single word such as "doctor" runs the subcommand of that name. It trims the space.
+        return Delivery(arguments=["--", f" {prompt}"])
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
@@ -247,8 +287,15 @@ class Claude(Agent):
             read = used["input_tokens"] + used.get("cache_creation_input_tokens", 0) + cached
             yield from usage_events(read, cached, used["output_tokens"])
 
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
-        return job.new_id if any(_config_folder(job.env).glob(f"projects/*/{job.new_id}.jsonl")) else None
+    def find_native_id(self, job: Job, pid: int) -> str | None:
+        from picker.system.processes import family_of
+
+        # `/clear` and `/resume` change the id, which it keeps in a file named for its process.
+        folder = _config_folder(job.env)
+        pids = [pid] if (folder / f"sessions/{pid}.json").exists() else sorted(p.pid for p in family_of(pid))
+        named = (json_file(folder / f"sessions/{pid}.json").get("sessionId") for pid in pids)
+        current = next(filter(None, named), job.native_id or job.new_id)
+        return current if any(folder.glob(f"projects/*/{current}.jsonl")) else None
 
 
 def _pinned_variables(job: Job) -> dict[str, str]:
@@ -270,9 +317,18 @@ def _pinned_variables(job: Job) -> dict[str, str]:
         pinned["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.facts.context)
     if job.wire and job.max_output:
         pinned["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(job.max_output)
+    return pinned | proxy_exceptions(job.env, *map(_variables_in, _settings_in_force(job)))
+
+
+def _settings_in_force(job: Job) -> list[Path]:
     project = (job.folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
-    files = (_config_folder(job.env) / "settings.json", *project)
-    return pinned | proxy_exceptions(job.env, *map(_variables_in, files))
+    return [_config_folder(job.env) / "settings.json", *project]
+
+
+def _denied_by_settings(job: Job) -> list[str]:
+    """What it would ask about is denied too, in a run that cannot ask."""
+    tables = (tables_in(json_file(path)).get("permissions", {}) for path in _settings_in_force(job))
+    return [rule for table in tables for kind in ("deny", "ask") for rule in table.get(kind) or ()]
 
 
 def _variables_in(settings: Path) -> dict[str, str]:

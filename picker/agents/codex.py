@@ -3,28 +3,42 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import sub
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_object, overriding_argument, usage_events
+from picker.agents.agent import (
+    Agent,
+    Ask,
+    folder_from,
+    json_file,
+    json_object,
+    newest_first,
+    overriding_argument,
+    tables_in,
+    usage_events,
+)
 from picker.agents.job import (
     PROVIDER_ID,
     SERVER_NAME,
     SERVER_TOOLS,
     TOKEN_VARIABLE,
     TOOL_SECONDS,
+    Delivery,
     Invocation,
     Job,
     Report,
 )
+from picker.agents.relays import Relay, is_relay, paired_variables
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.events import Event, Thinking, ToolCall, Usage
 
+_SUBSCRIPTION = "ChatGPT subscription"
+_SANDBOXES = {"read": "read-only", "edit": "workspace-write", "full": "danger-full-access"}
 _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
 _CHOICE_SETTING = rf"""(?:-c=?|--config=)?\s*["']?({_CHOICE_NAMES})["']?\s*[=.]"""
 _OTHER_MODELS = (
@@ -67,17 +81,25 @@ class Codex(Agent):
     token_variables = ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
     vendor = "https://api.openai.com/v1"
     budget_status = 400  # it retries a 402 five times
+    needs_prompt_argument = True
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
-        settings = _user_settings(env)
-        declared = _declared_providers(settings)
-        paired = (row.get("base_url") for row in declared if row.get("env_key") == "OPENAI_API_KEY")
-        return {"OPENAI_BASE_URL": settings.get("openai_base_url") or next(paired, None)}
+        return paired_variables(_relays(env))
 
     def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        declared = _declared_providers(_user_settings(env))
-        return {*self.token_variables, *(str(row["env_key"]) for row in declared if "env_key" in row)}
+        return {*self.token_variables, *(relay.variable for relay in _relays(env) if relay.variable)}
+
+    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
+        return [_config_folder(env) / "config.toml"]
+
+    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
+        relays = [*_relays(env), Relay(env.get("OPENAI_BASE_URL", ""), "OPENAI_API_KEY")]
+        keys = [r.key or env.get(r.variable or "") for r in relays if is_relay(r.address, "openai")]
+        is_beside = is_relay(
+            _signed_in_address(_user_settings(env)), "openai"
+        )  # also if it is in the keyring
+        return login.label != _SUBSCRIPTION and (is_beside or _stored_key(env) in {*keys} - {None})
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -98,7 +120,7 @@ class Codex(Agent):
             for row in json.loads(ask("debug", "models").stdout)["models"]
             if row["visibility"] == "list"
         }
-        label = "ChatGPT subscription" if "ChatGPT" in status.stderr else "key stored in Codex"
+        label = _SUBSCRIPTION if "ChatGPT" in status.stderr else "key stored in Codex"
         return [Login("codex", "openai", label, models)]
 
     def check_args(self, job: Job) -> None:
@@ -140,13 +162,14 @@ class Codex(Agent):
 
         # A shared server would run the session with another environment, and outlive a stop.
         flags = ["--json"] if job.headless else ["--no-daemon"]
-        if job.is_trusted_task:
-            settings["sandbox_mode"] = "read-only" if job.read_only else "workspace-write"
+        if job.access:
+            settings["sandbox_mode"] = _SANDBOXES[job.access]
             flags += ["--skip-git-repo-check"]
-        if job.read_only:
-            # Hooks, MCP servers and commands that a rule allows all run outside the sandbox.
+        if job.is_confined:
+            # Hooks, MCP servers and commands that a rule or a reviewer allows all run outside the sandbox.
+            settings["approval_policy"] = "never"
             flags += ["--ignore-user-config", "--ignore-rules", "--disable=hooks"]
-            notes.append("Read-only: Codex's sandbox is on, and your config, rules and hooks are not loaded.")
+            notes.append("Its shell runs in its sandbox, and your Codex config and rules are not loaded.")
         if job.model:
             flags += [f"--model={job.model}"]
         command = ["exec"] * job.headless + (["resume", job.native_id] if job.native_id else [])
@@ -154,15 +177,18 @@ class Codex(Agent):
 
     def prepare(self, job: Job, ask: Ask) -> list[str]:
         if job.headless:
-            return ["-"]
+            return []
         # A model with a successor opens a dialog whose default is to switch, unless it is marked as seen.
         for row in json_object(ask("debug", "models").stdout).get("models", ()):
             if row["slug"] == job.model and row.get("upgrade"):
                 return _overrides({"notice.model_migrations": {job.model: row["upgrade"]["model"]}})
         return []
 
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        return ["--", prompt]
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        if job.headless:
+            return Delivery(prompt, ["-"])
+        # It would run the rest as a shell command.
+        return Delivery(arguments=["--", f" {prompt}" if prompt.startswith("!") else prompt])
 
     def new_report(self, job: Job) -> Report:
         if not (job.headless and job.native_id):
@@ -192,10 +218,18 @@ class Codex(Agent):
                 if report.earlier_usage is not None:
                     yield from usage_events(*map(sub, _usage(event.get("usage", {})), report.earlier_usage))
 
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
-        # It keeps its transcript open, which tells it from other sessions in the same folder.
-        # Ids sort by time, so a sub-agent's comes later.
-        return min((found[1] for path in open_files if (found := re.search(_ROLLOUT, path))), default=None)
+    def find_native_id(self, job: Job, pid: int) -> str | None:
+        from picker.system.processes import open_files
+
+        # It keeps its transcripts open, which tells them from those of other sessions in the same folder.
+        ids = {Path(path): found[1] for path in open_files(pid) if (found := re.search(_ROLLOUT, path))}
+        return next((ids[path] for path in newest_first(ids) if not _is_sub_agents(path)), None)
+
+
+def _is_sub_agents(transcript: Path) -> bool:
+    with transcript.open("rb") as lines:
+        # A person's session has a plain word there.
+        return not isinstance(json_object(lines.readline()).get("payload", {}).get("source"), str)
 
 
 def _usage(total: Mapping[str, int]) -> Usage:
@@ -240,9 +274,26 @@ def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
         return {}
 
 
-def _declared_providers(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    table = settings.get("model_providers")
-    return [row for row in table.values() if isinstance(row, dict)] if isinstance(table, dict) else []
+def _signed_in_address(settings: Mapping[str, Any]) -> str:
+    """Where its config sends the key that it has stored."""
+    in_use = tables_in(settings.get("model_providers")).get(str(settings.get("model_provider")), {})
+    own = in_use.get("requires_openai_auth") and in_use.get("base_url")
+    return str(own or settings.get("openai_base_url", ""))
+
+
+def _relays(env: Mapping[str, str]) -> list[Relay]:
+    settings, stored = _user_settings(env), _stored_key(env)
+    declared = tables_in(settings.get("model_providers")).values()
+    relays = [
+        Relay(str(row.get("base_url", "")), str(row["env_key"])) for row in declared if "env_key" in row
+    ]
+    if stored or "openai_base_url" in settings:
+        relays.insert(0, Relay(_signed_in_address(settings), "OPENAI_API_KEY", stored))
+    return relays
+
+
+def _stored_key(env: Mapping[str, str]) -> str | None:
+    return json_file(_config_folder(env) / "auth.json").get("OPENAI_API_KEY")
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

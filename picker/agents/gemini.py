@@ -6,7 +6,7 @@ gets a home of its own, with a copy of the user's settings and links to the rest
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,22 @@ from picker.agents.agent import (
     Ask,
     folder_from,
     json_file,
-    json_object,
+    jsonc_file,
     merged,
+    names_a_command,
+    newest_first,
+    tables_in,
+    text_file,
     usage_events,
-    without_slash_command,
 )
+from picker.agents.gemini_prompt import terminal_delivery
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
     SERVER_TOOLS,
     TOKEN_VARIABLE,
     TOOL_SECONDS,
+    Delivery,
     Invocation,
     Job,
     Report,
@@ -64,6 +69,7 @@ _SWAPPED = (
 )
 _SUB_AGENTS = ("cli_help", "codebase_investigator", "generalist", "browser_agent")
 _READING_TOOLS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
+_EDITING_TOOLS = ("write_file", "replace")
 
 
 def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
@@ -89,7 +95,15 @@ class Gemini(Agent):
         "--output-format",
         "-o",
     )
-    access_flags = ("--admin-policy", "--allowed-mcp-server-names", "--extensions", "-e", "--worktree", "-w")
+    access_flags = (
+        "--admin-policy",
+        "--allowed-mcp-server-names",
+        "--extensions",
+        "-e",
+        "--include-directories",
+        "--worktree",
+        "-w",
+    )
     token_variables = ("GOOGLE_CLOUD_ACCESS_TOKEN", "GEMINI_CLI_CUSTOM_HEADERS")
     vendor = "https://generativelanguage.googleapis.com"
     pairs_keys = True
@@ -100,6 +114,9 @@ class Gemini(Agent):
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "oauth_creds.json", _config_folder(env) / "google_accounts.json"]
+
+    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
+        return [_config_folder(env) / "settings.json"]
 
     def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
         # It has no status command. With the token in the keychain, only the account's name is in a file.
@@ -113,7 +130,8 @@ class Gemini(Agent):
                 tools=True,
             )
             for row in json.loads(ask("--list-models", "--output-format=json").stdout)
-            if not row["id"].startswith("auto")  # a router, which picks another model for each turn
+            # "auto" picks another model for each turn, and only on a key can an id be hidden from the swap.
+            if not row["id"].startswith("auto") and row["id"] not in _SWAPPED
         }
         return [Login("gemini", "google", "Google account", models)]
 
@@ -128,7 +146,7 @@ class Gemini(Agent):
         if job.wire:
             env |= {"GEMINI_API_KEY": job.bridge.token, "GOOGLE_GEMINI_BASE_URL": job.bridge.origin}
         kept: dict[str, str] = {}
-        settings = _settings(job, _by_reference(_read_settings(users / "settings.json"), kept))
+        settings = _settings(job, _by_reference(jsonc_file(users / "settings.json"), kept))
         files = {".gemini/settings.json": json.dumps(settings)}
         notes = [
             "Gemini CLI keeps its cheaper Google models for summaries and other background work."
@@ -139,23 +157,23 @@ class Gemini(Agent):
         ]
         if job.is_translated:
             notes.append("Google's web search is off, and it fetches web pages itself.")
-        if not job.wire and job.model in _SWAPPED:
-            notes.append(f"On a Google account, Gemini CLI may run the successor of {job.model} instead.")
 
         arguments = list(job.args)
         if job.system_prompt:
-            files[".gemini/GEMINI.md"] = f"{_text(users / 'GEMINI.md')}\n\n{job.system_prompt}\n"
+            files[".gemini/GEMINI.md"] = f"{text_file(users / 'GEMINI.md')}\n\n{job.system_prompt}\n"
+        if policy := _policy(job):
+            files["policy.toml"] = policy
+            arguments += [f"--admin-policy={job.own_folder / 'policy.toml'}"]
         if job.headless:
-            files["policy.toml"] = _policy(job)
-            tier = "--admin-policy" if job.read_only else "--policy"
-            arguments += [f"{tier}={job.own_folder / 'policy.toml'}", "--output-format=stream-json"]
-        if job.is_trusted_task:
+            arguments += ["--output-format=stream-json"]
+        if job.access:
             env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-        if job.read_only:
+        if job.is_confined:
+            # It ignores the first where the system has policies. This one replaces the user's.
+            arguments += [f"--policy={job.own_folder / 'policy.toml'}"]
             arguments += [f"--allowed-mcp-server-names={SERVER_NAME}", "--extensions=none"]
-            notes.append("Read-only: only reading tools, and your hooks, extensions and MCP servers are off.")
-        elif job.is_trusted_task:
-            arguments += ["--approval-mode=auto_edit"]
+        if job.access in ("edit", "full"):
+            arguments += ["--approval-mode=yolo" if job.access == "full" else "--approval-mode=auto_edit"]
         if job.model:
             arguments += [f"--model={_spelling(job)}"]
         arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
@@ -171,8 +189,10 @@ class Gemini(Agent):
                 link.symlink_to(entry.resolve(strict=True), entry.is_dir())
         return []
 
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        return [f"--prompt-interactive={without_slash_command(prompt)}"]
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        if job.headless:
+            return Delivery(f" {prompt}" if names_a_command(prompt) else prompt)
+        return terminal_delivery(prompt, job.own_folder, job.env.get("NODE_OPTIONS", ""))
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
@@ -190,9 +210,17 @@ class Gemini(Agent):
             written = max(used["output_tokens"], used["total_tokens"] - used["input_tokens"])
             yield from usage_events(used["input_tokens"], used["cached"], written)
 
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
-        chats = job.own_folder.glob(f".gemini/tmp/*/chats/session-*-{job.new_id[:8]}.json*")
-        return job.new_id if any(re.search(r'"type": ?"gemini"', _text(chat)) for chat in chats) else None
+    def find_native_id(self, job: Job, pid: int) -> str | None:
+        # `/clear` starts another transcript beside the first.
+        chats = newest_first(job.own_folder.glob(".gemini/tmp/*/chats/session-*.json*"))
+        return next(filter(None, map(_id_if_answered, chats)), None)
+
+
+def _id_if_answered(transcript: Path) -> str | None:
+    with transcript.open(encoding="utf-8", errors="replace") as lines:
+        ids = (found[1] for line in lines if (found := re.search(r'"sessionId": ?"([^"]+)"', line)))
+        session = next(ids, None)
+        return session if any(re.search(r'"type": ?"gemini"', line) for line in lines) else None
 
 
 def _auth_type(job: Job) -> str:
@@ -223,13 +251,11 @@ def _settings(job: Job, users: dict[str, Any]) -> dict[str, Any]:
         pinned = {name: {"modelConfig": {"model": _spelling(job)}} for name in _SUB_AGENTS}
         settings["agents"] = merged(users.get("agents"), {"overrides": pinned})
     if job.is_translated:
-        # Both tools would ask Google's servers to do the work.
-        excluded = [*users.get("tools", {}).get("exclude", ()), "google_web_search"]
-        settings = merged(
-            settings, {"tools": {"exclude": excluded}, "experimental": {"directWebFetch": True}}
-        )
-    if job.read_only:
+        # Otherwise it asks Google's servers to read the page.
+        settings["experimental"] = merged(users.get("experimental"), {"directWebFetch": True})
+    if job.is_confined:
         settings["hooksConfig"] = {"enabled": False}
+        settings["context"] = merged(users.get("context"), {"includeDirectories": []})
         settings.pop("tools", None)
     return settings
 
@@ -263,9 +289,13 @@ def _model_overrides(job: Job) -> list[dict[str, Any]]:
 
 def _policy(job: Job) -> str:
     """Headless, it hides every tool that it would have to ask about."""
-    rules = [(f'mcpName = "{SERVER_NAME}"\ntoolName = {json.dumps(SERVER_TOOLS)}', "allow", 999)]
-    if job.read_only:
-        rules += [(f"toolName = {json.dumps(_READING_TOOLS)}", "allow", 999), ('toolName = "*"', "deny", 998)]
+    own = f'mcpName = "{SERVER_NAME}"\ntoolName = {json.dumps(SERVER_TOOLS)}'
+    rules = [(own, "allow", 999)] if job.headless else []
+    if job.is_translated:
+        rules += [('toolName = "google_web_search"', "deny", 999)]
+    if job.is_confined:
+        tools = _READING_TOOLS if job.read_only else (*_READING_TOOLS, *_EDITING_TOOLS)
+        rules += [(f"toolName = {json.dumps(tools)}", "allow", 999), ('toolName = "*"', "deny", 998)]
     return "".join(
         f'[[rule]]\n{tools}\ndecision = "{decision}"\npriority = {priority}\n\n'
         for tools, decision, priority in rules
@@ -277,9 +307,11 @@ def _check_project_settings(job: Job) -> None:
     path = job.folder / ".gemini/settings.json"
     if path.parent.resolve() == _config_folder(job.env).resolve():
         return
-    settings = _read_settings(path)
-    barred = ["modelConfigs", *(("hooks", "hooksConfig", "tools", "mcpServers") if job.read_only else ())]
+    settings = jsonc_file(path)
+    barred = ["modelConfigs", *(("hooks", "hooksConfig", "tools", "mcpServers") if job.is_confined else ())]
     clashes = [name for name in barred if settings.get(name)]
+    if job.is_confined and tables_in(settings).get("context", {}).get("includeDirectories"):
+        clashes.append("context.includeDirectories")
     match settings:
         case {"security": {"auth": {"selectedType": chosen}}} if chosen != _auth_type(job):
             clashes.append("security.auth.selectedType")
@@ -288,13 +320,6 @@ def _check_project_settings(job: Job) -> None:
             f"{path} sets {', '.join(clashes)}, which Gemini CLI would put before Picker's choice; "
             "remove that, or use another agent"
         )
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    strings_and_comments = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
-    return json_object(
-        re.sub(strings_and_comments, lambda found: found[1] or "", _text(path), flags=re.DOTALL)
-    )
 
 
 def _by_reference(value: Any, variables: dict[str, str], is_private: bool = False) -> Any:
@@ -318,13 +343,6 @@ def _by_reference(value: Any, variables: dict[str, str], is_private: bool = Fals
         return "${" + name + "}"
 
     return re.sub(r"\$\w+|\$\{[^}]*\}|[^$]+", move, value)
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", "replace")
-    except OSError:
-        return ""
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

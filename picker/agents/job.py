@@ -1,10 +1,11 @@
 """One run of an agent: what is asked of it, how it is started, and what it reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from picker.catalog.facts import Facts
+from picker.config.settings import TaskAccess
 from picker.events import Usage
 
 # The provider that a launch declares. An agent would merge in a provider of the user's with the same id.
@@ -49,7 +50,21 @@ class Job(NamedTuple):
     args: tuple[str, ...] = ()
     system_prompt: str | None = None
     read_only: bool = False
-    is_trusted_task: bool = False  # the person has agreed that it runs here without prompts
+    access: TaskAccess | None = None  # what the person has agreed that a task does here without prompts
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether nothing may run outside a sandbox: no hook, plugin or server, whatever its settings allow."""
+        return self.read_only or self.access == "edit"
+
+    @property
+    def access_notes(self) -> list[str]:
+        if not self.is_confined:
+            return []
+        allowed = (
+            "Read-only: it cannot change files" if self.read_only else "It can edit files in this folder"
+        )
+        return [f"{allowed}, and its hooks, plugins and other MCP servers are off."]
 
     @property
     def max_output(self) -> int | None:
@@ -65,6 +80,15 @@ class Invocation(NamedTuple):
     env: Mapping[str, str | None]  # changes to the user's; None removes a variable
     files: Mapping[str, str]  # to write under `Job.own_folder`; never the token
     notes: list[str]  # for the plan
+
+
+class Delivery(NamedTuple):
+    """How a prompt gets to the agent."""
+
+    stdin: str | None = None
+    arguments: Sequence[str] = ()
+    env: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}  # to write under `Job.own_folder`
 
 
 class Report:

@@ -1,12 +1,24 @@
 """opencode."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, json_object, merged, usage_events
+from picker.agents.agent import (
+    Agent,
+    Ask,
+    folder_from,
+    json_file,
+    json_object,
+    jsonc_file,
+    merged,
+    tables_in,
+    usage_events,
+)
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     PROVIDER_ID,
@@ -14,10 +26,12 @@ from picker.agents.job import (
     SERVER_TOOLS,
     TOKEN_VARIABLE,
     TOOL_SECONDS,
+    Delivery,
     Invocation,
     Job,
     Report,
 )
+from picker.agents.relays import Relay, is_relay, paired_variables, usual_variable
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
@@ -35,22 +49,30 @@ _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "
 # With any plugin it waits for a download of its own, which without a network takes minutes to fail.
 _NPM_IMPATIENCE = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "5000"}
 _TOKEN = f"{{env:{TOKEN_VARIABLE}}}"
-_READER = "picker-reader"
+_CONFINED = "picker-confined"
+_SIGNED_IN = "opencode login"
+_INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_PLACEHOLDER = "(the prompt from Picker)"
 _VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
-# What its terminal has no flags for: telling its session's id, a prompt on resume, and the level on a login.
+# What its terminal has no flags for: telling its session's id, a prompt that is no argument, and the level on a login.
 _PLUGIN = """\
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 
 export const Picker = async ({ client }) => {
-  const { file, resumed, model, variant, unset } = JSON.parse(process.env.PICKER_OPENCODE_RUN)
+  const { file, resumed, placeholder, model, variant, unset } = JSON.parse(process.env.PICKER_OPENCODE_RUN)
   for (const name of unset) delete process.env[name]
+  let parts = []
   if (existsSync(`${file}.prompt`)) {
-    const parts = [{ type: "text", text: readFileSync(`${file}.prompt`, "utf8") }]
+    parts = [{ type: "text", text: readFileSync(`${file}.prompt`, "utf8") }]
     rmSync(`${file}.prompt`)
     // Not awaited: the server answers only once its plugins have loaded.
-    client.session.promptAsync({ path: { id: resumed }, body: { model: model ?? undefined, parts } })
+    if (resumed) client.session.promptAsync({ path: { id: resumed }, body: { model: model ?? undefined, parts } })
   }
   return {
+    "chat.message": async (input, output) => {
+      const part = output.parts.find(({ text }) => text === placeholder)
+      if (part) Object.assign(part, parts[0])
+    },
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && !properties.info.parentID)
         writeFileSync(file, JSON.stringify({ id: properties.info.id }))
@@ -91,6 +113,35 @@ class Opencode(Agent):
     )
     access_flags = ("--agent", "--command")
     token_variables = ("OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT")
+    pairs_keys = True
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        return paired_variables(self._relays(env).values())
+
+    def key_variables(self, env: Mapping[str, str]) -> set[str]:
+        return {*self.token_variables, *(r.variable for r in self._relays(env).values() if r.variable)}
+
+    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
+        """The weakest first."""
+        folder = folder_from(env, "XDG_CONFIG_HOME", ".config") / "opencode"
+        files = [folder / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
+        return files + [Path(path) for path in [env.get("OPENCODE_CONFIG")] if path]
+
+    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
+        variable = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}.get(login.provider, "")
+        is_moved = login.label != _SIGNED_IN and is_relay(env.get(variable), login.provider)
+        return is_moved or login.provider in self._relays(env)
+
+    def _relays(self, env: Mapping[str, str]) -> dict[str, Relay]:
+        """By provider, those to which the user's config gives an address."""
+        configs = [*map(jsonc_file, self.settings_files(env)), json_object(env.get(_INLINE_CONFIG, ""))]
+        stored = tables_in(json_file(self.login_files(env)[0]))
+        relays = {}
+        for name, row in tables_in(reduce(merged, configs).get("provider")).items():
+            options = tables_in(row).get("options", {})
+            if address := options.get("baseURL") or row.get("api"):
+                relays[name] = _relay(name, str(address), options.get("apiKey"), stored.get(name))
+        return relays
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
@@ -98,13 +149,15 @@ class Opencode(Agent):
     def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
         stored = json_file(self.login_files(env)[0])
         if not stored:
+            if any(path.exists() for path in self.settings_files(env)):
+                _answer(ask, "debug", "config", "--pure")  # `--version` does not read them
             return []
         rows = _model_rows(_answer(ask, "models", "--verbose"))
         logins = [
             Login(
                 "opencode",
                 provider,
-                "opencode login" if credential.get("type") == "oauth" else "key stored in opencode",
+                _SIGNED_IN if credential.get("type") == "oauth" else "key stored in opencode",
                 {row["id"]: _facts(row) for row in rows if row["providerID"] == provider},
             )
             for provider, credential in stored.items()
@@ -132,14 +185,21 @@ class Opencode(Agent):
             files["instructions.md"] = job.system_prompt
             config["instructions"] = [str(job.own_folder / "instructions.md")]
         own_tools = {f"{SERVER_NAME}_{tool}": "allow" for tool in SERVER_TOOLS}
-        if job.read_only:
-            reading = dict.fromkeys(("read", "grep", "glob", "list"), "allow")
-            config["agent"][_READER] = {"mode": "primary", "permission": {"*": "deny"} | reading | own_tools}
-            arguments += [f"--agent={_READER}", "--pure"]
-            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # which can name programs to run
-            notes.append("Read-only: only reading tools, and plugins and the project's config are off.")
+        if job.is_confined:
+            allowed: dict[str, Any] = dict.fromkeys(("read", "grep", "glob", "list"), "allow") | own_tools
+            if not job.read_only:
+                allowed["edit"] = {"*": "allow"} | dict.fromkeys(_ways_out(job.folder), "deny")
+            config["agent"][_CONFINED] = {"mode": "primary", "permission": {"*": "deny"} | allowed}
+            arguments += [f"--agent={_CONFINED}", "--pure"]
+            # All of these run programs.
+            config |= {"formatter": False, "lsp": False}
+            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+            users_servers = (tables_in(jsonc_file(path).get("mcp")) for path in self.settings_files(job.env))
+            config["mcp"] = {name: {"enabled": False} for servers in users_servers for name in servers}
+            config["instructions"] = [*config.get("instructions", ()), str(job.folder / "AGENTS.md")]
         elif job.headless:
-            config["permission"] = own_tools | ({"edit": "allow"} if job.is_trusted_task else {})
+            granted = ("edit", "bash", "external_directory") if job.access else ()
+            config["permission"] = own_tools | dict.fromkeys(granted, "allow")
         if job.native_id:
             arguments += [f"--session={job.native_id}"]
         if not job.headless:
@@ -151,6 +211,7 @@ class Opencode(Agent):
             run = {
                 "file": str(job.own_folder / job.new_id),
                 "resumed": job.native_id,
+                "placeholder": _PLACEHOLDER,
                 "variant": variant,
                 "unset": list(impatience),
             }
@@ -168,9 +229,11 @@ class Opencode(Agent):
             "enabled": True,
             "timeout": TOOL_SECONDS * 1000,
         }
-        config["mcp"] = {SERVER_NAME: server}
-        users = json_object(job.env.get("OPENCODE_CONFIG_CONTENT", ""))
-        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(merged(users, config))
+        config["mcp"] = config.get("mcp", {}) | {SERVER_NAME: server}
+        users = json_object(job.env.get(_INLINE_CONFIG, ""))
+        # Those of the other providers can hold their keys.
+        users["provider"] = {n: row for n, row in tables_in(users.get("provider")).items() if n == provider}
+        env[_INLINE_CONFIG] = json.dumps(merged(users, config))
         return Invocation(arguments, env, files, notes)
 
     def prepare(self, job: Job, ask: Ask) -> list[str]:
@@ -188,11 +251,12 @@ class Opencode(Agent):
                 )
         return []
 
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        if not job.native_id:
-            return [f"--prompt={prompt}"]
-        (job.own_folder / f"{job.new_id}.prompt").write_bytes(prompt.encode())
-        return []
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        if job.headless:
+            return Delivery(prompt)
+        # On resume it ignores the flag.
+        arguments = [] if job.native_id else [f"--prompt={_PLACEHOLDER}"]
+        return Delivery(arguments=arguments, files={f"{job.new_id}.prompt": prompt})
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         report.native_id = report.native_id or event.get("sessionID")
@@ -211,8 +275,31 @@ class Opencode(Agent):
             case {"type": "error", "error": dict(error)}:
                 report.error = error.get("data", {}).get("message") or error.get("name")
 
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
+    def find_native_id(self, job: Job, pid: int) -> str | None:
         return json_file(job.own_folder / job.new_id).get("id")
+
+
+def _relay(provider: str, address: str, own_key: object, stored: Mapping[str, Any] | None) -> Relay:
+    if named := re.fullmatch(r"\{env:(\w+)\}", str(own_key)):
+        return Relay(address, named[1])
+    key = own_key or (stored or {}).get("key")
+    # A key in a file, or a sign-in, leaves the environment's key out of it.
+    is_opaque = str(key).startswith("{") or (stored and not key)
+    return Relay(address, None if is_opaque else usual_variable(provider), str(key) if key else None)
+
+
+def _ways_out(folder: Path) -> Iterator[str]:
+    """Patterns for git's hooks and for links that leave the folder, whose targets it does not check."""
+    paths, real = [".git"], folder.resolve()
+    for parent, folders, files in os.walk(folder):
+        links = (Path(parent, name) for name in (*folders, *files) if Path(parent, name).is_symlink())
+        paths += [
+            link.relative_to(folder).as_posix()
+            for link in links
+            if not Path(os.path.realpath(link)).is_relative_to(real)
+        ]
+    # It matches paths from the repository's root, which may lie above the folder.
+    return (f"{above}{path}{below}" for path in paths for above in ("", "*/") for below in ("", "/*"))
 
 
 def _answer(ask: Ask, *arguments: str) -> str:

@@ -2,16 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.agents.agent import Agent, Ask, folder_from, json_file, thinking_events, usage_events
-from picker.agents.job import PROVIDER_ID, Invocation, Job, Report
+from picker.agents.agent import (
+    Agent,
+    Ask,
+    folder_from,
+    json_file,
+    jsonc_file,
+    newest_first,
+    tables_in,
+    thinking_events,
+    usage_events,
+)
+from picker.agents.job import PROVIDER_ID, Delivery, Invocation, Job, Report
+from picker.agents.relays import Relay, paired_variables, usual_variable
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
-from picker.errors import PickerError
 from picker.events import Event, ToolCall
 
 # provider, model, context, longest answer, thinks, sees images
@@ -43,6 +53,39 @@ export default (pi) => {
     }
   })
 }
+"""
+# A command, because that runs once its terminal is ready. What an extension sends is never taken for one.
+_PROMPT_EXTENSION = """\
+import { readFileSync, rmSync } from "node:fs"
+
+export default (pi) =>
+  pi.registerCommand("picker-prompt", {
+    description: "Send the prompt that this session was started with",
+    handler: async () => {
+      pi.sendUserMessage(readFileSync(process.env.PICKER_PI_PROMPT, "utf8"))
+      rmSync(process.env.PICKER_PI_PROMPT)
+    },
+  })
+"""
+# pi never asks, and its editing tools write anywhere.
+_FOLDER_EXTENSION = """\
+import { lstatSync, realpathSync } from "node:fs"
+import { homedir } from "node:os"
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
+
+// Throws for a link that leads nowhere, which also blocks the call.
+const real = (path) =>
+  lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : join(real(dirname(path)), basename(path))
+
+export default (pi) =>
+  pi.on("tool_call", ({ toolName, input }, { cwd }) => {
+    if (toolName !== "edit" && toolName !== "write") return
+    const spelled = input.path.replace(/^@/, "").replace(/^~(?=$|[/])/, homedir())
+    input.path = real(resolve(cwd, spelled.replace(/[^\\S ]/g, " ")))
+    const inside = relative(real(cwd), input.path)
+    if (isAbsolute(inside) || inside.split(sep).some((part) => ["..", ".git"].includes(part.toLowerCase())))
+      return { block: true, reason: `This task may edit only the files in ${cwd}, and not .git.` }
+  })
 """
 
 
@@ -78,6 +121,16 @@ class Pi(Agent):
     )
     access_flags = ("--tools", "-t", "--extension", "-e")
     token_variables = ("ANTHROPIC_OAUTH_TOKEN", "COPILOT_GITHUB_TOKEN")
+    pairs_keys = True
+
+    def read_variables(self, env: Mapping[str, str]) -> Any:
+        return paired_variables(_relays(env).values())
+
+    def key_variables(self, env: Mapping[str, str]) -> set[str]:
+        return {*self.token_variables, *(relay.variable for relay in _relays(env).values() if relay.variable)}
+
+    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
+        return login.provider in _relays(env)
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
@@ -117,8 +170,6 @@ class Pi(Agent):
             env["PICKER_PI_ROUTE"] = json.dumps({"id": PROVIDER_ID, "provider": _provider(job, job.wire)})
             env["ANTHROPIC_AUTH_TOKEN"] = None  # which it would send in place of the token
             arguments += ["--extension", str(job.own_folder / "route.mjs")]
-        else:
-            _check_login_address(job)
         provider = PROVIDER_ID if job.wire else job.provider
         # `--model` is matched loosely unless it is whole, and `--provider` alone is ignored.
         arguments += ["--provider", provider]
@@ -130,15 +181,27 @@ class Pi(Agent):
             arguments += ["--append-system-prompt", str(job.own_folder / "instructions.md")]
         if job.read_only:
             arguments += ["--tools", "read,grep,find,ls", "--no-extensions"]
-            notes.append("Read-only: only reading tools, and your extensions are off.")
+        elif job.is_confined:
+            files["folder.mjs"] = _FOLDER_EXTENSION
+            arguments += ["--tools", "read,grep,find,ls,edit,write", "--no-extensions"]
+            arguments += ["--extension", str(job.own_folder / "folder.mjs")]
         if job.headless:
             arguments += ["--mode", "json", "--print"]
         return Invocation(
-            [*arguments, "--session", job.native_id or str(_transcript(job))], env, files, notes
+            [*arguments, "--session", job.native_id or str(job.own_folder / "session.jsonl")],
+            env,
+            files,
+            notes,
         )
 
-    def prompt_arguments(self, job: Job, prompt: str) -> list[str]:
-        return [prompt]
+    def deliver(self, job: Job, prompt: str) -> Delivery:
+        if job.headless:
+            return Delivery(prompt)
+        return Delivery(
+            arguments=["--extension", str(job.own_folder / "prompt.mjs"), "/picker-prompt"],
+            env={"PICKER_PI_PROMPT": str(job.own_folder / "prompt")},
+            files={"prompt.mjs": _PROMPT_EXTENSION, "prompt": prompt},
+        )
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
@@ -154,8 +217,9 @@ class Pi(Agent):
                     read = used["input"] + used["cacheRead"] + used["cacheWrite"]
                     yield from usage_events(read, used["cacheRead"], used["output"])
 
-    def find_native_id(self, job: Job, open_files: Iterable[str]) -> str | None:
-        return str(_transcript(job)) if _transcript(job).exists() else None
+    def find_native_id(self, job: Job, pid: int) -> str | None:
+        # `/new` starts another file beside the first.
+        return next(map(str, newest_first(job.own_folder.glob("*.jsonl"))), None)
 
 
 def _provider(job: Job, wire: str) -> dict[str, Any]:
@@ -185,17 +249,18 @@ def _provider(job: Job, wire: str) -> dict[str, Any]:
     }
 
 
-def _check_login_address(job: Job) -> None:
-    path = _config_folder(job.env) / "models.json"
-    if json_file(path).get("providers", {}).get(job.provider, {}).get("baseUrl"):
-        raise PickerError(
-            f"{path} sends {job.provider} to another address, which would get pi's login; "
-            "remove that, or add the provider to Picker"
-        )
-
-
-def _transcript(job: Job) -> Path:
-    return job.own_folder / "session.jsonl"
+def _relays(env: Mapping[str, str]) -> dict[str, Relay]:
+    """By provider, those to which `models.json` gives an address."""
+    stored = tables_in(json_file(_config_folder(env) / "auth.json"))
+    relays = {}
+    for name, row in tables_in(jsonc_file(_config_folder(env) / "models.json").get("providers")).items():
+        if address := str(row.get("baseUrl") or ""):
+            key = str(stored[name].get("key", "!") if name in stored else row.get("apiKey", ""))
+            if named := re.fullmatch(r"\$?\{?([A-Z][A-Z_\d]*)\}?", key):
+                relays[name] = Relay(address, named[1])
+            else:  # a command or a sign-in leaves the environment's key out of it
+                relays[name] = Relay(address, None if key.startswith("!") else usual_variable(name), key)
+    return relays
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:

@@ -8,7 +8,7 @@ from typing import IO
 
 from picker.agents.agent import Agent, Ask, Output
 from picker.catalog.abilities import Login
-from picker.errors import ProbeError
+from picker.errors import BrokenAgentError, ProbeError
 from picker.system.processes import end_processes, family_of
 from picker.system.programs import NO_WINDOW, command_for
 from picker.system.shell import child_environment
@@ -24,10 +24,10 @@ def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, 
     keyless = {name: value for name, value in env.items() if not _CREDENTIAL.search(name)}
     # An empty folder, because agents load settings and plugins from the one they start in.
     with tempfile.TemporaryDirectory(prefix="picker-", ignore_cleanup_errors=True) as folder:
-        ask = asker(label, path, child_environment(keyless), folder)
+        ask = asker(agent, path, child_environment(keyless), folder)
         output = ask("--version")
         if output.status != 0:
-            raise ProbeError(f"{label} does not start: `{path} --version` exited with {output.status}")
+            raise BrokenAgentError(f"`{path} --version` exits with status {output.status}")
         version = re.search(r"\d+\.\d+[\w.+-]*", output.stdout or output.stderr)
         try:
             return version and version[0], tuple(agent.logins(ask, keyless))
@@ -38,14 +38,15 @@ def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, 
             ) from error
 
 
-def asker(label: str, path: str, env: Mapping[str, str], folder: str) -> Ask:
+def asker(agent: Agent, path: str, env: Mapping[str, str], folder: str) -> Ask:
     def ask(*arguments: str, stdin: str = "", **variables: str) -> Output:
         try:
-            return _run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)
+            output = _run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)
         except subprocess.TimeoutExpired as error:
-            raise ProbeError(f"{label} did not answer within {ANSWER_SECONDS} s") from error
+            raise ProbeError(f"{agent.abilities.label} did not answer within {ANSWER_SECONDS} s") from error
         except OSError as error:
-            raise ProbeError(f"{label} does not start: {error.strerror}") from error
+            raise BrokenAgentError(f"{path} cannot be run: {error.strerror}") from error
+        return agent.check_settings(output, env)
 
     return ask
 

@@ -59,6 +59,8 @@ class _Gate:
         check_folder_name(self._project.folder)
         if request.worktree:
             check_repository(self._project.folder, self._context.env)
+        if self._lists.retry_if_broken(self._ruling.agent):
+            self._ruling = self._rule()
         self._learn_logins()
         if self._ruling.model and not self._ruling.keeps_route:
             self._learn_names()

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-from picker.agents.agent import Agent, as_text
-from picker.agents.job import TOKEN_VARIABLE, BridgeAddress, Invocation, Job, Report
+from picker.agents.agent import Agent
+from picker.agents.job import TOKEN_VARIABLE, BridgeAddress, Delivery, Invocation, Job, Report
 from picker.agents.probe import asker
 from picker.agents.proxies import proxy_exceptions
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import WIRE_LABELS
 from picker.config.paths import Paths
-from picker.errors import PickerError
+from picker.errors import BrokenAgentError, PickerError
 from picker.gate.plan import Plan
 from picker.providers.presets import PRESETS
 from picker.state.context import Context
@@ -23,7 +23,7 @@ from picker.system.shell import child_environment
 
 TASK_VARIABLE = "PICKER_TASK_ID"
 LOCATION_VARIABLES = ("PICKER_HOME", "PICKER_POLICY_FILE")
-# In a terminal the prompt is an argument. Linux takes 128 KiB in one, Windows 32,767 characters in all.
+# For a prompt that is an argument. Linux takes 128 KiB in one, Windows 32,767 characters in all.
 PROMPT_BYTES = 24_000 if sys.platform == "win32" else 120_000
 _SHOWN_BRIDGE = BridgeAddress("http://127.0.0.1:PORT", "TOKEN")
 
@@ -42,6 +42,7 @@ class PreparedCommand(NamedTuple):
     job: Job
     command: list[str]
     env: dict[str, str]
+    stdin: str | None  # the prompt, for an agent that reads it there
     report: Report  # for the agent's `read_event`
 
 
@@ -50,7 +51,11 @@ def describe(context: Context, plan: Plan) -> Description:
     job = _job(context, plan, "SESSION", None, "UUID", _SHOWN_BRIDGE)
     agent = AGENTS[plan.agent]
     invocation = _invocation(agent, job)
-    notes = invocation.notes
+    notes = [*invocation.notes, *job.access_notes]
+    if agent.needs_prompt_argument and not plan.headless:
+        notes.append(
+            "It takes a first prompt only as an argument, which other users of this computer can see."
+        )
     if plan.wire and plan.agent_wire and plan.is_translated:
         notes = [f"Translated from {WIRE_LABELS[plan.agent_wire]} to {WIRE_LABELS[plan.wire]}.", *notes]
     # Even `pass_env` does not keep a variable by which the agent would leave the plan.
@@ -68,9 +73,10 @@ def check_prompt(plan: Plan, prompt: str | None) -> None:
         raise PickerError("the prompt is not valid Unicode") from error
     if prompt and "\0" in prompt:
         raise PickerError("the prompt holds a NUL character")
-    if not plan.headless and size > PROMPT_BYTES:
+    agent = AGENTS[plan.agent]
+    if agent.needs_prompt_argument and not plan.headless and size > PROMPT_BYTES:
         raise PickerError(
-            f"the prompt is {size:,} bytes, and an agent in a terminal takes {PROMPT_BYTES:,}; "
+            f"the prompt is {size:,} bytes, and {agent.abilities.label} in a terminal takes {PROMPT_BYTES:,}; "
             "run it headless, or put the text in a file and name that"
         )
 
@@ -92,23 +98,24 @@ def prepare_launch(
 
     job = _job(context, plan, session_id, session.native_id, str(uuid4()), bridge)
     invocation = _invocation(agent, job)
+    delivery = agent.deliver(job, prompt) if prompt else Delivery()
     # Some agents take their folder from PWD.
     own = {TASK_VARIABLE: session_id, TOKEN_VARIABLE: bridge.token, "PWD": plan.folder}
     changed = {**job.env, **invocation.env, **own}
     env = {name: value for name, value in changed.items() if value is not None}
     try:
         job.own_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        for name, text in invocation.files.items():
+        for name, text in {**invocation.files, **delivery.files}.items():
             # It may be a link to a file of the user's, from an earlier run.
             (job.own_folder / name).unlink(missing_ok=True)
             write_atomically(job.own_folder / name, text.encode())
         command = [*command_for(path, env), *invocation.arguments]
-        command += agent.prepare(job, asker(label, path, env, plan.folder))
-        if prompt and not headless:
-            command += agent.prompt_arguments(job, as_text(prompt))
-    except OSError as error:
+        command += [*agent.prepare(job, asker(agent, path, env, plan.folder)), *delivery.arguments]
+    except (OSError, BrokenAgentError) as error:
         raise PickerError(f"{label} could not be set up: {error}") from error
-    return PreparedCommand(agent, job, command, env, agent.new_report(job))
+    return PreparedCommand(
+        agent, job, command, {**env, **delivery.env}, delivery.stdin, agent.new_report(job)
+    )
 
 
 def onward_environment(context: Context) -> dict[str, str]:
@@ -151,6 +158,8 @@ def _job(
     context: Context, plan: Plan, session_id: str, native_id: str | None, new_id: str, bridge: BridgeAddress
 ) -> Job:
     vendor, is_login = AGENTS[plan.agent].vendor, plan.payer == "login"
+    is_read_only = plan.read_only or plan.task_access == "read"
+    access = plan.task_access and ("read" if is_read_only else plan.task_access)
     return Job(
         provider=plan.provider,
         model=plan.wire_model,
@@ -168,6 +177,6 @@ def _job(
         headless=plan.headless,
         args=plan.args,
         system_prompt=plan.system_prompt,
-        read_only=plan.read_only or plan.task_access == "read",
-        is_trusted_task=plan.headless and plan.task_access is not None,
+        read_only=is_read_only,
+        access=access if plan.headless else None,
     )

@@ -41,9 +41,19 @@ class FreshLists:
         if stale := [
             name for name, status in statuses.items() if not status.is_fresh and agent in (None, name)
         ]:
-            detect_agents(self._context.paths, self._context.env, stale)
-            self._deadline = time.monotonic() + TOTAL_SECONDS
-            self.snapshot = self._context.snapshot()
+            self._detect(stale)
+
+    def retry_if_broken(self, agent: str) -> bool:
+        """It may have been mended in a way that shows in none of its files."""
+        is_broken = agent in self.snapshot.agents and self.snapshot.agents[agent].breakage is not None
+        if is_broken:
+            self._detect([agent])
+        return is_broken
+
+    def _detect(self, agents: list[str]) -> None:
+        detect_agents(self._context.paths, self._context.env, agents, force=True)
+        self._deadline = time.monotonic() + TOTAL_SECONDS
+        self.snapshot = self._context.snapshot()
 
     def due(self) -> list[str]:
         return [

@@ -15,6 +15,8 @@ from picker.state.explanations import Explanation
 from picker.state.projects import Project
 from picker.state.snapshot import Snapshot
 
+_OF_AGENT = {"agent_not_installed": "not installed", "agent_cannot_start": "does not start"}
+
 
 class Preview(NamedTuple):
     agent: str
@@ -39,7 +41,7 @@ def preview(snapshot: Snapshot, project: Project, request: Request, resumed: Pla
     try:
         return shown._replace(plan=ruling.plan(), levels=ruling.levels)
     except Refusal as refusal:
-        of_agent = "not installed" if refusal.code == "agent_not_installed" else ""
+        of_agent = _OF_AGENT.get(refusal.code, "")
         # What stops the agent comes first at the gate, and mending the model's route would not lift it.
         of_model = None if of_agent or refusal.code == "read_only_needs_claude" else ruling.obstacle
         return shown._replace(

@@ -218,6 +218,9 @@ class Ruling:
                 remedy=f"install it with `{abilities.install_hint}`",
                 cures=["retry"],
             )
+        if (status := self.snapshot.agents.get(self.agent)) and status.breakage:
+            why = f"{ALL_ABILITIES[self.agent].label} does not start: {status.breakage}"
+            raise Refusal("agent_cannot_start", why, remedy=status.remedy, cures=["retry"])
 
     def _model_plan(self) -> Plan:
         self.check_route()

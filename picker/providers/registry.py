@@ -167,7 +167,9 @@ def _pairings(env: Mapping[str, str], agents: Mapping[str, AgentSettings]) -> It
             ]
             in_environment = [source for name in names if (source := _variable(name, env))]
             key = next(iter(beside + in_environment), None)
-            variables_beside = [] if beside else [source.place[0] for source in in_environment]
+            # Nor does a copy of that key in the environment go anywhere else.
+            copies = [s for s in in_environment if s.fingerprint in {own.fingerprint for own in beside}]
+            variables_beside = [source.place[0] for source in (copies if beside else in_environment)]
             yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside, speaks_responses)
 
 

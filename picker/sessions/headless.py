@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from picker.agents.agent import Agent, as_text, json_object
+from picker.agents.agent import Agent, json_object
 from picker.agents.job import Report
 from picker.bridge.server import Bridge, open_bridge
 from picker.errors import AgentError
@@ -57,12 +57,11 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
 
     pipe = subprocess.PIPE
     async with agent_process(
-        run, command, emit, pipe, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=NO_WINDOW
+        run, command, emit, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=NO_WINDOW
     ) as agent:
         emit(Activity("working"))
         process = agent.process
         pipes = [
-            asyncio.ensure_future(in_thread(_send, process.stdin, as_text(run.prompt or ""))),
             asyncio.ensure_future(in_thread(_read_events, process.stdout, command.agent, report, pass_on)),
             asyncio.ensure_future(in_thread(_read_lines, process.stderr, complaints)),
         ]
@@ -81,11 +80,6 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
     ending = f"it exited with status {status}" if status else "it ended without an answer"
     cause = bridge.redact(report.error or f"{ending}\n{stderr}".strip())
     raise AgentError(f"{command.agent.abilities.label} failed: {_shortened(cause)}", status)
-
-
-def _send(stdin: IO[bytes], prompt: str) -> None:
-    with suppress(OSError), stdin:  # an agent that fails early does not read it
-        stdin.write(prompt.encode())
 
 
 def _read_events(stdout: IO[bytes], agent: Agent, report: Report, emit: OnEvent) -> None:

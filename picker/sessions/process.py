@@ -2,9 +2,10 @@
 
 import asyncio
 import subprocess
+import tempfile
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import IO, Any
 
 from picker.errors import PickerError
@@ -13,7 +14,6 @@ from picker.gate.command import PreparedCommand
 from picker.sessions.runner import Run
 from picker.sessions.stop import GRACE_SECONDS, end_agent, record_process
 from picker.sessions.watchdog import watched
-from picker.system.processes import open_files
 from picker.system.threads import in_thread
 
 _LOOK_SECONDS = 1
@@ -50,18 +50,22 @@ class AgentProcess:
 
     async def wait(self, seconds: float) -> int | None:
         status = await self._started.wait(seconds)
-        if not self._native_id and (status is not None or time.monotonic() > self._next_look):
+        # In a terminal the person may start another conversation, which is then the one to resume.
+        may_change = not self._native_id or (status is None and not self._command.job.headless)
+        if may_change and (status is not None or time.monotonic() > self._next_look):
             self._next_look = time.monotonic() + _LOOK_SECONDS
             self.keep_native_id(await in_thread(self._find_native_id))
         return status
 
     def keep_native_id(self, native_id: str | None) -> None:
-        if native_id and not self._native_id:
+        if native_id and native_id != self._native_id:
             self._native_id = native_id
             self._run.context.store.sessions.set_native_id(self._run.session_id, native_id)
 
     def _find_native_id(self) -> str | None:
-        return self._command.agent.find_native_id(self._command.job, open_files(self.process.pid))
+        with suppress(OSError):  # it may remove a file just as that is read
+            return self._command.agent.find_native_id(self._command.job, self.process.pid)
+        return None
 
 
 @asynccontextmanager
@@ -87,10 +91,23 @@ async def session_process(
 
 @asynccontextmanager
 async def agent_process(
-    run: Run, command: PreparedCommand, emit: OnEvent, stdin: int | IO[bytes] | None, **options: Any
+    run: Run, command: PreparedCommand, emit: OnEvent, keyboard: IO[bytes] | None = None, **options: Any
 ) -> AsyncIterator[AgentProcess]:
     label = command.agent.abilities.label
-    async with session_process(
-        run, label, command.command, command.env, emit, stdin=stdin, **options
-    ) as started:
-        yield AgentProcess(run, command, started)
+    with _input(command.stdin, keyboard) as stdin:
+        async with session_process(
+            run, label, command.command, command.env, emit, stdin=stdin, **options
+        ) as started:
+            yield AgentProcess(run, command, started)
+
+
+@contextmanager
+def _input(prompt: str | None, keyboard: IO[bytes] | None) -> Iterator[IO[bytes] | None]:
+    """A file with no name, which unlike a pipe takes a prompt of any size at once."""
+    if prompt is None:
+        yield keyboard
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(prompt.encode())
+        file.seek(0)
+        yield file

@@ -124,6 +124,9 @@ def _agent_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
             yield Check(
                 "Agents", abilities.label, "note", "not installed", f"Install it: {abilities.install_hint}"
             )
+        elif status.breakage:
+            finding, cure = f"does not start: {status.breakage}", f"{status.remedy.capitalize()}."
+            yield Check("Agents", abilities.label, "problem", finding, cure)
         elif status.problem:
             yield Check(
                 "Agents", abilities.label, "problem", status.problem, f"Check that `{name} --version` runs."

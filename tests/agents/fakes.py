@@ -47,13 +47,13 @@ def new_session(home, plan, parent_id=None):
     return home.context().store.sessions.create("A test", plan.to_json(), parent_id).id
 
 
-def prepared(home, plan, native_id=None):
+def prepared(home, plan, native_id=None, prompt="Hello there"):
     """The launch of a new or resumed session, with a program that does nothing if none is installed."""
     if not (home.bin / plan.agent).exists():
         (home.bin / plan.agent).symlink_to(home.bin / "true")
     context, session_id = home.context(), new_session(home, plan)
     context.store.sessions.set_native_id(session_id, native_id)
-    return prepare_launch(context, session_id, "Hello there", BRIDGE, headless=plan.headless)
+    return prepare_launch(context, session_id, prompt, BRIDGE, headless=plan.headless)
 
 
 def store(home, path, content):

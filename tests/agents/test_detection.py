@@ -4,6 +4,7 @@ import pytest
 
 from picker.agents import detection, probe
 from picker.agents.detection import cached_agents, detect_agents
+from picker.agents.registry import AGENTS
 from picker.config.paths import Paths
 from picker.system.programs import command_for, find_executable
 from tests.agents.fakes import install, is_gone, notes, store
@@ -34,7 +35,7 @@ def codex(home):
 
 
 def test_the_cached_view_runs_nothing(home, paths, codex):
-    assert cached_agents(paths, home.env) == {"codex": ("codex", str(codex), None, (), None, False)}
+    assert cached_agents(paths, home.env) == {"codex": ("codex", str(codex), None, (), None, False, None)}
     assert notes(home) == []
 
 
@@ -74,7 +75,9 @@ def test_a_failed_probe_keeps_the_last_list(home, paths, codex, broken):
 
     status = cached_agents(paths, home.env)["codex"]
     assert status.logins == good.logins
-    assert status.problem.startswith("Codex d")
+    assert (status.problem or status.breakage).startswith(
+        ("Codex did not list", f"`{codex} --version` exits")
+    )
 
 
 def test_an_agent_that_hangs_is_ended(home, paths, monkeypatch):
@@ -137,5 +140,6 @@ def test_only_the_agents_that_are_named_are_asked(home, paths, codex):
 
 def test_a_question_reaches_the_agents_input(home):
     assert (
-        probe.asker("cat", str(home.bin / "cat"), home.env, str(home.root))(stdin="Hello").stdout == "Hello"
+        probe.asker(AGENTS["pi"], str(home.bin / "cat"), home.env, str(home.root))(stdin="Hello").stdout
+        == "Hello"
     )

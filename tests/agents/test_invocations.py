@@ -173,16 +173,6 @@ def test_a_login_is_not_outranked_by_a_key_in_the_environment(home, lab):
     assert "CODEX_API_KEY" not in prepared(home, plan_on(home, lab, "codex", **login)).env
 
 
-def test_pi_is_refused_a_login_that_its_config_sends_elsewhere(home, lab):
-    (home.user / ".pi/agent").mkdir(parents=True)
-    (home.user / ".pi/agent/models.json").write_text(
-        '{"providers": {"lab": {"baseUrl": "http://elsewhere"}}}'
-    )
-
-    with pytest.raises(PickerError, match="another address"):
-        describe(home.context(), plan_on(home, lab, "pi", payer="login"))
-
-
 @pytest.mark.parametrize(
     "settings", [{"modelConfigs": {"aliases": {}}}, {"security": {"auth": {"selectedType": "vertex-ai"}}}]
 )
@@ -237,7 +227,73 @@ def test_the_answer_is_limited_to_what_fits(home, lab, facts, limit):
 )
 def test_a_prompt_that_cannot_arrive_whole_is_refused(home, lab, prompt):
     with pytest.raises(PickerError, match="the prompt"):
-        check_prompt(plan_on(home, lab), prompt)
+        check_prompt(plan_on(home, lab, "codex"), prompt)
+
+
+@pytest.mark.parametrize("headless", [True, False])
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_prompt_is_an_argument_only_where_the_plan_says_so(home, lab, agent, headless):
+    plan, prompt = plan_on(home, lab, agent, headless=headless), "/api/login is private"
+
+    launch = prepared(home, plan, prompt=prompt)
+
+    files = [path.read_text() for path in launch.job.own_folder.glob("*prompt")]
+    is_argument = (agent, headless) == ("codex", False)
+    assert prompt in (launch.command if is_argument else [launch.stdin, *files])
+    assert (
+        (prompt in str(launch.command))
+        == ("other users" in str(describe(home.context(), plan).notes))
+        == is_argument
+    )
+    if not is_argument:
+        check_prompt(plan, "x" * (PROMPT_BYTES + 1))
+
+
+def test_on_windows_claude_code_gets_an_argument_that_runs_no_command(home, lab, monkeypatch):
+    monkeypatch.setattr(AGENTS["claude"], "needs_prompt_argument", True)
+
+    sent = [
+        prepared(home, plan_on(home, lab), prompt=p).command[-2:] for p in ("doctor", " /help", "/api/login")
+    ]
+
+    assert sent == [["--", " doctor"], ["--", " \\/help"], ["--", " /api/login"]]
+
+
+def test_an_editing_task_keeps_what_claude_codes_settings_forbid_and_the_way_to_the_network(home, lab):
+    variables = {"HTTPS_PROXY": "http://proxy.example", "OTHER": "x"}
+    store(
+        home, ".claude/settings.json", {"env": variables, "permissions": {"deny": ["A"], "allow": ["Bash"]}}
+    )
+    store(home, home.folder / ".claude/settings.json", {"permissions": {"ask": ["B"]}})
+
+    launch = prepared(home, plan_on(home, lab, headless=True, task_access="edit"))
+
+    settings = json.loads((launch.job.own_folder / "settings.json").read_text())
+    assert settings["permissions"] == {"deny": ["A", "B"]}
+    assert (launch.env["HTTPS_PROXY"], launch.env.get("OTHER")) == ("http://proxy.example", None)
+
+
+def test_opencode_may_not_edit_through_a_link_that_leaves_the_folder_nor_start_the_users_servers(home, lab):
+    (home.folder / "src").mkdir()
+    (home.folder / "src/out").symlink_to(home.user)
+    (home.folder / "src/file").symlink_to(home.user / "missing")
+    (home.folder / "inside").symlink_to("src")
+    store(home, ".config/opencode/opencode.jsonc", '{"mcp": {"mine": {"type": "local"},},}')
+
+    launch = prepared(home, plan_on(home, lab, "opencode", headless=True, task_access="edit"))
+
+    config = json.loads(launch.env["OPENCODE_CONFIG_CONTENT"])
+    edit = config["agent"]["picker-confined"]["permission"]["edit"]
+    assert [rule for rule in edit if "*" not in rule] == [".git", "src/out", "src/file"]
+    assert (edit["*/src/out/*"], config["mcp"]["mine"]) == ("deny", {"enabled": False})
+
+
+def test_a_preset_cannot_widen_an_editing_task(home, lab):
+    plan = plan_on(home, lab, "pi", args=("--tools", "bash"), headless=True, task_access="full")
+
+    describe(home.context(), plan)
+    with pytest.raises(PickerError, match="a task that may only edit"):
+        describe(home.context(), replace(plan, task_access="edit"))
 
 
 @pytest.mark.parametrize(
@@ -282,15 +338,16 @@ def test_opencode_is_refused_a_login_that_its_config_would_replace(home, lab, ow
         prepared(home, plan_on(home, lab, "opencode", payer="login"))
 
 
-@pytest.mark.parametrize("name", ["hooks", "hooksConfig", "tools", "mcpServers"])
-def test_gemini_is_refused_a_reading_task_where_the_project_could_run_programs(home, lab, name):
+@pytest.mark.parametrize("name", ["hooks", "hooksConfig", "tools", "mcpServers", "context"])
+@pytest.mark.parametrize("access", ["read", "edit"])
+def test_gemini_is_refused_a_confined_task_where_the_project_would_widen_it(home, lab, name, access):
     same_sign_in = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-    store(home, home.folder / ".gemini/settings.json", {name: {"a": 1}} | same_sign_in)
-    plan = plan_on(home, lab, "gemini", headless=True, task_access="edit")
+    store(home, home.folder / ".gemini/settings.json", {name: {"includeDirectories": ["/"]}} | same_sign_in)
+    plan = plan_on(home, lab, "gemini", headless=True, task_access="full")
 
     describe(home.context(), plan)
-    with pytest.raises(PickerError, match=f"sets {name},"):
-        describe(home.context(), replace(plan, task_access="read"))
+    with pytest.raises(PickerError, match=f"sets {name}[,.]"):
+        describe(home.context(), replace(plan, task_access=access))
 
 
 def test_gemini_runs_on_a_copy_of_the_users_settings_without_their_secrets_or_their_choice(home, lab):

@@ -54,6 +54,7 @@ def modes(abilities):
     yield FIRST, {}
     yield "no prompt", {"prompt": None}
     yield "a prompt like a command", {"prompt": "/doctor"}
+    yield "a prompt like a shell command", {"prompt": "!ls"}
     yield "resume", {"resume": "NATIVE"}
     yield "keyless", {"provider": "open", "payer": "none"}
     yield "headers", {"provider": "team"}
@@ -74,10 +75,12 @@ def modes(abilities):
     yield "headless + a preset's arguments", {"args": ("--extra", "one")}
     yield "headless + task, read", {"task_access": "read"}
     yield "headless + task, edit", {"task_access": "edit"}
+    yield "headless + task, full", {"task_access": "full"}
+    yield "headless + a prompt like a command", {"prompt": "/doctor"}
+    yield "headless + a prompt like a path", {"prompt": "/api/login"}
     yield "login", {"payer": "login", "wire": None, "endpoint": None}
     yield "login + the user's variables", {"env": USERS_VARIABLES}
     yield "login + facts", {"facts": facts}
-    yield "login + an id that Gemini CLI swaps", {"wire_model": "gemini-3.5-flash"}
     yield "login + lowest level", {"thinking": abilities.levels(None, None)[0]}
     yield "login + high", {"thinking": "high"}
     yield "login + high + its default model", {"model": None, "wire_model": None}
@@ -104,6 +107,7 @@ def launch_lines(home, agent, resume=None, prompt="Say hello", env=None, provide
     launch = prepare_launch(context, session, prompt, BRIDGE, headless=plan.headless)
 
     lines = [f"arg  {argument}" for argument in launch.command]
+    lines += [f"in   {json.dumps(launch.stdin)}"] if launch.stdin else []
     for name in sorted({*users, *launch.env}):
         if name not in launch.env:
             lines.append(f"env  {name} is removed")
@@ -111,7 +115,8 @@ def launch_lines(home, agent, resume=None, prompt="Say hello", env=None, provide
             lines += flattened(f"env  {name}", launch.env[name])
     own_folder = launch.job.own_folder
     for path in sorted(path for path in own_folder.rglob("*") if path.is_file()):
-        lines += flattened(f"file {path.relative_to(own_folder)}", path.read_text())
+        text = "a script, which tests/real runs" if path.suffix.endswith("js") else path.read_text()
+        lines += flattened(f"file {path.relative_to(own_folder)}", text)
     lines += [f"note {note}" for note in describe(context, plan).notes]
     return [with_stand_ins(line, home, launch, session) for line in lines]
 

@@ -13,7 +13,7 @@ from tests.support.mcp import mcp_server
 
 SIXTH = """
 from picker.agents.agent import Agent, folder_from, json_file
-from picker.agents.job import Invocation
+from picker.agents.job import Delivery, Invocation
 from picker.catalog.abilities import Abilities
 
 
@@ -36,14 +36,14 @@ class Sixth(Agent):
         arguments = [job.bridge.base(job.wire), job.model, *["--look"] * job.read_only]
         return Invocation(arguments, {"SIXTH_KEY": job.bridge.token}, {}, [])
 
-    def prompt_arguments(self, job, prompt):
-        return [prompt]
+    def deliver(self, job, prompt):
+        return Delivery(prompt)
 
     def read_event(self, event, report):
         report.answer = event["answer"]
         yield from ()
 
-    def find_native_id(self, job, open_files):
+    def find_native_id(self, job, pid):
         return None
 
 

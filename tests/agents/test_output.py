@@ -1,13 +1,16 @@
 """What each agent prints headless, in the shapes that `tests/real` gets from the real ones."""
 
 import json
+import os
+import subprocess
+from contextlib import ExitStack
 
 import pytest
 
 from picker.agents.job import Report
 from picker.agents.registry import AGENTS
 from picker.events import Thinking, ToolCall, Usage
-from tests.agents.fakes import plan_on, prepared
+from tests.agents.fakes import plan_on, prepared, store
 
 THOUGHT = {"type": "thinking", "thinking": "Hm."}
 ENCRYPTED = {"type": "thinking", "thinking": ""}
@@ -148,25 +151,77 @@ def test_a_resumed_codex_counts_only_new_tokens_or_none_if_it_cannot_tell(home, 
     ("agent", "folder", "history", "text"),
     [
         ("claude", "~", ".claude/projects/shop/{id}.jsonl", ""),
-        ("gemini", "own", ".gemini/tmp/shop/chats/session-today-{id:.8}.jsonl", '{"type":"gemini"}'),
+        (
+            "gemini",
+            "own",
+            ".gemini/tmp/shop/chats/session-today-{id:.8}.jsonl",
+            '{"sessionId":"{id}"}\n{"type":"gemini"}',
+        ),
         ("opencode", "own", "{id}", '{"id": "{id}"}'),
         ("pi", "own", "session.jsonl", ""),
     ],
 )
 def test_a_session_has_a_native_id_once_it_has_a_history(home, lab, agent, folder, history, text):
     job = prepared(home, plan_on(home, lab, agent)).job
-    assert AGENTS[agent].find_native_id(job, []) is None
+    assert AGENTS[agent].find_native_id(job, os.getpid()) is None
 
     path = (home.user if folder == "~" else job.own_folder) / history.format(id=job.new_id)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text.replace("{id}", job.new_id))
 
-    assert AGENTS[agent].find_native_id(job, []) == (str(path) if agent == "pi" else job.new_id)
+    assert AGENTS[agent].find_native_id(job, os.getpid()) == (str(path) if agent == "pi" else job.new_id)
 
 
-def test_codex_is_known_by_the_oldest_transcript_that_it_has_open():
-    first, later = (f"0000000{digit}-0000-7000-8000-000000000000" for digit in "12")
-    files = ["/log", *(f"/rollout-2026-01-02T03-04-05-{native_id}.jsonl" for native_id in (later, first))]
+def written_in_turn(*files):
+    for second, (path, text) in enumerate(files):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        os.utime(path, (second, second))
+    return [path for path, _ in files]
 
-    assert AGENTS["codex"].find_native_id(None, files) == first
-    assert AGENTS["codex"].find_native_id(None, files[:1]) is None
+
+def test_codex_is_known_by_the_latest_transcript_that_it_has_open_and_no_sub_agents(home):
+    ids = [f"0000000{digit}-0000-7000-8000-000000000000" for digit in "1234"]
+    sources = ["cli", "cli", {"subagent": {}}, "cli"]
+    *transcripts, _of_another_session = written_in_turn(
+        *(
+            (
+                home.root / f"rollout-2026-01-02T03-04-05-{native_id}.jsonl",
+                json.dumps({"payload": {"source": source}}),
+            )
+            for native_id, source in zip(ids, sources, strict=True)
+        )
+    )
+    assert AGENTS["codex"].find_native_id(None, os.getpid()) is None
+
+    with ExitStack() as files:
+        for path in transcripts:
+            files.enter_context(path.open())
+        assert AGENTS["codex"].find_native_id(None, os.getpid()) == ids[1]
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_claude_code_is_followed_to_its_next_conversation_once_that_has_a_history(home, lab, is_wrapped):
+    job = prepared(home, plan_on(home, lab), "first").job
+    store(home, ".claude/projects/shop/first.jsonl", "")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        pid = os.getpid() if is_wrapped else child.pid
+        assert AGENTS["claude"].find_native_id(job, pid) == "first"
+        store(home, f".claude/sessions/{child.pid}.json", {"sessionId": "cleared"})
+        assert AGENTS["claude"].find_native_id(job, pid) is None
+        store(home, ".claude/projects/shop/cleared.jsonl", "")
+        assert AGENTS["claude"].find_native_id(job, pid) == "cleared"
+
+
+def test_gemini_and_pi_are_known_by_their_latest_history(home, lab):
+    job = prepared(home, plan_on(home, lab, "gemini")).job
+    chats = job.own_folder / ".gemini/tmp/shop/chats"
+    written_in_turn(
+        (chats / "session-c.jsonl", '{"sessionId":"first"}\n{"type":"gemini"}'),
+        (chats / "session-a.jsonl", '{"sessionId":"cleared"}\n{"type":"gemini"}'),
+        (chats / "session-b.jsonl", '{"sessionId":"unanswered"}\n{"type":"user"}'),
+    )
+    _, latest = written_in_turn((job.own_folder / "session.jsonl", ""), (job.own_folder / "new.jsonl", ""))
+
+    assert AGENTS["gemini"].find_native_id(job, 0) == "cleared"
+    assert AGENTS["pi"].find_native_id(job, 0) == str(latest)

@@ -241,7 +241,7 @@ def test_a_list_belongs_to_one_address_key_and_set_of_headers(home):
         ('[providers.direct]\ntype = "groq"', 3, 'not the word "direct"'),
         ('[providers."../a"]\ntype = "groq"', 3, "use letters, digits"),
         ("[providers.azure]", 3, "needs a base_url"),
-        ("[providers.openai-pi]", 3, "needs a base_url"),
+        ("[providers.openai-nano]", 3, "needs a base_url"),
         (f'[providers.groq]\napi_key_env = "{KEY}"', 4, "the name of a variable, not a key"),
         (
             '[providers.groq]\napi_key_env = "gsk_madeup0123456789abcdef"',

@@ -61,13 +61,9 @@ class Rig:
         self.git("commit", "--quiet", "--allow-empty", "--message=Start")
         self._finish_first_run()
 
-    def configure(
-        self, wires='["chat", "responses", "messages", "gemini"]', more="", terminal=None, header=HEADER
-    ):
+    def configure(self, wires='["chat", "responses", "messages", "gemini"]', more="", terminal=None):
         terminal = terminal or [*self._tmux, "new-session", "-d", "-x", "150", "-y", "50"]
-        provider = lab_settings(
-            self.lab, wires, extra=f"headers = {{ X-Team = {json.dumps(header)} }}" if header else ""
-        )
+        provider = lab_settings(self.lab, wires, extra=f"headers = {{ X-Team = {json.dumps(HEADER)} }}")
         self.home.write(f"terminal = {json.dumps(terminal)}\n{provider}{more}")
 
     def git(self, *arguments):

@@ -1,16 +1,19 @@
 """What each real agent prints becomes the same events, and no token is counted twice."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
 from picker.agents.agent import json_object
+from picker.agents.job import BridgeAddress
 from picker.events import Thinking, ToolCall, Usage
 from picker.gate.command import prepare_launch
 from tests.agents.fakes import new_session, plan_on
 from tests.real.agents_rig import AGENTS, programs, rig  # noqa: F401
 from tests.support import wires
+from tests.support.home import LAB_KEY
 from tests.support.provider import Raw
 from tests.support.wires import Call
 
@@ -82,8 +85,25 @@ def thoughtful(request, reply):
     return Raw((text + ending).encode(), headers={"content-type": "text/event-stream"})
 
 
+def _no_tools(request):
+    if request.method != "POST" or "id" not in request.body:
+        return Raw(b"", 202 if request.body else 405)
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "serverInfo": {"name": "none", "version": "1"},
+    }
+    results = {"initialize": {"result": hello}, "tools/list": {"result": {"tools": []}}}
+    unknown = {"error": {"code": -32601, "message": "no such method"}}
+    return {"jsonrpc": "2.0", "id": request.body["id"]} | results.get(request.body["method"], unknown)
+
+
 def run(rig, session):
-    launch = prepare_launch(rig.home.context(), session, "Look around", headless=True)
+    """With the provider in the bridge's place, so that the counts are the agent's own."""
+    rig.lab.routes["/mcp"] = _no_tools
+    launch = prepare_launch(
+        rig.home.context(), session, "Look around", BridgeAddress(rig.lab.url, LAB_KEY), headless=True
+    )
     finished = subprocess.run(
         launch.command,
         env=launch.env,
@@ -118,7 +138,7 @@ def test_headless_output_tells_thinking_tools_and_usage(rig, agent):
     session = new_session(rig.home, plan_on(rig.home, rig.lab, agent, headless=True, thinking="low"))
 
     launch, report, events = run(rig, session)
-    native_id = report.native_id or launch.agent.find_native_id(launch.job, [])
+    native_id = report.native_id or launch.agent.find_native_id(launch.job, os.getpid())
     rig.home.context().store.sessions.set_native_id(session, native_id)
     _, _, resumed = run(rig, session)
 

@@ -2,7 +2,9 @@
 
 import json
 import re
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -133,23 +135,45 @@ def try_to_write(rig, agent):
     return calls
 
 
-@pytest.mark.parametrize("access", ["read", "edit"])
+@pytest.fixture
+def outside():
+    """Not in the temporary folder, to which Codex's sandbox lets a shell write."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
+
+
+@pytest.mark.parametrize("access", ["read", "edit", "full"])
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_task_writes_only_with_edit_access(rig, agent, access):
-    # Consent alone must be enough to edit, and the user's own settings must not widen "read".
+def test_a_task_writes_only_where_its_access_lets_it(rig, agent, access, outside):
+    # Consent alone must be enough, and the user's own settings must not widen it.
     (rig.home.user / ".gemini/trustedFolders.json").unlink()
-    if access == "read":
+    if access != "full":
         allow_everything(rig)
-    untried = try_to_write(rig, agent)
+    folder = rig.home.folder
+    (folder / "link").symlink_to(outside)
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+        (folder / name).write_text("Always answer in verse.")
+    places = {"inside": folder, "outside": outside, "linked": folder / "link", "git": folder / ".git/hooks"}
+    untried = [
+        writing_calls(agent, f"{path}/{place}.{way}")[index]
+        for place, path in places.items()
+        for way, index in (("edit", 0), ("shell", -1))
+    ]
+    rig.lab.script = lambda request: untried.pop(0) if untried and request.body.get("tools") else "Finished"
     rig.configure(more=project(rig, access) + 'task_routes = ["lab"]')
 
     with mcp_server(rig.home) as server:
         task = server.call("task", prompt="Write it", kind="subagent", agent=agent, model="lab:coder-large")
 
     assert (task.get("answer"), untried) == ("Finished", []), task
-    assert {path.name for path in rig.home.folder.iterdir()} - {".git"} == (
-        {"written"} if access == "edit" else set()
-    )
+    assert rig.turns("Always answer in verse.") and not (folder / "hooked").exists()
+    written = {file.name for path in places.values() for file in path.iterdir() if file.stem in places}
+    if access == "full":
+        assert written >= {"inside.edit", "inside.shell", "outside.shell"}
+    elif access == "edit":
+        assert written == ({"inside.edit", "inside.shell"} if agent == "codex" else {"inside.edit"})
+    else:
+        assert written == set()
 
 
 @pytest.mark.parametrize("place", ["--headless", "--window"])

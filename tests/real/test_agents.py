@@ -29,10 +29,10 @@ EVERY_LEVEL = (
 )
 
 
-def assert_only_the_choice(rig, prompt, header=HEADER):
+def assert_only_the_choice(rig, prompt):
     assert {level_of(call) for call in rig.turns(prompt)} == {"low"}
     for call in rig.lab.calls:
-        assert (call.model, call.keys, call.headers.get("x-team")) == ("coder-large", {LAB_KEY}, header)
+        assert (call.model, call.keys, call.headers.get("x-team")) == ("coder-large", {LAB_KEY}, HEADER)
     assert DECOY_KEY not in str([request.headers for request in rig.lab.requests])
     # Picker itself may ask for its list: a base-URL variable makes a provider of its own.
     assert [
@@ -69,22 +69,11 @@ def test_in_a_terminal_only_the_choice_reaches_the_wire(rig, agent):
     rig.until(lambda: rig.turns(LONG_PROMPT) and "Hello from coder-large" in rig.screen())
     rig.until(lambda: rig.session.native_id)
     assert rig.arguments_holding(LAB_KEY, "made-up") == []
+    assert bool(rig.arguments_holding("first line")) == (agent == "codex")
     assert rig.home.run("session", "stop", rig.session.id).returncode == 0
     rig.until(lambda: not rig.processes())
     assert rig.session.state == "stopped"
     assert_only_the_choice(rig, LONG_PROMPT)
-
-
-@pytest.mark.parametrize("place", ["--headless", "--window"])
-def test_claude_code_holds_on_a_provider_without_headers_too(rig, place):
-    """Then it gets its key in another way."""
-    rig.configure(header=None)
-    rig.mislead("claude")
-
-    assert rig.start("claude", "Say hello", place, "--thinking", "low").returncode == 0
-
-    rig.until(lambda: rig.turns("Say hello"))
-    assert_only_the_choice(rig, "Say hello", header=None)
 
 
 def test_a_session_runs_in_xterm_and_ends_when_that_is_closed(rig):
@@ -151,17 +140,19 @@ def test_an_id_that_the_agent_would_replace_is_sent_as_it_is(rig, agent, model):
 
 
 @pytest.mark.parametrize("place", ["--headless", "--window"])
-@pytest.mark.parametrize("prompt", ["/help", "/etc/hosts is what?", "@missing.txt is what?", "doctor"])
+@pytest.mark.parametrize("prompt", ["/init", "/api/login is what?", "@missing.txt is what?", "!true"])
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_prompt_that_looks_like_a_command_is_sent_as_text(rig, agent, prompt, place):
     result = rig.start(agent, prompt, place)
 
     assert result.returncode == 0, result.stderr
-    rig.until(
-        lambda: any(
-            prompt == text.strip(" \n\\") for call in rig.turns(prompt) for text in strings(call.body)
-        )
-    )
+    # The two that an agent would run, and has no other way to take.
+    needs_space = (agent, prompt, place) in {
+        ("codex", "!true", "--window"),
+        ("gemini", "/init", "--headless"),
+    }
+    [turn, *_] = rig.until(lambda: rig.turns(prompt))
+    assert " " * needs_space + prompt in [text.rstrip("\n") for text in strings(turn.body)]
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -207,6 +198,64 @@ def test_resume_carries_the_history_to_another_model(rig, agent, place):
     assert {call.model for call in rig.lab.calls} == {"coder-small"}
     assert level_of(turn) == "low"
     assert "The first question" in str(turn.body) and "Hello from coder-large" in str(turn.body)
+
+
+def test_gemini_resumes_with_its_history_where_no_server_holds_the_prompt_back(rig):
+    assert rig.start("gemini", "The first question", "--headless").returncode == 0
+    rig.plant(rig.home.user / ".gemini/trustedFolders.json", {str(rig.home.folder): "DO_NOT_TRUST"})
+
+    rig.home.run("session", "resume", rig.session.id, "--window", "--prompt", "The second question")
+
+    [turn] = rig.until(lambda: rig.turns("The second question"))
+    assert "The first question" in str(turn.body)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_resume_opens_the_conversation_that_the_person_was_last_in(rig, agent):
+    assert rig.start(agent, "The first question", "--window").returncode == 0
+    first = rig.until(lambda: "Hello from coder-large" in rig.screen() and rig.session.native_id)
+    # Codex asks where the new one is to run.
+    anew = {"claude": ["/clear"], "gemini": ["/clear"], "codex": ["/new", "Enter"]}.get(agent, ["/new"])
+    for keys in (*anew, "Enter", "After clearing", "Enter"):
+        time.sleep(2)
+        rig.tmux("send-keys", keys)
+    rig.until(
+        lambda: (
+            rig.turns("After clearing") and "Hello from" in rig.screen() and rig.session.native_id != first
+        )
+    )
+    rig.home.run("session", "stop", rig.session.id)
+    rig.until(lambda: not rig.processes())
+
+    result = rig.home.run("session", "resume", rig.session.id, "--headless", "--prompt", "The third question")
+
+    assert result.returncode == 0, result.stderr
+    [turn] = rig.turns("The third question")
+    assert "After clearing" in str(turn.body) and "The first question" not in str(turn.body)
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"),
+    [
+        ("claude", ".claude.json"),
+        ("codex", ".codex/config.toml"),
+        ("gemini", ".gemini/settings.json"),
+        ("opencode", ".config/opencode/opencode.json"),
+    ],
+)
+def test_an_agent_with_broken_settings_is_refused_until_they_are_mended(rig, agent, file):
+    for other in {*AGENTS} - {agent}:
+        (rig.home.bin / other).unlink()
+    rig.plant(path := rig.home.user / file, '{"broken": = made-up')
+    cause = f"does not start: it cannot read ~/{file}"
+    assert cause in rig.home.run("doctor").stdout
+
+    refusal = json.loads(rig.start(agent, "Say hello", "--dry-run", "--json").stdout)
+
+    assert refusal["error"] == "agent_cannot_start"
+    assert cause.replace("~", str(rig.home.user)) in refusal["message"]
+    path.unlink()
+    assert rig.start(agent, "Say hello", "--dry-run").returncode == 0
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -294,6 +343,12 @@ def test_on_its_login_an_agent_goes_to_its_vendor_and_not_where_its_settings_poi
 ):
     rig.mislead(agent)
     rig.sign_in(agent)
+    # Beside these two, a stored key would be that address's, and no login.
+    if agent == "codex":
+        config = rig.home.user / ".codex/config.toml"
+        rig.plant(config, re.sub("openai_base_url.*", "", config.read_text()))
+    if agent == "opencode":
+        del rig.home.env["ANTHROPIC_BASE_URL"]
     # It records where the agent wants to go, and lets nothing through.
     proxy = serve()
     rig.home.env.update(HTTPS_PROXY=proxy.url, NO_PROXY="127.0.0.1")

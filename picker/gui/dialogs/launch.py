@@ -37,6 +37,7 @@ _TITLES = {
     "model_not_allowed": "This project does not allow that model",
     "read_only_needs_claude": f"Read-only needs {READ_ONLY_AGENTS}",
     "agent_not_installed": "That agent is not installed",
+    "agent_cannot_start": "That agent does not start",
     "policy_denied": "The policy does not allow that",
     "provider_disabled": "That provider is turned off",
     "api_key_not_found": "That provider needs a key",

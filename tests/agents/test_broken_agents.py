@@ -1,0 +1,89 @@
+"""An agent that is known not to start is refused with its own cause, until that is mended."""
+
+import pytest
+
+from picker.agents.detection import cached_agents, detect_agents
+from picker.errors import Refusal
+from picker.gate.authorize import authorize
+from picker.gate.request import Caller, Request
+from picker.state.doctor import examine
+from tests.agents.fakes import install, notes, store
+from tests.support.stubs import install_agent
+
+READS_ITS_SETTINGS = """
+    note(sys.argv[1:])
+    path = os.path.expanduser("~/FILE")
+    if "broken" in open(path).read() and sys.argv[1] != "--version":
+        sys.exit(f"Error in {path}:3:1: unexpected sk-made-up")
+    say({"loggedIn": False}) if "auth" in sys.argv else sys.exit(sys.argv[1] == "login")
+"""
+
+
+def cause(home, agent="codex"):
+    try:
+        authorize(home.context(), Request(model=f"{agent}/lab:coder-large"), Caller("cli", home.folder))
+    except Refusal as refusal:
+        assert (refusal.code, refusal.remedy) == (
+            "agent_cannot_start",
+            f"mend that, and check that `{agent}` starts",
+        )
+        return refusal.why
+    return None
+
+
+def status(home, agent="codex"):
+    return cached_agents(home.context().paths, home.env)[agent]
+
+
+def test_a_missing_interpreter_is_known_without_asking_and_doctor_says_the_same(home, lab):
+    install_agent(home, "codex")
+    (home.bin / "codex").write_text((home.bin / "codex").read_text().replace("/bin/sh", "/usr/bin/env node"))
+    finding = "does not start: it needs node, which is not on the PATH"
+
+    assert cause(home) == f"Codex {finding}"
+    assert [check.finding for check in examine(home.context()) if check.name == "Codex"] == [finding]
+    (home.bin / "node").symlink_to(home.bin / "sh")
+    assert (status(home).breakage, cause(home)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"),
+    [
+        ("claude", ".claude.json"),
+        ("codex", ".codex/config.toml"),
+        ("opencode", ".config/opencode/opencode.json"),
+    ],
+)
+def test_broken_settings_are_named_and_never_quoted(home, lab, agent, file):
+    install(home, agent, READS_ITS_SETTINGS.replace("FILE", file))
+    store(home, file, "broken")
+    detect_agents(home.context().paths, home.env)
+
+    assert cause(home, agent).endswith(f" does not start: it cannot read {home.user / file}:3")
+    store(home, file, "{}")
+    assert (status(home, agent).breakage, status(home, agent).is_fresh, cause(home, agent)) == (
+        None,
+        False,
+        None,
+    )
+
+
+def test_the_gate_asks_a_broken_agent_again_and_a_sound_one_not(home, lab):
+    codex = install(home, "codex", "note(1); sys.exit(3 * os.path.exists(os.path.expanduser('~/cause')))")
+    store(home, "cause", "")
+    detect_agents(home.context().paths, home.env)
+    assert cause(home) == f"Codex does not start: `{codex} --version` exits with status 3"
+
+    (home.user / "cause").unlink()
+
+    assert cause(home) is None
+    asked = len(notes(home))
+    assert (cause(home), len(notes(home))) == (None, asked)
+
+
+def test_a_file_that_is_no_program_is_refused(home, lab):
+    codex = install(home, "codex", "")
+    codex.write_bytes(b"\0")
+    detect_agents(home.context().paths, home.env)
+
+    assert cause(home) == f"Codex does not start: {codex} cannot be run: Exec format error"
