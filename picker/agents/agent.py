@@ -20,7 +20,7 @@ class Output(NamedTuple):
     stderr: str
 
 
-class Ask(Protocol):
+class AskAgent(Protocol):
     """Runs the agent's executable for a short while, without a terminal."""
 
     def __call__(self, *arguments: str, stdin: str = "", **variables: str) -> Output: ...
@@ -68,14 +68,14 @@ class Agent(ABC):
         return False
 
     @abstractmethod
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         """The credentials that the agent itself has stored, each with the models that it lists."""
 
     @abstractmethod
     def invocation(self, job: Job) -> Invocation:
         """How to start the job. Changes nothing; raises PickerError if it could not run as chosen."""
 
-    def prepare(self, job: Job, ask: Ask) -> list[str]:
+    def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         """The last step before the start, for what is slow or has effects. Returns more arguments."""
         return []
 

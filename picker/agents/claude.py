@@ -8,7 +8,7 @@ from typing import Any
 
 from picker.agents.agent import (
     Agent,
-    Ask,
+    AskAgent,
     folder_from,
     json_file,
     json_object,
@@ -160,7 +160,7 @@ class Claude(Agent):
         is_in_use = login.label != _SUBSCRIPTION and not has_own_key
         return is_in_use and is_relay(variables.get("ANTHROPIC_BASE_URL"), "anthropic")
 
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         status = json.loads(ask(*_WITHOUT_SETTINGS, "auth", "status").stdout)
         if not status["loggedIn"] or status.get("apiProvider", "firstParty") != "firstParty":
             return []

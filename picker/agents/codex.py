@@ -11,7 +11,7 @@ from typing import Any
 
 from picker.agents.agent import (
     Agent,
-    Ask,
+    AskAgent,
     folder_from,
     json_file,
     json_object,
@@ -104,7 +104,7 @@ class Codex(Agent):
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
 
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         status = ask("login", "status")
         if status.status != 0:
             return []
@@ -175,7 +175,7 @@ class Codex(Agent):
         command = ["exec"] * job.headless + (["resume", job.native_id] if job.native_id else [])
         return Invocation([*command, *job.args, *_overrides(settings), *flags], env, {}, notes)
 
-    def prepare(self, job: Job, ask: Ask) -> list[str]:
+    def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         if job.headless:
             return []
         # A model with a successor opens a dialog whose default is to switch, unless it is marked as seen.

@@ -13,7 +13,7 @@ from typing import Any
 
 from picker.agents.agent import (
     Agent,
-    Ask,
+    AskAgent,
     folder_from,
     json_file,
     jsonc_file,
@@ -118,7 +118,7 @@ class Gemini(Agent):
     def settings_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "settings.json"]
 
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         # It has no status command. With the token in the keychain, only the account's name is in a file.
         token, accounts = map(json_file, self.login_files(env))
         if not token and not accounts.get("active"):
@@ -179,7 +179,7 @@ class Gemini(Agent):
         arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
         return Invocation(arguments, env | kept, files, notes)
 
-    def prepare(self, job: Job, ask: Ask) -> list[str]:
+    def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         users = _config_folder(job.env)
         shared = [entry for entry in users.glob("*") if entry.name not in _NOT_SHARED]
         for entry in (*shared, users / ".env", users.parent / ".env", users.parent / ".agents"):

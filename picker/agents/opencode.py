@@ -10,7 +10,7 @@ from typing import Any
 
 from picker.agents.agent import (
     Agent,
-    Ask,
+    AskAgent,
     folder_from,
     json_file,
     json_object,
@@ -146,7 +146,7 @@ class Opencode(Agent):
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
 
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         stored = json_file(self.login_files(env)[0])
         if not stored:
             if any(path.exists() for path in self.settings_files(env)):
@@ -236,7 +236,7 @@ class Opencode(Agent):
         env[_INLINE_CONFIG] = json.dumps(merged(users, config))
         return Invocation(arguments, env, files, notes)
 
-    def prepare(self, job: Job, ask: Ask) -> list[str]:
+    def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         if job.wire is None:
             # A config can add to a provider's options but never take one away.
             config = (
@@ -302,7 +302,7 @@ def _ways_out(folder: Path) -> Iterator[str]:
     return (f"{above}{path}{below}" for path in paths for above in ("", "*/") for below in ("", "/*"))
 
 
-def _answer(ask: Ask, *arguments: str) -> str:
+def _answer(ask: AskAgent, *arguments: str) -> str:
     """Each run starts a download. A short one exits with its lock held, which stalls the next."""
     import tempfile
 

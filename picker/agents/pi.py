@@ -8,7 +8,7 @@ from typing import Any
 
 from picker.agents.agent import (
     Agent,
-    Ask,
+    AskAgent,
     folder_from,
     json_file,
     jsonc_file,
@@ -135,7 +135,7 @@ class Pi(Agent):
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
 
-    def logins(self, ask: Ask, env: Mapping[str, str]) -> list[Login]:
+    def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         stored = json_file(self.login_files(env)[0])
         if not stored:
             return []

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from typing import IO
 
-from picker.agents.agent import Agent, Ask, Output
+from picker.agents.agent import Agent, AskAgent, Output
 from picker.catalog.abilities import Login
 from picker.errors import BrokenAgentError, ProbeError
 from picker.system.processes import end_processes, family_of
@@ -38,7 +38,7 @@ def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, 
             ) from error
 
 
-def asker(agent: Agent, path: str, env: Mapping[str, str], folder: str) -> Ask:
+def asker(agent: Agent, path: str, env: Mapping[str, str], folder: str) -> AskAgent:
     def ask(*arguments: str, stdin: str = "", **variables: str) -> Output:
         try:
             output = _run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)

@@ -106,7 +106,7 @@ class Scene:
             is_failure = isinstance(answer, ProviderError)
             self.context.lists.record(asked, Listing(failure=answer) if is_failure else Listing(answer))
 
-    def _detect(self, paths, env, names):
+    def _detect(self, paths, env, names, force):
         assert (paths, env) == (self.context.paths, self.context.env)
         self.probed += names
         self.agents |= {name: self._once_probed[name] for name in names}

@@ -188,7 +188,8 @@ def test_the_checks_that_need_the_disk(scene, home):
     make_repository(home.folder)
     assert scene.plan(model="large", worktree=True).worktree
     long = "x" * (PROMPT_BYTES + 1)
-    assert "run it headless" in str(scene.refusal(model="claude/large", prompt=long))
+    scene.install("codex")
+    assert "run it headless" in str(scene.refusal(model="codex/large", prompt=long))
     assert scene.plan(model="large", prompt=long).agent == "chat"
     scene.write(rules='[projects.shop.presets.p]\nmodel = "claude/large"\nargs = ["--model", "small"]')
     assert scene.refusal(preset="p").code == "invalid_request"

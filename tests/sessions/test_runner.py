@@ -31,12 +31,12 @@ LASTING = """
             folder = os.path.expanduser("~/.claude/projects/work")
             os.makedirs(folder, exist_ok=True)
             open(f"{folder}/{argument.partition('=')[2]}.jsonl", "w").close()
-    agent = os.getpid()
+    agent, prompt = os.getpid(), sys.stdin.read() if os.fstat(0).st_size else None
     if os.fork() == 0:
         os.setsid()
         if os.fork():
             os._exit(0)
-        note({"pids": [agent, os.getpid()], "arguments": sys.argv, "env": dict(os.environ)})
+        note({"pids": [agent, os.getpid()], "arguments": sys.argv, "env": dict(os.environ), "prompt": prompt})
     time.sleep(30)
 """
 # Like a terminal with a server: the command gets another environment, and the client exits at once.
@@ -248,7 +248,7 @@ def test_a_terminal_gets_the_prompt_but_no_key_and_restarts_with_its_history(hom
     home.env["TERM"] = "the-openers"
     session, first = open_lasting(home, lab, PROMPT)
 
-    assert (first["arguments"][-1], first["env"]["TERM"]) == (PROMPT, "its-own")
+    assert (first["prompt"], first["env"]["TERM"]) == (PROMPT, "its-own")
     assert LAB_KEY not in str(first)
     assert (stored(home, session).state, launches(home)) == ("running", [("ok", None)])
     assert stored(home, session).pid != os.getpid()
