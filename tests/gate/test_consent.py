@@ -108,7 +108,7 @@ def test_a_task_never_gets_more_than_its_parent_or_its_request(scene):
 PRICES = {
     "cheap": (1, 4),
     "twin": (1, 4),
-    "cheaper": (0.5, 2),
+    "cheaper": (0.001, 0.002),
     "dear": (150, 600),
     "dear-in": (1.1, 1),
     "dear-out": (0.1, 4.1),

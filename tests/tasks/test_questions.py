@@ -115,7 +115,7 @@ def test_a_once_that_is_replayed_or_forged_allows_nothing(home, asking):
     assert asking.runs(asking.root, model="large")
     asking.sql("UPDATE proposals SET state = 'approved'")
     assert not asking.runs(asking.root, model="large")
-    assert ("proposal.applied", "denied") in [(e["event"], e["status"]) for e in home.events()]
+    assert [e["status"] for e in home.events() if e["event"] == "proposal.applied"][-2:] == ["ok", "denied"]
 
 
 def test_allowing_a_model_allows_no_other(asking):
