@@ -199,7 +199,7 @@ def test_a_task_needs_consent_and_stays_in_its_callers_project(scene, home):
     scene.write(rules="")
     task = scene.caller("task", project="shop")._replace(folder=home.user)
     assert scene.refusal(task, model="large").code == "approval_required"
-    assert scene.plan(task._replace(parent=scene.plan(model="small")), model="large").project == "shop"
+    assert scene.plan(task._replace(parent=scene.plan(model="large")), model="large").project == "shop"
     assert scene.plan(model="large", project=str(home.user)).project is None
 
 
