@@ -59,10 +59,11 @@ class Sheet(QDialog):
         chosen.setDefault(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        # Someone who has tabbed to Cancel does not mean Launch.
         focused = self.focusWidget()
-        if not (is_enter(event) and isinstance(focused, QPushButton) and focused is not self._filled):
+        if not (is_enter(event) and isinstance(focused, QPushButton)):
             super().keyPressEvent(event)
+        elif focused.property("kind") == "primary":  # someone who has tabbed to Cancel does not mean Launch
+            focused.click()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
