@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from picker.errors import WireError
-from picker.wires.encoding import object_in, to_bytes
+from picker.wires.encoding import request_in, to_bytes
 from picker.wires.estimates import request_tokens
 from picker.wires.neutral import Json
 from picker.wires.registry import WIRES
@@ -47,7 +47,7 @@ def read_call(path: str, query: str, raw: bytes) -> Call | None:
     """None if the path is no wire's. Raises WireError for a bad body."""
     if (wire := wire_of(path)) is None:
         return None
-    if (body := object_in(raw)) is None:
+    if (body := request_in(raw)) is None:
         raise WireError(400, "the request's body is not a JSON object")
     if named := re.fullmatch(_GEMINI_PATH, path):
         model, is_stream = unquote(named[1]), named[2] == "streamGenerateContent"

@@ -5,19 +5,27 @@ import random
 from binascii import crc32
 from typing import Any
 
+import orjson
+
 from picker.errors import WireError
 from picker.wires.neutral import Json
 
 # What reading JSON of the wrong shape raises. Each way in turns these into a WireError, once.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
-to_text = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 _to_ascii = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def to_bytes(value: Any) -> bytes:
-    # Agents cut long output in the middle of a surrogate pair, and providers refuse the half.
-    return to_text(value).encode(errors="replace")
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        # Agents cut long output in the middle of a surrogate pair, and providers refuse the half too.
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
+
+
+def to_text(value: Any) -> str:
+    return to_bytes(value).decode()
 
 
 def event(data: Json) -> bytes:
@@ -37,6 +45,15 @@ def object_in(text: str | bytes) -> Json | None:
         value = json.loads(text)
     except (ValueError, RecursionError):
         return None
+    return value if isinstance(value, dict) else None
+
+
+def request_in(body: bytes) -> Json | None:
+    """Three times as fast as `object_in`, but it rounds a number of over 64 bits, so it reads no answer."""
+    try:
+        value = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return object_in(body)  # which takes half a surrogate pair
     return value if isinstance(value, dict) else None
 
 

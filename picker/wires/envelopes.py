@@ -4,7 +4,7 @@ from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable
 from typing import Any
 
-from picker.wires.encoding import MISSHAPEN, object_in, to_bytes
+from picker.wires.encoding import MISSHAPEN, request_in, to_bytes
 from picker.wires.neutral import Seal, Thought
 
 _MARK = b"picker-1:"  # nine bytes, so that its base64 does not depend on what follows
@@ -26,6 +26,6 @@ def unwrap(signature: Any) -> list[Thought]:
     try:
         # Google's SDK decodes a signature, and encodes it again in the other alphabet.
         packed = a2b_base64(signature.replace("-", "+").replace("_", "/") + "==")
-        return [Thought("", Seal(*row)) for row in (object_in(packed[len(_MARK) :]) or {})["seals"]]
+        return [Thought("", Seal(*row)) for row in (request_in(packed[len(_MARK) :]) or {})["seals"]]
     except MISSHAPEN:
         return []

@@ -7,7 +7,7 @@ from picker.errors import WireError
 from picker.wires.ask import Question
 from picker.wires.calls import Call
 from picker.wires.encoding import MISSHAPEN, event, object_in, raw_event, to_bytes
-from picker.wires.estimates import request_tokens
+from picker.wires.estimates import request_tokens, rough_tokens
 from picker.wires.exchange import Exchange, Target
 from picker.wires.failures import is_overflow, overflow_sizes
 from picker.wires.neutral import Conversation, Delta, Json, gather
@@ -102,7 +102,7 @@ class _Translated(_Relay, Question[bytes]):
         events = []
         if not self._has_begun:
             self._has_begun = True
-            events.append(self._writer.begin(self.answer.input_tokens or request_tokens(self.body)))
+            events.append(self._writer.begin(self.answer.input_tokens or rough_tokens(self.body)))
         events += map(self._writer.write, deltas)
         return list(filter(None, events))
 

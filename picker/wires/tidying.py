@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from picker.errors import WireError
 from picker.wires import schemas
-from picker.wires.encoding import digest, object_in, to_text
+from picker.wires.encoding import digest, request_in, to_text
 from picker.wires.exchange import Target
 from picker.wires.levels import level_for
 from picker.wires.neutral import Conversation, Media, Part, Thought, ToolResult, ToolUse, Turn, Words
@@ -127,7 +127,7 @@ def _paired(turns: list[Turn]) -> Iterator[Turn]:
 
 def _valid(arguments: str) -> str:
     """Servers parse the history's arguments, so one broken call would fail every later request."""
-    if object_in(arguments) is not None:
+    if request_in(arguments.encode(errors="replace")) is not None:
         return arguments
     return to_text({"invalid_json": arguments}) if arguments.strip() else "{}"
 
