@@ -8,7 +8,7 @@ from picker.errors import PickerError, ProviderError
 from picker.events import Activity, Notice, OnEvent, Text, Thinking
 from picker.gate.plan import Plan
 from picker.providers.client import status_error
-from picker.wires.ask import Ask
+from picker.wires.ask import ChatAsk
 from picker.wires.failures import cause_of
 from picker.wires.neutral import Conversation, Piece, Thought, ToolSpec, Turn, Words
 
@@ -23,12 +23,12 @@ class Asker:
         self._tools = tools
         self._emit = emit
 
-    async def ask(self, turns: Sequence[Turn]) -> Ask:
+    async def ask(self, turns: Sequence[Turn]) -> ChatAsk:
         plan, wire, waits = self._plan, self._plan.wire or "", iter(RETRY_SECONDS)
         target = self._upstream.target(plan, wire, forces_level=True)
         while True:
             self._emit(Activity("working"))
-            asked = Ask(Conversation(plan.system_prompt, turns, self._tools, wants_thoughts=True), target)
+            asked = ChatAsk(Conversation(plan.system_prompt, turns, self._tools, wants_thoughts=True), target)
             if (rejection := await self._send(wire, asked)) is None:
                 return asked
             # Most lists do not say whether a model calls tools, and a chat must work either way.
@@ -41,7 +41,7 @@ class Asker:
             self._emit(Notice(f"{failure}; trying again in {wait:g} s", is_lasting=False))
             await asyncio.sleep(wait)
 
-    async def _send(self, wire: str, asked: Ask) -> Rejection | None:
+    async def _send(self, wire: str, asked: ChatAsk) -> Rejection | None:
         try:
             return await self._upstream.send(self._plan, wire, asked, self._show)
         except ProviderError as error:

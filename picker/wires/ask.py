@@ -70,7 +70,7 @@ class Question(Exchange[Out]):
         return self._kept(self._reader.close(failure))
 
 
-class Ask(Question[Piece]):
+class ChatAsk(Question[Piece]):
     """The chat's. It gives words and thoughts as they come, and each tool call once it is whole."""
 
     def __init__(self, conversation: Conversation, target: Target) -> None:

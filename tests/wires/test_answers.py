@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from picker.wires.ask import Ask
+from picker.wires.ask import ChatAsk
 from picker.wires.neutral import Conversation, Thought, ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 from tests.wires.rig import (
     DONE,
@@ -234,7 +234,7 @@ def test_no_answer_is_no_plain_success(wire, text, thinks, problem):
     ],
 )
 def test_odd_answers(wire, events, problem):
-    ask = Ask(HI, target(wire))
+    ask = ChatAsk(HI, target(wire))
     assert (play(ask, events), ask.answer.problem) == ([Words("No.")], problem)
 
 
@@ -341,7 +341,7 @@ def test_usage_is_never_zero(agent, provider):
     ],
 )
 def test_each_providers_way_of_counting(usage, expected):
-    ask = Ask(HI, target("chat"))
+    ask = ChatAsk(HI, target("chat"))
     play(ask, [chunk("stop", content="a") | {"usage": {"prompt_tokens": 10, "completion_tokens": 2} | usage}])
     assert {name: getattr(ask.answer, name) for name in expected} == expected
 
@@ -437,12 +437,12 @@ def test_gemini_shows_thoughts_only_when_asked():
 
 @pytest.mark.parametrize("wire", OUT)
 def test_the_chat_gets_pieces_and_a_turn_that_carries_on(wire):
-    ask = Ask(HI, target(wire))
+    ask = ChatAsk(HI, target(wire))
     uses = [ToolUse(use_id, name, json.dumps(arguments)) for use_id, name, arguments in CALLS]
     pieces = play(ask, answer(wire, calls=CALLS, thinks=True))
     assert pieces == [Thought("Let m"), Thought("e see."), Words("Hel"), Words("lo."), *uses]
     results = Turn("user", [ToolResult(use.id, [Words("done")]) for use in uses])
-    body = json.loads(Ask(HI._replace(turns=[*HI.turns, ask.turn, results]), target(wire)).body)
+    body = json.loads(ChatAsk(HI._replace(turns=[*HI.turns, ask.turn, results]), target(wire)).body)
     assert reasoning_in(wire, body) in ("Let me see.", REASONING, THINKING)
 
 
@@ -459,7 +459,7 @@ def test_a_keep_alive_is_skipped(agent, provider):
 @pytest.mark.parametrize("agent", IN)
 def test_real_vendors_streams(agent, stream):
     for case in json.loads(gzip.decompress(Path(RECORDINGS).read_bytes())):
-        events, ask = list(events_in(case["stream"])), Ask(HI, target(case["wire"]))
+        events, ask = list(events_in(case["stream"])), ChatAsk(HI, target(case["wire"]))
         play(ask, events)
         relay = open_relay(agent, case["wire"], stream=stream)
         pieces = play(relay, events)

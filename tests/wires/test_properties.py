@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picker.errors import WireError
-from picker.wires.ask import Ask
+from picker.wires.ask import ChatAsk
 from picker.wires.calls import read_call
 from picker.wires.envelopes import wrap
 from picker.wires.neutral import Conversation, Media, Seal, ToolResult, ToolSpec, ToolUse, Turn, Words
@@ -59,7 +59,7 @@ def conversations(draw):
 @pytest.mark.parametrize(("agent", "provider"), [pair for pair in TRANSLATED if pair[0] != "gemini"])
 @given(conversation=conversations())
 def test_a_conversation_survives_two_wires(agent, provider, conversation):
-    there = sent(agent, provider, json.loads(Ask(conversation, target(agent)).body))
+    there = sent(agent, provider, json.loads(ChatAsk(conversation, target(agent)).body))
     back = tidy(WIRES[provider].read_request(there), target(provider))
     assert (back.system, back.turns) == (conversation.system, conversation.turns)
     assert [tool[:3] for tool in back.tools] == [tool[:3] for tool in conversation.tools]

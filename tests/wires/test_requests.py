@@ -5,7 +5,7 @@ import json
 import pytest
 
 from picker.errors import WireError
-from picker.wires.ask import Ask
+from picker.wires.ask import ChatAsk
 from picker.wires.neutral import Conversation, Turn, Words
 from tests.wires.rig import (
     IN,
@@ -616,7 +616,7 @@ def test_the_agents_level_holds_if_the_model_takes_it(agent, fields, effort):
 )
 def test_a_budget_is_within_the_models_bounds(level, limit, facts, budget, total):
     to = target("messages", level=level, thinking_style="budget", **facts)
-    body = json.loads(Ask(Conversation(None, [Turn("user", [Words("hi")])], limit=limit), to).body)
+    body = json.loads(ChatAsk(Conversation(None, [Turn("user", [Words("hi")])], limit=limit), to).body)
     assert (body["thinking"], body["max_tokens"]) == ({"type": "enabled", "budget_tokens": budget}, total)
     assert "output_config" not in body
 
