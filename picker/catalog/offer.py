@@ -278,8 +278,14 @@ class Inventory:
                 else:
                     kept[model_id] = narrowed
         for login in self.logins:
-            for model in login.models:
-                model_id = f"{login.provider}:{model}"
+            listed = [f"{login.provider}:{model}" for model in login.models]
+            # A login that takes unlisted ids also wins those of them that a key brings into the list.
+            is_open = login.unlisted_prefix and login.agent == agent
+            start = f"{login.provider}:{login.unlisted_prefix}"
+            unlisted = (
+                [model_id for model_id in offer.models if model_id.startswith(start)] if is_open else []
+            )
+            for model_id in dict.fromkeys([*listed, *unlisted]):
                 self._put(offer, model_id, self.find(model_id, agent, scope, payer))
         return offer
 
