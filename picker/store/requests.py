@@ -55,7 +55,7 @@ class TrackRecord(NamedTuple):
 
     sessions: int = 0
     requests: int = 0
-    failures: int = 0
+    failures: int = 0  # an answer that its reader left is none
     known_cost: float = 0
     unpriced_requests: int = 0
     first_token_seconds: float | None = None
@@ -91,8 +91,8 @@ class Requests:
 
     def track_record(self, provider: str, asked: str) -> TrackRecord:
         of_route = "FROM requests WHERE provider = ? AND asked = ?"
-        sql = f"""SELECT count(DISTINCT session_id), count(*), count(problem), round(total(cost), 10),
-                  count(*) - count(cost) {of_route}"""
+        sql = f"""SELECT count(DISTINCT session_id), count(*), count(nullif(problem, 'abandoned')),
+                  round(total(cost), 10), count(*) - count(cost) {of_route}"""
         counts = self._database.read(sql, provider, asked)
         sql = f"SELECT {_COLUMNS} {of_route} AND problem IS NULL ORDER BY id DESC LIMIT {_TIMED_ANSWERS}"
         answers = list(map(MeteredRequest._make, self._database.read(sql, provider, asked)))

@@ -11,8 +11,9 @@ def test_a_models_record_counts_only_its_own_route_and_times_only_whole_answers(
         {"first_token_seconds": 0.5, "seconds": 1.5},
         {"session_id": "b", "first_token_seconds": 30, "seconds": 130, "cost": None},
         *[{"problem": "broke_off", "first_token_seconds": 99, "seconds": 999, "cost": 0}] * 2,
+        {"problem": "abandoned", "cost": 0},
         {"provider": "other"},
         {"asked": "small"},
     ):
         requests.add(ANSWER._replace(**changes))
-    assert requests.track_record("lab", "big") == TrackRecord(2, 5, 2, 0.5, 1, 1, 50)
+    assert requests.track_record("lab", "big") == TrackRecord(2, 6, 2, 0.5, 1, 1, 50)
