@@ -61,7 +61,7 @@ class Folding:
             self._places.get(step, len(self._places)),
             entry.login is None,  # where both are on offer, the settings have not put the key first
             not entry.id.startswith(f"{maker}:"),  # the maker's id follows the settings when they change
-            not entry.aliases,
+            entry.id != identity,
         )
 
 

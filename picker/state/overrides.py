@@ -6,6 +6,7 @@ from picker.catalog.folding import Folding
 from picker.catalog.names import read_model_string
 from picker.catalog.offer import Inventory, Scope
 from picker.catalog.reasons import Reason
+from picker.catalog.routes import Route
 from picker.catalog.tables import DIRECT
 from picker.state.model_list import folding_of
 from picker.state.snapshot import Snapshot
@@ -46,11 +47,12 @@ def find_on_route(
     found = inventory.find(model_id, agent, scope, payer)
     if isinstance(found, Entry) and found.route.provider == provider:
         return found
-    for entry in inventory.routes(model_id) if inventory.is_known(model_id) else ():
-        is_payable = entry.login in inventory.logins_of(agent, payer) if entry.login else payer != "login"
-        if entry.route.provider == provider and is_payable:
-            route, account = entry.route._replace(missed=None), "login" if entry.login else "key"
-            return inventory.on_route(model_id, route, UNKNOWN, agent, scope, account)
+    own, _, model = model_id.partition(":")
+    if provider == own and agent in inventory.login_agents(model_id, payer):
+        return inventory.on_route(model_id, Route(own, model), UNKNOWN, agent, scope, "login")
+    for entry in inventory.routes(model_id) if payer != "login" and inventory.is_known(model_id) else ():
+        if entry.route.provider == provider and not entry.login:
+            return inventory.on_route(model_id, entry.route, UNKNOWN, agent, scope, "key")
     return Reason("not_listed", provider)
 
 
