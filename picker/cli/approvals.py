@@ -18,6 +18,7 @@ def authorize(task_id: str | None) -> None:
     """Approve or reject what agents have proposed. Away from a terminal it only lists."""
 
     context = Context()
+    task_id = task_id and context.store.sessions.whole_id(task_id)
     approvals.apply_approved(context)
     pending = [p for p in context.store.proposals.in_state("pending") if task_id in (None, p.task_id)]
     if not pending:

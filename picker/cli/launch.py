@@ -91,7 +91,7 @@ def resume_session(session_id: str, as_json: bool, **flags: Any) -> None:
 
     context = Context()
     with common.reporting_errors(as_json):
-        request = _request(flags)
+        request, session_id = _request(flags), context.store.sessions.whole_id(session_id)
         sys.exit(run(context, resume(context, session_id, request, "cli"), request, as_json))
 
 

@@ -19,6 +19,7 @@ from picker.text import strip_controls
 def show(session_id: str, as_json: bool) -> None:
     """Show a session's last answer and its receipt."""
     context = Context()
+    session_id = context.store.sessions.whole_id(session_id)
     session, receipt = context.store.sessions.require(session_id), receipt_of(context, session_id)
     answer, requests = context.store.messages.last_answer(session_id), context.store.requests.of(session_id)
     notices = context.store.messages.notices(session_id)

@@ -1,6 +1,7 @@
 """`picker session …` and `picker events`."""
 
 from contextlib import suppress
+from datetime import datetime
 
 import click
 
@@ -38,10 +39,9 @@ def list_sessions(as_json: bool) -> None:
         common.print_json([s.to_json() for s in sessions])
     elif sessions:
         rows = [
-            (s.id, s.state, s.started[:16].replace("T", " "), s.agent, s.model or "default", s.title)
-            for s in sessions
+            (s.id, s.state, _local_time(s.started), s.agent, s.model or "default", s.title) for s in sessions
         ]
-        common.print_table([("ID", "STATE", "STARTED (UTC)", "AGENT", "MODEL", "TITLE"), *rows])
+        common.print_table([("ID", "STATE", "STARTED", "AGENT", "MODEL", "TITLE"), *rows])
 
 
 @click.command()
@@ -49,7 +49,8 @@ def list_sessions(as_json: bool) -> None:
 def stop(session_id: str) -> None:
     """Stop a session, and the tasks that it started."""
 
-    stop_session(Context(), session_id)
+    context = Context()
+    stop_session(context, context.store.sessions.whole_id(session_id))
 
 
 @click.command()
@@ -57,3 +58,7 @@ def events() -> None:
     """Print starts, refusals and approvals as JSON lines."""
     if lines := Context().store.events.lines():
         click.echo("\n".join(lines))
+
+
+def _local_time(stored: str) -> str:
+    return f"{datetime.fromisoformat(stored).astimezone():%Y-%m-%d %H:%M}"

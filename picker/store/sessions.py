@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any, Literal, NamedTuple
 
-from picker.errors import UnknownSessionError
+from picker.errors import PickerError, UnknownSessionError
 from picker.store.database import Database, now
 
 State = Literal["starting", "running", "ended", "failed", "stopped", "interrupted"]
@@ -110,6 +110,14 @@ class Sessions:
     def get(self, session_id: str) -> Session | None:
         # SQLite takes no text that is not UTF-8, which an argument may be.
         return next(iter(self._select("WHERE id = ?", session_id)), None) if session_id.isascii() else None
+
+    def whole_id(self, typed: str) -> str:
+        """The one id that starts so; else what was typed, for its reader to refuse."""
+        sql = "SELECT id FROM sessions WHERE substr(id, 1, length(?1)) = ?1 ORDER BY id LIMIT 5"
+        found = [name for (name,) in self._database.read(sql, typed)] if typed and typed.isascii() else []
+        if len(found) > 1 and typed not in found:
+            raise PickerError(f"several sessions' ids start with {typed!r}, such as {', '.join(found)}")
+        return found[0] if found else typed
 
     def newest_first(self) -> list[Session]:
         return self._select("ORDER BY rowid DESC")
