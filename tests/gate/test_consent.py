@@ -173,3 +173,11 @@ def test_once_for_a_price_leaves_the_projects_access_as_it_is(scene, priced):
     scene.write(rules='task_access = "edit"')
     once = Standing((None,), None, judged(scene, model="claude/dear"), "read")
     assert judged(scene, standing=once, model="claude/dear").task_access == "edit"
+
+
+def test_a_full_tree_is_named_only_when_it_is_full(scene):
+    parent = scene.ruled(model="small")
+    with pytest.raises(ConsentNeeded, match="consent to go past 32 tasks in one session;"):
+        with_consent(*scene.place(), parent, Standing((parent,), 32))
+    with pytest.raises(ConsentNeeded, match=r'consent to bill "lab:small" \(task_routes\);'):
+        with_consent(*scene.place(), parent, Standing((None,)))
