@@ -84,7 +84,7 @@ def test_every_door_refuses_alike_and_leaves_nothing(home, lab, serve, open_wind
             "session", "start", "--model", "coder-large", "--project", "nowhere"
         )
         assert mcp.call("models_list") == api.get("/api/models").json() == home.json("models")
-        assert mcp.models() == BOTH == [entry.id for entry in driver.table.rows.offered]
+        assert mcp.models() == BOTH == [row.id for row in driver.table.rows.rows]
 
     launches = [event for event in home.events() if event["event"] == "session.launch"]
     assert [(e["door"], e["status"], e["reason"]) for e in launches[: 5 * len(CASES)]] == [

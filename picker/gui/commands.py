@@ -31,9 +31,13 @@ MENUS = {
     "Model": [
         Command("search", "Search models", ("Ctrl+K", "Ctrl+F")),
         Command("next_model", "Next model", ("Ctrl+/",)),
+        Command("next_route", "Next route, for this launch", ("Ctrl+G",)),
+        Command("keep_route", "Always use this route", ("Ctrl+Shift+G",)),
         Command("think_less", "Think less", ("Ctrl+Shift+[",)),
         Command("think_more", "Think more", ("Ctrl+Shift+]",)),
         Command("favorite", "Favourite", ("Ctrl+S",)),
+        Command("pin", "Pin to compare", ("Ctrl+Shift+P",)),
+        Command("compare", "Compare the pinned", ("Ctrl+Shift+C",)),
         Command("default", "Set as default", ("Ctrl+Shift+D",)),
         Command("hide", "Hide or unhide", ("Ctrl+Shift+H",)),
         Command("show_all", "Show all models", ("Ctrl+Shift+L",)),

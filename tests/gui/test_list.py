@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
-from picker.gui.home.row_painter import ACTION_WIDTH, right_edge_of_actions
+from picker.gui.home.row_painter import ACTION_WIDTH, columns
 from picker.gui.settings.provider_form import ProviderForm
 from tests.support.gate import shop
 from tests.support.home import lab_settings
@@ -25,15 +25,22 @@ def priced(model, context, dollars, created):
 def test_rows_show_route_context_and_price_and_the_plan_is_under_the_composer(home, lab, open_window):
     lab.models = [priced("coder-large", 128_000, 3, 1_700_000_000), "coder-small"]
     driver = open_window()
-    assert driver.row_of("lab:coder-large") == "coder-large, lab, context 128k, price $3 / $3"
-    assert driver.row_of("lab:coder-small") == "coder-small, lab, context unknown, price unknown"
+    assert (
+        driver.row_of("lab:coder-large")
+        == "coder-large, lab:coder-large, lab (direct), context 128k, price $3 / $3"
+    )
+    assert (
+        driver.row_of("lab:coder-small")
+        == "coder-small, lab:coder-small, lab (direct), context unknown, price unknown"
+    )
     composer = driver.home.composer
     assert composer.plan_lines[0].text() == "Chat → coder-large on lab · default thinking"
     assert composer.plan_lines[1].text() == f"key from LAB_KEY · $3 / $3 · {lab.url}/v1"
     assert driver.window.greeting.text().startswith("Found lab (LAB_KEY).")
     details = driver.window.panel.details
-    wait(lambda: "128,000 tokens  its list" in details.facts.toPlainText())
-    assert "not installed" in details.agents.toPlainText()
+    wait(lambda: "128,000 tokens" in details.facts.toPlainText())
+    assert details.sources.text() == "From lab’s list. Not known: answer limit, tools, images, thinking."
+    assert "Not installed" in details.agents.toPlainText()
 
 
 def test_search_offers_the_text_as_typed_unless_it_names_a_model(home, lab, open_window):
@@ -68,22 +75,23 @@ def test_a_rows_buttons_favourite_set_the_default_and_hide(home, lab, open_windo
 
     def click_action(model, position):
         row = driver.listed().index(model)
-        edge = right_edge_of_actions(driver.table.viewport().width(), driver.table.content_at(row))
-        click_row(driver.table, row, edge - ACTION_WIDTH * (3 - position) + 10)
+        edge = columns(driver.table.viewport().width()).abilities - 6
+        click_row(driver.table, row, edge - ACTION_WIDTH * (4 - position) + 10)
         settle()
 
     click_action("lab:coder-small", 0)
     assert driver.listed() == BOTH[::-1]
-    click_action("lab:coder-small", 1)
-    assert "default" in driver.row_of("lab:coder-small")
     click_action("lab:coder-small", 2)
+    assert "default" in driver.row_of("lab:coder-small")
+    click_action("lab:coder-small", 3)
     assert driver.listed() == ["lab:coder-large"]
     settings = home.context().snapshot().settings
     assert (
         [settings.default_model] == settings.favorite_models == settings.hidden_models == ["lab:coder-small"]
     )
 
-    click(driver.home.models.show_all)
+    press(driver.home, "Filter and sort")
+    choose("Show all")
     settle()
     assert "it is hidden" in driver.row_of("lab:coder-small") and "OpenAI needs a key" in driver.row_of(
         "openai:gpt-5.5"
@@ -100,14 +108,17 @@ def test_keys_step_through_models_and_levels(home, lab, open_window):
     seen = []
     for keys in ("Ctrl+/", "Ctrl+/", *["Ctrl+Shift+]"] * 3, *["Ctrl+Shift+["] * 4):
         driver.keys(keys)
+        settle()
         seen.append(
             driver.home.composer.model.value() if keys == "Ctrl+/" else driver.home.composer.thinking.value()
         )
     assert seen == ["coder-small", "coder-large", "medium", "high", "high", "medium", "default", "low", "off"]
 
 
-@pytest.mark.parametrize(("sort", "order"), [("Cheapest", "bcad"), ("Largest", "cabd"), ("Newest", "abcd")])
-def test_sorting_puts_the_unknown_last(home, lab, open_window, sort, order):
+@pytest.mark.parametrize(
+    ("head", "orders"), [("IN / OUT", "bcad acbd abcd"), ("CONTEXT", "cabd bacd abcd"), ("MODEL", "abcd")]
+)
+def test_a_head_sorts_one_way_then_the_other_with_the_unknown_last(home, lab, open_window, head, orders):
     lab.models = [
         "d",
         priced("c", 9000, 2, 1_500_000_000),
@@ -115,10 +126,10 @@ def test_sorting_puts_the_unknown_last(home, lab, open_window, sort, order):
         priced("a", 5000, 3, 1_700_000_000),
     ]
     driver = open_window()
-    click(driver.home.models.sort)
-    choose(sort)
-    settle()
-    assert driver.listed() == [f"lab:{model}" for model in order]
+    for order in orders.split():
+        press(driver.home, head)
+        settle()
+        assert driver.listed() == [f"lab:{model}" for model in order]
 
 
 def test_an_agent_narrows_the_list_and_marks_a_choice_that_it_cannot_run(home, lab, serve, open_window):
@@ -130,7 +141,7 @@ def test_an_agent_narrows_the_list_and_marks_a_choice_that_it_cannot_run(home, l
     click(driver.home.agent)
     choose("Codex")
     settle()
-    assert [entry.id for entry in driver.table.rows.offered] == BOTH
+    assert [row.id for row in driver.table.rows.rows] == BOTH
     assert "Codex needs" in driver.row_of("basic:plain")
     assert driver.home.composer.model.is_marked()
 

@@ -45,7 +45,7 @@ def test_every_way_of_saving_is_followed_again_and_again(home, lab, open_window,
         home.settings.symlink_to(home.settings.rename(home.root / "dotfiles/picker.toml"))
     driver = open_window()
     counts = []
-    driver.home.models.rows_changed.connect(lambda: counts.append(len(driver.table.rows.offered)))
+    driver.home.models.rows_changed.connect(lambda: counts.append(driver.table.rows.offered_count))
     for number in range(3):
         save(home.settings, QUIET + lab_settings(lab, extra=f'models = ["new-{number}"]'))
         wait(lambda number=number: f"lab:new-{number}" in driver.listed())
@@ -96,7 +96,7 @@ def test_a_chosen_model_that_goes_away_is_marked_and_not_swapped(home, lab, open
     )
     home.policy.write_text('{"policy_format_version":\n')
     wait(lambda: f"{home.policy}, line 2" in driver.window.file_problem.text())
-    assert [entry.id for entry in driver.table.rows.offered] == ["lab:coder-large"]
+    assert [row.id for row in driver.table.rows.rows] == ["lab:coder-large"]
 
 
 def test_so_is_one_whose_whole_provider_goes(home, lab, serve, open_window):

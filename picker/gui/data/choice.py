@@ -1,6 +1,7 @@
 """What the person has chosen so far, and what it would come to."""
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,10 @@ from picker.gate.plan import Plan
 from picker.gate.preview import Preview, preview
 from picker.gate.request import Request
 from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.threads import in_background
+from picker.state.model_list import FoldedList, ListView
 from picker.state.projects import project_at
+from picker.state.route_options import RouteOption, route_options
 
 # Nobody knows how hard a model thinks by default, so that stands in the middle.
 _LADDER = ("off", "low", None, "medium", "high", "xhigh", "max")
@@ -30,6 +34,7 @@ def session_request(plan: Plan) -> Request:
 class Choice(QObject):
     changed = Signal()
     scope_changed = Signal()  # what is on offer may differ
+    confirmed = Signal()  # the person has asked, away from the composer, to launch it
 
     def __init__(
         self, live: LiveSnapshot, parent: QObject, folder: Path, request: Request, resumed: Plan | None = None
@@ -37,6 +42,9 @@ class Choice(QObject):
         super().__init__(parent)
         self.live = live
         self.request = self._before_preset = request
+        self.payer = request.payer  # as the person set it; a route that is used once may bring another
+        self.models: FoldedList | None = None  # the list that it was last chosen from
+        self._usual_model: str | None = None  # to go back to after a launch on another route
         self._folder = folder
         self._resumed = resumed
         self._known_as = resumed.project if resumed else None
@@ -51,6 +59,10 @@ class Choice(QObject):
     def thinking(self) -> str | None:
         """The level that is shown and sent. One that this model lacks waits for the next model that has it."""
         return self.preview.plan.thinking if self.preview.plan else self.request.thinking
+
+    @property
+    def is_new(self) -> bool:
+        return self._resumed is None
 
     @property
     def takes_worktree(self) -> bool:
@@ -69,6 +81,57 @@ class Choice(QObject):
         return in_order([*self.preview.levels, *(entry.levels if entry else ())])
 
     def update(self, **changes: Any) -> None:
+        self.payer = changes.get("payer", self.payer)
+        if changes.keys() & {"model", "payer"}:
+            changes = {"payer": self.payer, "route": None} | changes
+            self._usual_model = None
+        self._apply(changes)
+
+    async def _listed(self) -> FoldedList:
+        snapshot, view = self.live.snapshot, ListView(self.project, self.request.agent, self.listed_payer)
+        models = self.models
+        if not models or models.snapshot.inventory is not snapshot.inventory or models.view[:3] != view[:3]:
+            models = self.models = await in_background(lambda: FoldedList(snapshot, view).prepare_search())
+        return models
+
+    async def routes(self) -> list[RouteOption]:
+        """Of the chosen model, with the settings' own first."""
+        models = await self._listed()
+        found = models.row_of(self.model_id)
+        return route_options(models, found) if found else []
+
+    @property
+    def listed_payer(self) -> str | None:
+        """A session's payer was chosen for its model, and does not narrow the list of others."""
+        return self.payer if self.is_new else None
+
+    def is_on(self, option: RouteOption) -> bool:
+        entry = self.preview.entry if self.preview.plan else None
+        return bool(entry and (entry.route[:2], entry.login) == (option.entry.route[:2], option.entry.login))
+
+    def use_route(self, option: RouteOption) -> None:
+        """For the next launch only."""
+        usual = self.models and self.models.row_of(option.entry.id)
+        self._usual_model = usual.copies[0].id if usual else None
+        self._apply({"route": None} | option.once)
+
+    async def step_route(self) -> None:
+        if options := await self.routes():
+            position = next((n for n, option in enumerate(options, 1) if self.is_on(option)), 0)
+            self.use_route(options[position % len(options)])
+
+    async def keep_route(self) -> None:
+        """Makes the route in use the settings' own."""
+        used = next(filter(self.is_on, await self.routes()), None)
+        if used and used.always and not used.is_default:
+            edits = await in_background(import_module, "picker.config.edits")
+            await self.live.edit(edits.setting(used.always))
+            self._usual_model = None
+
+    def follow_launch(self, model: str) -> None:
+        self.update(model=self._usual_model or model)
+
+    def _apply(self, changes: dict[str, Any]) -> None:
         if self.request.preset and changes.keys() & {"model", "agent", "read_only"}:
             # These are the preset's own, so it is left. What the other chips show stays.
             changes = {"preset": None, "model": self.model_id} | changes
@@ -89,6 +152,8 @@ class Choice(QObject):
                 self.request,
                 preset=name,
                 model=None,
+                payer=self.payer,
+                route=None,
                 agent=preset.agent,
                 thinking=preset.thinking,
                 read_only=preset.read_only or self.request.read_only,
@@ -106,7 +171,8 @@ class Choice(QObject):
         self._folder, self._known_as = folder, known_as
         rules = project_at(self.live.snapshot.settings, folder, known_as).rules
         if rules.model or rules.agent:
-            self.request = replace(self.request, model=rules.model or self.request.model, agent=rules.agent)
+            model = rules.model or self.request.model
+            self.request = replace(self.request, model=model, agent=rules.agent, payer=self.payer, route=None)
         self._rescope()
 
     def follow_session(self, plan: Plan) -> None:
@@ -118,13 +184,17 @@ class Choice(QObject):
             plan.payer,
         ):
             self.request = session_request(plan)
+            self.payer = self.request.payer
         self._rescope()
 
-    def step_model(self, offered: list[str]) -> None:
-        """To the next, wrapping round; from a model that is not among them, to the first."""
-        if len(offered) > 1:
-            position = offered.index(self.model_id) + 1 if self.model_id in offered else 0
-            self.update(model=offered[position % len(offered)])
+    async def step_model(self) -> None:
+        """To the next row, wrapping round; from a model that is in none, to the first."""
+        models = await self._listed()
+        if models.offered_count > 1:
+            position = models.position_of(self.model_id)
+            self.update(
+                model=models.rows[0 if position is None else (position + 1) % models.offered_count].id
+            )
 
     def step_level(self, step: int) -> None:
         taken = (None, *self.levels())

@@ -17,12 +17,13 @@ from picker.gate.preview import preview
 from picker.gate.request import Request
 from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.model_table import CURE_LABELS
-from picker.gui.home.row_painter import ROW_HEIGHT, TEXT_LEFT, RowContent, paint_content, row_content
+from picker.gui.home.row_painter import ROW_HEIGHT, RowContent, columns, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import text_painter
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.text import Fields, TextBlock
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import frame, label
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
@@ -82,8 +83,9 @@ class Options(PaintedList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         paint_content(painter, rect, self.options[row].content)
         if stakes := self.options[row].stakes:
-            text, y, right = text_painter(12), rect.top() + ROW_HEIGHT + 2, rect.width() - 16
-            x = text.draw(painter, stakes.place, TEXT_LEFT, y, right - TEXT_LEFT, stakes.colour)
+            text, y, right = text_painter(12), rect.top() + scaled(ROW_HEIGHT + 3), rect.width() - 16
+            left = columns(rect.width()).name
+            x = text.draw(painter, stakes.place, left, y, right - left, stakes.colour)
             text.draw(painter, f" · {stakes.payer}", x, y, right - x, "dim")
 
 

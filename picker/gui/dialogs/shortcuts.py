@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from picker import __version__
 from picker.catalog.filters import FILTERS
 from picker.gui.commands import MENUS, shown_keys
+from picker.gui.home.model_list import SORT_WORDS
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import label
@@ -25,9 +26,8 @@ def show_shortcuts(parent: QWidget) -> None:
     for title, shortcuts in ({"Typing": typing} | groups).items():
         rows = (row(label(text), None, label(keys, "key")) for text, keys in shortcuts.items())
         sheet.body.addLayout(column(label(title.upper(), "heading"), *rows, spacing=4))
-    sheet.body.addWidget(
-        label(f"A search also takes filters: {', '.join(FILTERS)}, or a provider’s name.", "small", wrap=True)
-    )
+    words = ", ".join([*FILTERS, "ctx>=200k", "price<1", *SORT_WORDS])
+    sheet.body.addWidget(label(f"A search also takes {words}, or a provider’s name.", "small", wrap=True))
     sheet.buttons.insertWidget(0, label(f"Picker {__version__}", "small"))
     sheet.add_button("Done", sheet.accept, primary=True)
     sheet.present()

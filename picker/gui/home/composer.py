@@ -9,10 +9,12 @@ from shiboken6 import isValid
 
 from picker.gate.plan import summary_lines
 from picker.gui.data.choice import Choice
+from picker.gui.home.row_painter import model_name
 from picker.gui.kit.layouts import Flow, column, row, set_tab_order
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
+from picker.state.model_list import is_down
 from picker.text import sentence
 
 _MOST_LINES = 8
@@ -105,21 +107,25 @@ class Composer(QWidget):
         choice = self._choice
         entry, plan, obstacle = choice.preview.entry, choice.preview.plan, choice.preview.obstacle
         asked = choice.request.model
-        name = (entry.facts.name or entry.id.partition(":")[2]) if entry else asked
+        name = model_name(entry) if entry else asked
         self.model.set_value(
             name or ("Its own default" if plan else "Choose a model"),
             "text" if plan else "warning" if asked else "dim",
         )
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
+        snapshot = choice.live.snapshot
+        is_its_provider_down = bool(plan and entry and is_down(snapshot, entry))
         if plan:
-            lines = summary_lines(choice.live.snapshot, plan, narrow=self.is_narrow)
+            lines = summary_lines(snapshot, plan, narrow=self.is_narrow)
+            if is_its_provider_down and (failure := snapshot.listings[plan.provider].failure):
+                lines[1] = f"{snapshot.label(plan.provider)} is down: {failure.kind} · {lines[1]}"
         elif obstacle and entry:
             why = [f"{entry.id} cannot run:", obstacle.why]
             lines = [*(why if self.is_narrow else [" ".join(why)]), sentence(obstacle.remedy)]
         else:
             lines = [f"“{asked}” is in no list", "Launching asks the providers again"] if asked else []
         for position, line in enumerate(self.plan_lines):
-            is_problem = plan is None and position < len(lines) - 1
+            is_problem = is_its_provider_down and position == 1 if plan else position < len(lines) - 1
             line.set_text(
                 lines[position] if position < len(lines) else "", "warning" if is_problem else "dim"
             )

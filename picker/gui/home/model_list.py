@@ -1,24 +1,34 @@
 """The search box and the list under it."""
 
-from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
+from picker.catalog.enrichment import Entry
 from picker.catalog.filters import LONGEST_QUERY
+from picker.catalog.ordering import Sort
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState
-from picker.gui.home.model_rows import SORTS, SUGGESTED, Rows, View
+from picker.gui.home.model_rows import Rows
 from picker.gui.home.model_table import ModelTable
 from picker.gui.kit.layouts import column, row
-from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import Chip, button, rule
-from picker.gui.threads import CoalescedJob, in_background
+from picker.gui.kit.theme import font, scaled
+from picker.gui.kit.widgets import Chip, rule
+from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.state.model_list import ListView
 from picker.text import counted
 
+if TYPE_CHECKING:
+    from picker.gui.home.comparison import PinnedStrip
+    from picker.gui.home.list_controls import Filters, Heads
+
+_HEADS_HEIGHT = 26
+_MOST_COMPARED = 4
+# Typed in the search box, each does what a column's head does.
+SORT_WORDS: dict[str, Sort] = {"cheapest": "price", "largest": "context", "newest": "date"}
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -8, Qt.Key.Key_PageDown: 8}
 
 
@@ -44,61 +54,113 @@ class ModelList(QWidget):
         super().__init__()
         self._choice = choice
         self._saved_state = saved_state
-        self._sort = SUGGESTED
-        self._has_been_shown = False
+        self._sort: tuple[Sort, bool] = ("best", False)
+        self._typed_sort: Sort | None = None
+        self.shows_all = self._has_been_shown = False
+        self._goes_to_top = self._is_enter_waiting = False  # both until the rows are in their new order
+        self._guess: str | None = None  # a first row that nobody chose, from before the lists were read
         self._before_search: str | None = None
+        self.filters: Filters | None = None
+        self.heads: Heads | None = None
+        self.pinned: PinnedStrip | None = None
         self.rebuild = CoalescedJob(self._rebuild)
         self.search = SearchBox(maxLength=LONGEST_QUERY + 100)
         self.search.setObjectName("bare")
         self.search.setAccessibleName("Search models")
         self.search.setFont(font(14))
-        self.show_all = button("Show all", self.rebuild, "quiet")
-        self.show_all.setCheckable(True)
-        self.sort = Chip("Sort", "sort", self._open_sorts)
         self.table = ModelTable(choice, rows or Rows(choice.live.snapshot, self._view()))
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         magnifier = Chip("Search", "search", self.search.setFocus)
         magnifier.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        header = row(magnifier, (self.search, 1), self.sort, self.show_all, margins=(16, 6, 12, 6), spacing=4)
-        header.insertSpacing(1, 5)
-        self._body = column(self.table, margins=(0, 5, 0, 0))
-        self.setLayout(column(header, rule(), (self._body, 1), spacing=0))
+        self._header = row(magnifier, (self.search, 1), margins=(15, 6, 12, 6), spacing=8)
+        self._body = column(self.table, margins=(0, scaled(_HEADS_HEIGHT), 0, 0), spacing=0)
+        self.setLayout(column(self._header, rule(), (self._body, 1), spacing=0))
 
         self.search.textChanged.connect(self._search)
         self.search.stepped.connect(self.table.step)
-        self.search.returnPressed.connect(self.entered)
+        self.search.returnPressed.connect(self._enter)
         self.table.moved.connect(self._pick)
         self.table.picked.connect(self._pick)
         self.table.entered.connect(self.entered)
+        self.table.compare_toggled.connect(self.toggle_compared)
         choice.changed.connect(self.table.follow_choice)
         choice.scope_changed.connect(self._rescope)
+        choice.live.progressed.connect(self._rescope)
         self._show_rows()
         self.table.search("")
+
+    def start(self) -> None:
+        """After the first paint, which has left room for all this."""
+        from picker.gui.home.list_controls import Filters, Heads
+
+        self.filters = Filters(self)
+        self.heads = Heads(self, self.filters)
+        self.heads.setFixedHeight(scaled(_HEADS_HEIGHT))
+        self._header.addWidget(self.filters)
+        self._body.setContentsMargins(0, 0, 0, 0)
+        self._body.insertWidget(0, self.heads)
+        self.filters.fit(self.width())
+        self._show_rows()
+        spawn(in_background(self.table.rows.prepare_search))
+        self.rebuild()
 
     def add_placeholder(self, widget: QWidget) -> None:
         """For the table's place, while that is hidden."""
         self._body.addWidget(widget)
 
-    def _view(self) -> View:
-        choice = self._choice
-        first = (
-            *self._saved_state.recent_models[:3],
-            *choice.live.snapshot.settings.favorite_models,
-            *self._saved_state.recent_models,
-        )
-        return View(
-            choice.project,
-            choice.request.agent,
-            choice.request.payer,
-            first,
-            self._sort,
-            self.show_all.isChecked(),
-        )
+    @property
+    def order(self) -> tuple[Sort, bool]:
+        """The sort and whether it is reversed. A word in the search box comes before a column's head."""
+        return (self._typed_sort, False) if self._typed_sort else self._sort
+
+    def sort_by(self, sort: Sort, *, reverse: bool = False) -> None:
+        if self._typed_sort:
+            self.search.setText(_without_sort(self.search.text())[0])
+        self._sort, self._goes_to_top = (sort, reverse), True
+        self._show_controls()
+        self.rebuild()
+
+    def toggle_all(self) -> None:
+        self.shows_all = not self.shows_all
+        self.rebuild()
+
+    def toggle_compared(self, model_id: str) -> None:
+        """One more than there is room for takes the place of the first."""
+        from picker.gui.home.comparison import PinnedStrip
+
+        found, pins = self.table.rows.row_of(model_id), self.table.compared or []
+        ids = [entry.id for entry in found.copies] if found else [model_id]
+        others = [pin for pin in pins if pin not in ids]
+        self.table.compared = (others if others != pins else [*pins, model_id])[-_MOST_COMPARED:]
+        self.table.viewport().update()
+        if self.pinned is None:
+            self.pinned = PinnedStrip(self.toggle_compared, self.compare)
+            self._body.addWidget(self.pinned)
+        self.pinned.show_models(self._compared())
+
+    def compare(self) -> None:
+        from picker.gui.home.comparison import Comparison
+
+        if len(entries := self._compared()) > 1:
+            Comparison(self, self._choice, entries)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._has_been_shown:
             self.rebuild()
         self._has_been_shown = True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.filters:
+            self.filters.fit(self.width())
+
+    def _compared(self) -> list[Entry]:
+        rows, inventory = self.table.rows, self._choice.live.snapshot.inventory
+        found = {pin: rows.row_of(pin) for pin in self.table.compared or ()}
+        return [listed.entry if listed else inventory.described(pin) for pin, listed in found.items()]
+
+    def _view(self) -> ListView:
+        choice, recents = self._choice, tuple(self._saved_state.recent_models)
+        return ListView(choice.project, choice.request.agent, choice.listed_payer, recents, *self.order)
 
     def _rescope(self) -> None:
         self.rebuild()
@@ -106,49 +168,82 @@ class ModelList(QWidget):
     async def _rebuild(self) -> None:
         if not isValid(self):
             return
-        snapshot, view = self._choice.live.snapshot, self._view()
-        if self.table.rows.is_for(snapshot, view):
-            self.table.viewport().update()
-            return
-        is_resorted = view.sort != self.table.rows.view.sort
-        rows = await in_background(Rows, snapshot, view)
-        if not isValid(self):  # a popover that has closed meanwhile
-            return
-        self.table.replace_rows(rows)
-        if is_resorted:
+        snapshot, view, shows_all = self._choice.live.snapshot, self._view(), self.shows_all
+        were_lists_in = not self._choice.live.is_starting
+        if not self.table.rows.is_for(snapshot, view, shows_all=shows_all):
+            rows = await in_background(lambda: Rows(snapshot, view, shows_all=shows_all))
+            await in_background(rows.prepare_search)
+            if not isValid(self):  # a popover that has closed meanwhile
+                return
+            self.table.replace_rows(rows)
+            self._show_rows()
+        self.table.viewport().update()
+        self._guess = None if were_lists_in else self._guess
+        if self._goes_to_top and self._is_in_order:
+            self._goes_to_top = False
+            self._choose(self.table.model_at(self.table.first_listed) or self._choice.request.model)
             self.table.scrollToTop()
-        self._show_rows()
+        if self._is_enter_waiting:
+            self._enter()
+
+    @property
+    def _is_in_order(self) -> bool:
+        return (self.table.rows.view.sort, self.table.rows.view.reverse) == self.order
 
     def _show_rows(self) -> None:
-        offered = self.table.rows.offered
-        self.search.setPlaceholderText(f"Search {counted(len(offered), 'model')}")
-        if offered and not (self._choice.request.model or self._choice.request.preset):
-            self._choice.update(model=offered[0].id)
+        rows = self._choice.models = self.table.rows
+        self.search.setPlaceholderText(f"Search {counted(rows.offered_count, 'model')}")
+        request = self._choice.request
+        is_guess_gone = request.model == self._guess and rows.position_of(self._guess) is None
+        if rows.offered_count and not request.preset and (not request.model or is_guess_gone):
+            self._guess = rows.rows[0].id if self._choice.live.is_starting else None
+            self._choice.update(model=rows.rows[0].id)
+        self._show_controls()
         self.rows_changed.emit()
 
-    def _search(self, query: str) -> None:
+    def _show_controls(self) -> None:
+        if self.filters and self.heads:
+            self.filters.refresh()
+            self.heads.refresh()
+            for part in (self.filters, self.heads):
+                part.setVisible(bool(self.table.rows.rows))
+
+    def _search(self, text: str) -> None:
         """The best match is the choice while the text stands. Clearing the text takes that back."""
-        if not self.table.query:
+        if not (self.table.query or self._typed_sort):
             self._before_search = self._choice.request.model or self._choice.model_id
+        query, self._typed_sort = _without_sort(text)
+        self._is_enter_waiting = False
         self.table.search(query)
-        if self.table.query:
-            self._choose(self.table.model_at(0))
-        else:
-            self._choose(self._before_search or self.table.model_at(0))
+        best = self.table.model_at(0)
+        self._choose((best or self._before_search) if text.strip() else (self._before_search or best))
+        self._show_controls()
+        self._goes_to_top = bool(text.strip()) and not self._is_in_order
+        if not self._is_in_order:
+            self.rebuild()
+
+    def _enter(self) -> None:
+        self._is_enter_waiting = self._goes_to_top
+        if not self._goes_to_top and (self.table.count() or not self.table.query):
+            self.entered.emit()
 
     def _pick(self, row: int) -> None:
-        if entry := self.table.entry_at(row):
-            self._before_search = entry.id
-        self._choose(self.table.model_at(row))
+        # The row that is chosen already keeps the route that it was given.
+        if not self.table.holds_choice(row):
+            self._choose(self.table.model_at(row))
+        if self.table.entry_at(row):
+            self._before_search, self._guess = self._choice.model_id, None
 
     def _choose(self, model: str | None) -> None:
         if model is None or model != self._choice.model_id:
             self._choice.update(model=model)
 
-    def _open_sorts(self) -> None:
-        open_menu(self.sort, [Item(name, partial(self._sort_by, name), name == self._sort) for name in SORTS])
 
-    def _sort_by(self, name: str) -> None:
-        self._sort = name
-        self.sort.set_value("", "text" if name == SUGGESTED else "accent")
-        self.rebuild()
+def _without_sort(text: str) -> tuple[str, Sort | None]:
+    words = text.split()
+    sorts = [SORT_WORDS[word.lower()] for word in words if word.lower() in SORT_WORDS]
+    return (
+        (" ".join(word for word in words if word.lower() not in SORT_WORDS), sorts[-1])
+        if sorts
+        else (text, None)
+    )

@@ -47,6 +47,8 @@ class Home(QWidget):
 
         self.composer.sent.connect(self.launched)
         self.models.entered.connect(self.launched)
+        self.models.table.compared = []
+        choice.confirmed.connect(self.launched)
         on_click(self.composer.model, self.focus_search)
         choice.changed.connect(self._show_choice)
         for signal in (
@@ -87,7 +89,7 @@ class Home(QWidget):
         set_options = {
             "worktree": choice.worktree,
             "read-only": request.read_only,
-            request.payer or "": request.payer,
+            choice.payer or "": choice.payer,
             dollars(request.budget or 0): request.budget,
         }
         self.options.set_value(", ".join(name for name, is_set in set_options.items() if is_set))
@@ -112,7 +114,7 @@ class Home(QWidget):
         self.composer.prompt.setFocus()
 
     def _show_welcome_if_empty(self) -> None:
-        is_empty = self.models.table.count() == 0
+        is_empty = self.models.table.count() == 0 and not self.models.table.rows.rows
         if is_empty and self.welcome is None:
             self.welcome = Welcome(self.choice.live)
             self.welcome.asked.connect(self.asked)
@@ -193,7 +195,7 @@ class Home(QWidget):
             ),
             None,
             *(
-                Item(text, partial(update, payer=payer), payer == request.payer)
+                Item(text, partial(update, payer=payer), payer == self.choice.payer)
                 for payer, text in payers.items()
             ),
         ]

@@ -1,70 +1,122 @@
 """How one model looks as a row, in the list and in the launch dialog alike."""
 
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.makers import maker_of
 from picker.catalog.search import matched_spans
+from picker.gui.home.maker_marks import TILE, draw_maker
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.painting import TextPainter, fill, outline, text_painter
-from picker.gui.kit.theme import figures_font
-from picker.state.explanations import entry_price, route_label
+from picker.gui.kit.theme import figures_font, scaled
+from picker.state.explanations import entry_price
+from picker.state.model_list import is_down, route_kind
 from picker.state.snapshot import Snapshot
 from picker.text import tokens
 
-ROW_HEIGHT = 48
-ACTION_WIDTH = 28
-_LEFT, TEXT_LEFT, _RIGHT = 16, 54, 18
-_PRICE_WIDTH, _CONTEXT_WIDTH = 108, 48
-_NARROW = 520
-CURE_WIDTH = 72
+ROW_HEIGHT = 44
+ACTION_WIDTH = 26
+CURE_WIDTH = 84
+LEFT, _RIGHT = 16, 18
 _UNKNOWN = "—"
+# Each is an icon's name, and the filter that finds it.
+ABILITIES = {"tools": "calls tools", "vision": "reads images", "thinking": "thinks"}
+ROUTE_KINDS = {
+    "local": "on this computer",
+    "login": "on your login",
+    "direct": "direct",
+    "gateway": "gateway",
+}
+Marks = Callable[[str], Iterable[tuple[int, int]]] | None
 
 
-class Figures(NamedTuple):
-    """A model's context and price, in words. Each is None where it is unknown."""
+class RunsOn(NamedTuple):
+    label: str
+    kind: str  # one of ROUTE_KINDS, and an icon's name
+    is_down: bool
+    others: int = 0
 
-    context: str | None
-    price: str | None
+    def spoken(self) -> str:
+        others = f", {self.others} more" if self.others else ""
+        return f"{self.label} ({'down' if self.is_down else ROUTE_KINDS[self.kind]}{others})"
 
 
 class RowContent(NamedTuple):
     title: str
     subtitle: str
-    initial: str = ""  # of its provider; without one, the row is an action
+    maker: str = ""  # without one, the row is an action
     aliases: tuple[str, ...] = ()
-    figures: Figures | None = None
+    runs_on: RunsOn | None = None
+    abilities: tuple[str, ...] = ()
+    context: str | None = None
+    price: str | None = None
     badge: str = ""
     is_favorite: bool = False
+    is_compared: bool = False
     problem: str = ""  # in place of the subtitle, for a model that cannot run
     is_alarming: bool = False
     cure: str = ""
 
     def spoken(self) -> str:
-        figures = self.figures
-        facts = (
-            [f"context {figures.context or 'unknown'}", f"price {figures.price or 'unknown'}"]
-            if figures
-            else []
-        )
-        said = (self.title, self.subtitle, *self.aliases, self.badge, self.problem, *facts)
+        said = [self.title, self.subtitle, *self.aliases, self.badge, self.problem]
+        if self.runs_on and not self.problem:
+            said += [self.runs_on.spoken(), *map(ABILITIES.__getitem__, self.abilities)]
+            said += [f"context {self.context or 'unknown'}", f"price {self.price or 'unknown'}"]
         return ", ".join(filter(None, said))
 
 
-def row_content(snapshot: Snapshot, entry: Entry) -> RowContent:
-    provider, _, model = entry.id.partition(":")
-    route, is_direct = route_label(snapshot, entry), entry.route.provider == provider and not entry.login
+def model_name(entry: Entry) -> str:
+    return entry.facts.name or entry.id.partition(":")[2]
+
+
+def row_content(snapshot: Snapshot, entry: Entry, other_routes: int = 0) -> RowContent:
+    facts = entry.facts
+    route = entry.login.label if entry.login else snapshot.label(entry.route.provider)
+    able = (facts.tools, facts.vision, facts.levels)
     return RowContent(
-        title=entry.facts.name or model,
-        subtitle=(entry.id if is_direct else f"{entry.id} · {route}") if entry.facts.name else route,
-        initial=snapshot.label(provider)[:1].upper() or "?",
+        title=model_name(entry),
+        subtitle=entry.id,
+        maker=maker_of(entry.id),
         aliases=entry.aliases,
-        figures=Figures(tokens(entry.facts.context) if entry.facts.context else None, entry_price(entry)),
-        badge="deprecated" if entry.facts.deprecated else "",
+        runs_on=RunsOn(route, route_kind(snapshot, entry), is_down(snapshot, entry), other_routes),
+        abilities=tuple(name for name, has_it in zip(ABILITIES, able, strict=True) if has_it),
+        context=tokens(facts.context) if facts.context else None,
+        price=entry_price(entry),
+        badge="deprecated" if facts.deprecated else "",
     )
+
+
+class Columns(NamedTuple):
+    """Where things stand in a row. A narrow one has its route under its name, and its figures in a stack."""
+
+    name: int
+    abilities: int
+    route: int
+    context: int  # its right edge, as is the price's
+    price: int
+    is_narrow: bool
+
+    @property
+    def route_end(self) -> int:
+        return self.context - scaled(48)
+
+    @property
+    def cure(self) -> int:
+        return self.price - scaled(CURE_WIDTH)
+
+
+@lru_cache(8)
+def columns(width: int) -> Columns:
+    price = width - _RIGHT
+    context = price - scaled(106)
+    route = context - scaled(188) - min(40, max(0, width - scaled(700)) // 4)
+    name = LEFT + scaled(TILE + 11)
+    return Columns(name, route - scaled(74), route, context, price, width < scaled(600))
 
 
 @cache
@@ -72,130 +124,118 @@ def _figures() -> TextPainter:
     return TextPainter(figures_font(), 12)
 
 
-def right_edge_of_actions(width: int, content: RowContent) -> int | None:
-    """None where there is no room for them; the row's menu has them too."""
-    if width < _NARROW:
-        return None
-    return (
-        width
-        - _RIGHT
-        - (CURE_WIDTH if content.cure else 0 if content.problem else _PRICE_WIDTH + _CONTEXT_WIDTH)
-        - 4
-    )
-
-
-def is_on_cure(width: int, x: int) -> bool:
-    return x >= width - _RIGHT - CURE_WIDTH
-
-
 def paint_content(
     painter: QPainter, rect: QRect, content: RowContent, query: str = "", actions: tuple[str, ...] = ()
 ) -> None:
-    middle = rect.top() + ROW_HEIGHT // 2
-    upper, lower = middle - 9, middle + 9
-    tile = QRect(_LEFT, middle - 14, 28, 28)
-    outline(painter, tile, "border" if content.problem else "strong_border")
-    if content.is_alarming or not content.initial:
-        draw_icon(
-            painter,
-            "alert" if content.is_alarming else "enter",
-            _LEFT + 6,
-            middle,
-            "warning" if content.is_alarming else "dim",
-        )
-    else:
-        letter = text_painter(12, 600)
-        letter.draw(
-            painter,
-            content.initial,
-            _LEFT + (28 - letter.width(content.initial)) // 2,
-            middle,
-            28,
-            "faint" if content.problem else "dim",
-        )
-
-    right = _paint_right_side(painter, rect.width(), middle, content)
-    if actions and (edge := right_edge_of_actions(rect.width(), content)):
-        right = edge - ACTION_WIDTH * len(actions)
+    at, middle = columns(rect.width()), rect.top() + scaled(ROW_HEIGHT) // 2
+    upper, lower = middle - scaled(8), middle + scaled(9)
+    is_down = bool(content.runs_on and content.runs_on.is_down)
+    _paint_tile(painter, content, middle, is_faded=is_down or bool(content.problem))
+    right = _paint_right_side(painter, at, middle, content)
+    if actions and not at.is_narrow:
+        right = at.abilities - scaled(ACTION_WIDTH) * len(actions) - 6
         for position, icon in enumerate(actions):
-            is_on = icon == "star" and content.is_favorite
-            draw_icon(
-                painter,
-                icon,
-                right + position * ACTION_WIDTH + 6,
-                middle,
-                "accent" if is_on else "dim",
-                filled=is_on,
-            )
+            is_on = {"star": content.is_favorite, "pin": content.is_compared}.get(icon, False)
+            x = right + position * scaled(ACTION_WIDTH) + 5
+            draw_icon(painter, icon, x, middle, "accent" if is_on else "dim", filled=is_on)
     right -= 10
 
-    marks = partial(matched_spans, query) if query and content.initial else None
-    colour = "dim" if content.problem and not content.is_alarming else "text"
-    x = (
-        text_painter(13, 500).draw(
-            painter, content.title, TEXT_LEFT, upper, right - TEXT_LEFT, colour, is_id=True, marks=marks
+    marks = partial(_spans, query) if query and content.maker else None
+    is_faded = is_down or (content.problem and not content.is_alarming)
+    _paint_title(painter, content, at.name, right, upper, "dim" if is_faded else "text", marks)
+    small, room = text_painter(12), right - at.name
+    if content.problem:
+        small.draw(
+            painter, content.problem, at.name, lower, room, "warning" if content.is_alarming else "dim"
         )
-        + 7
+    elif at.is_narrow and content.runs_on:
+        edge = right - scaled(18) * len(content.abilities)
+        x = _paint_route(painter, content.runs_on, at.name, edge, lower) + 6
+        for position, name in enumerate(content.abilities):
+            draw_icon(painter, name, x + position * scaled(18), lower, "faint")
+    else:
+        text_painter(11).draw(painter, content.subtitle, at.name, lower, room, "dim", is_id=True, marks=marks)
+
+
+_spans = lru_cache(64)(matched_spans)
+
+
+def _paint_tile(painter: QPainter, content: RowContent, middle: int, *, is_faded: bool) -> None:
+    if content.maker and not content.is_alarming:
+        draw_maker(painter, content.maker, LEFT, middle, is_faded=is_faded)
+        return
+    side = scaled(TILE)
+    outline(painter, QRect(LEFT, middle - side // 2, side, side), "strong_border")
+    icon, colour = ("alert", "warning") if content.is_alarming else ("enter", "dim")
+    draw_icon(painter, icon, LEFT + scaled(5), middle, colour)
+
+
+def _paint_title(
+    painter: QPainter, content: RowContent, x: int, right: int, y: int, colour: str, marks: Marks
+) -> None:
+    x = (
+        text_painter(13, 500).draw(painter, content.title, x, y, right - x, colour, is_id=True, marks=marks)
+        + 6
     )
-    if content.is_favorite and x + 16 < right:
-        draw_icon(painter, "star", x - 1, upper, "accent", filled=True)
-        x += 21
-    for tag in (*content.aliases, *([content.badge] if content.badge else [])):
-        width = text_painter(11).width(tag) + 12
+    for icon, is_on in (("star", content.is_favorite), ("pin", content.is_compared)):
+        if is_on and x + scaled(16) < right:
+            draw_icon(painter, icon, x - 1, y, "accent", filled=True)
+            x += scaled(19)
+    text = text_painter(11)
+    for tag in filter(None, (content.badge, *content.aliases)):
+        width, is_badge = text.width(tag) + 10, tag is content.badge
         if x + width <= right:
-            is_badge = tag is content.badge
-            outline(
-                painter, QRect(x, upper - 8, width, 17), "accent_line" if is_badge else "strong_border", 5
-            )
-            text_painter(11).draw(
+            box = QRect(x, y - scaled(8), width, scaled(16))
+            outline(painter, box, "accent_line" if is_badge else "strong_border", 5)
+            text.draw(
                 painter,
                 tag,
-                x + 6,
-                upper,
+                x + 5,
+                y,
                 width,
                 "accent" if is_badge else "dim",
                 marks=None if is_badge else marks,
             )
-            x += width + 5
-    if content.problem:
-        text_painter(12).draw(
-            painter,
-            content.problem,
-            TEXT_LEFT,
-            lower,
-            right - TEXT_LEFT,
-            "warning" if content.is_alarming else "dim",
-        )
-    else:
-        text_painter(12).draw(
-            painter, content.subtitle, TEXT_LEFT, lower, right - TEXT_LEFT, "dim", is_id=True, marks=marks
-        )
+            x += width + 4
 
 
-def _paint_right_side(painter: QPainter, width: int, middle: int, content: RowContent) -> int:
+def _paint_route(painter: QPainter, runs_on: RunsOn, x: int, right: int, y: int) -> int:
+    """Returns where it ends."""
+    text, colour = text_painter(12), "warning" if runs_on.is_down else "dim"
+    tint = "good" if runs_on.kind == "local" else "accent" if runs_on.kind == "login" else "dim"
+    draw_icon(
+        painter, "alert" if runs_on.is_down else runs_on.kind, x, y, colour if runs_on.is_down else tint
+    )
+    x += scaled(21)
+    more = f" +{runs_on.others}" if runs_on.others else ""
+    label = f"{runs_on.label} down" if runs_on.is_down else runs_on.label
+    x = text.draw(painter, label, x, y, right - x - text.width(more), colour)
+    return text.draw(painter, more, x, y, scaled(40), "accent") if more else x
+
+
+def _paint_right_side(painter: QPainter, at: Columns, middle: int, content: RowContent) -> int:
     """Returns where it begins."""
-    right = width - _RIGHT
     if content.cure:
-        box = QRect(right - CURE_WIDTH, middle - 12, CURE_WIDTH, 24)
+        box, text = QRect(at.cure, middle - scaled(12), at.price - at.cure, scaled(24)), text_painter(12)
         fill(painter, box, "raised", 6)
         outline(painter, box, "strong_border", 6)
-        text_painter(12).draw(
-            painter,
-            content.cure,
-            box.left() + (CURE_WIDTH - text_painter(12).width(content.cure)) // 2,
-            middle,
-            CURE_WIDTH,
+        text.draw(
+            painter, content.cure, box.center().x() - text.width(content.cure) // 2, middle, box.width()
         )
-        return box.left()
-    if content.problem or not content.figures:
-        return right
-    context, price = content.figures
-    if width < _NARROW:
+        return at.cure
+    if content.problem or not content.runs_on:
+        return at.price
+    context, price, draw = content.context, content.price, _figures().draw_right
+    price_colour = "good" if price == "free" else "dim" if price else "faint"
+    if at.is_narrow:
         return min(
-            _figures().draw_right(painter, price or _UNKNOWN, right, middle - 9),
-            _figures().draw_right(painter, context or _UNKNOWN, right, middle + 9),
+            draw(painter, price or _UNKNOWN, at.price, middle - scaled(8), price_colour),
+            draw(painter, context or _UNKNOWN, at.price, middle + scaled(9)),
         )
-    _figures().draw_right(painter, price or _UNKNOWN, right, middle, "dim" if price else "faint")
-    return _figures().draw_right(
-        painter, context or _UNKNOWN, right - _PRICE_WIDTH, middle, "dim" if context else "faint"
-    )
+    draw(painter, price or _UNKNOWN, at.price, middle, price_colour)
+    draw(painter, context or _UNKNOWN, at.context, middle, "dim" if context else "faint")
+    _paint_route(painter, content.runs_on, at.route, at.route_end, middle)
+    for position, name in enumerate(ABILITIES):
+        if name in content.abilities:
+            draw_icon(painter, name, at.abilities + position * scaled(20), middle, "faint")
+    return at.abilities

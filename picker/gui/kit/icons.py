@@ -3,11 +3,11 @@
 import json
 from functools import cache
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QRectF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from picker.gui.kit.theme import colours
+from picker.gui.kit.theme import colours, scaled
 from picker.system.resources import RESOURCES
 
 SIZE = 16
@@ -18,21 +18,25 @@ def draw_icon(
     painter: QPainter, name: str, x: int, y: int, colour: str = "dim", *, filled: bool = False
 ) -> None:
     """With its left edge at x and its middle at y."""
-    painter.drawPixmap(
-        x, y - SIZE // 2, _pixmap(name, colours[colour].name(), filled, painter.device().devicePixelRatio())
-    )
+    pixmap = icon_pixmap(_PATHS[name], colours[colour].name(), filled, painter.device().devicePixelRatio())
+    painter.drawPixmap(x, y - scaled(SIZE) // 2, pixmap)
 
 
 @cache
-def _pixmap(name: str, colour: str, filled: bool, density: float) -> QPixmap:
+def icon_pixmap(path: str, colour: str, filled: bool, density: float) -> QPixmap:
     svg = (
-        f'<svg viewBox="0 0 16 16"><path d="{_PATHS[name]}" fill="{colour if filled else "none"}" stroke="{colour}" '
+        f'<svg viewBox="0 0 16 16"><path d="{path}" fill="{colour if filled else "none"}" stroke="{colour}" '
         'stroke-width="1.35" stroke-linecap="round" stroke-linejoin="round"/></svg>'
     )
-    pixmap = QPixmap(round(SIZE * density), round(SIZE * density))
-    pixmap.fill(Qt.GlobalColor.transparent)
+    pixmap = blank_pixmap(scaled(SIZE), density)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(QByteArray(svg.encode())).render(painter)
+        QSvgRenderer(QByteArray(svg.encode())).render(painter, QRectF(0, 0, scaled(SIZE), scaled(SIZE)))
+    return pixmap
+
+
+def blank_pixmap(side: int, density: float) -> QPixmap:
+    pixmap = QPixmap(round(side * density), round(side * density))
+    pixmap.fill(Qt.GlobalColor.transparent)
     pixmap.setDevicePixelRatio(density)
     return pixmap
 

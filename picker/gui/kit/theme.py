@@ -24,6 +24,7 @@ _COLOURS = {
     "faint": ("#999ca8", "#686c79"),
     "accent": ("#4f4bd4", "#a0a2ff"),
     "accent_fill": ("#5753dc", "#5f5ce6"),
+    "on_accent": ("#ffffff", "#ffffff"),
     "accent_hover": ("#4a46c9", "#6e6bf0"),
     "accent_line": ("#b3b2f0", "#54549a"),
     "accent_wash": ("#f1f1fd", "#212236"),

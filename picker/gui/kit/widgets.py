@@ -11,7 +11,7 @@ from picker.gui.kit import icons
 from picker.gui.kit.painting import fill, outline, text_painter
 from picker.gui.kit.theme import scaled
 
-Role = Literal["", "dim", "small", "heading", "strong", "title", "danger", "key"]
+Role = Literal["", "dim", "small", "heading", "strong", "title", "danger", "key", "best"]
 Action = Callable[[], object]
 
 
@@ -159,7 +159,7 @@ class Chip(QAbstractButton):
     def sizeHint(self) -> QSize:
         height = scaled(28)
         width = (
-            30 + text_painter().width(self._value) + (10 if self._plain else 24) if self._value else height
+            text_painter().width(self._value) + scaled(40 if self._plain else 54) if self._value else height
         )
         return QSize(min(width, self._widest), height)
 
@@ -173,11 +173,9 @@ class Chip(QAbstractButton):
                 outline(painter, self.rect(), "accent" if self.hasFocus() else "accent_line")
             icon = "alert" if self.is_marked() else self._icon
             tint = "faint" if not self.isEnabled() else "dim" if self._colour == "text" else self._colour
-            icons.draw_icon(
-                painter, icon, 8 if self._value else (self.width() - icons.SIZE) // 2, middle, tint
-            )
+            icons.draw_icon(painter, icon, scaled(8 if self._value else 6), middle, tint)
             if self._value:
-                room = self.width() - (38 if self._plain else 52)
-                text_painter().draw(painter, self._value, 30, middle, room, self._colour, is_id=True)
+                room = self.width() - scaled(38 if self._plain else 52)
+                text_painter().draw(painter, self._value, scaled(30), middle, room, self._colour, is_id=True)
             if self._value and not self._plain:
-                icons.draw_icon(painter, "chevron-down", self.width() - 21, middle)
+                icons.draw_icon(painter, "chevron-down", self.width() - scaled(21), middle)

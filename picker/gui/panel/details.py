@@ -1,38 +1,59 @@
-"""The chosen model: its facts and where each is from, its routes, and who can run it."""
+"""The chosen model: its routes, its facts, how it has done here, and who can run it."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from picker.agents.registry import AGENT_NAMES
-from picker.catalog.enrichment import Entry
+from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, Entry
 from picker.catalog.facts import Facts
+from picker.catalog.makers import maker_of
 from picker.gui.data.choice import Choice
-from picker.gui.kit.layouts import column, scrolling
+from picker.gui.home.maker_marks import MakerMark
+from picker.gui.home.row_painter import model_name
+from picker.gui.kit.layouts import column, laid_out, row, scrolling
 from picker.gui.kit.text import Field, Fields, TextBlock
 from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import ElidedLabel, label
-from picker.state.explanations import prices, route_label
+from picker.gui.kit.widgets import ElidedLabel, button, label, no_mnemonics, tip
+from picker.gui.panel.routes import RouteList
+from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.state.context import Context
+from picker.state.explanations import prices
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
+from picker.text import counted, dollars, sentence
+
+if TYPE_CHECKING:
+    from picker.store.requests import TrackRecord
 
 # Laying out text is slower than a keystroke, so the pane follows the list a moment behind.
 _SETTLE_MILLISECONDS = 40
+_NAME_WIDTH = 100
 
 
-def _yes_or_no(value: bool | None) -> str | None:
-    return None if value is None else "yes" if value else "no"
+def _either(value: bool | None, yes: str, no: str) -> str | None:
+    return None if value is None else yes if value else no
+
+
+def _price(facts: Facts) -> str | None:
+    words = prices(facts)
+    if words is None or words == "free":
+        return words and "Free"
+    return "{} in, {} out per 1M".format(*words.split(" / "))
 
 
 _FACTS: dict[str, Callable[[Facts], str | None]] = {
     "Context": lambda facts: f"{facts.context:,} tokens" if facts.context else None,
-    "Output": lambda facts: f"{facts.max_output:,} tokens" if facts.max_output else None,
-    "Price / 1M": prices,
-    "Tool calling": lambda facts: _yes_or_no(facts.tools),
-    "Images": lambda facts: _yes_or_no(facts.vision),
-    "Thinking": lambda facts: None if facts.levels is None else ", ".join(facts.levels) or "no levels",
-    "Released": lambda facts: facts.released,
+    "Answer limit": lambda facts: f"{facts.max_output:,} tokens" if facts.max_output else None,
+    "Price": _price,
+    "Tools": lambda facts: _either(facts.tools, "Calls tools", "Cannot call tools"),
+    "Images": lambda facts: _either(facts.vision, "Reads images", "Text only"),
+    "Thinking": lambda facts: None if facts.levels is None else sentence(", ".join(facts.levels) or "none"),
+    "Release date": lambda facts: facts.released,
+    "Status": lambda facts: "Deprecated" if facts.deprecated else None,
 }
 
 
@@ -40,39 +61,39 @@ class Details(QWidget):
     def __init__(self, choice: Choice) -> None:
         super().__init__()
         self._choice = choice
-        self.name, self._id = TextBlock(), ElidedLabel()
+        self._mark, self.name, self._id = MakerMark(), TextBlock(), ElidedLabel()
         self.name.setFont(font(16, 600))
-        self.facts, self.routes, self.agents = (
-            Fields(name_width=92),
-            Fields(name_width=92),
-            Fields(name_width=92),
-        )
-        self._sections = QWidget()
-        parts = [
-            part
-            for title, fields in (
-                ("FACTS", self.facts),
-                ("ROUTES", self.routes),
-                ("WHO CAN RUN IT", self.agents),
-            )
-            for part in (label(title, "heading"), fields)
-        ]
-        for heading in parts[::2]:
-            heading.setContentsMargins(0, 14, 0, 0)
-        self._sections.setLayout(column(*parts, spacing=4))
-        self.setLayout(
+        self.routes = RouteList(choice)
+        self.always = button("", lambda: spawn(self._choice.keep_route()), "link")
+        self.facts, self.use, self.agents = (Fields(name_width=_NAME_WIDTH) for _ in range(3))
+        self.sources, self.unused, self._no_route = (label("", "small", wrap=True) for _ in range(3))
+        routes = column(self.routes, row(self.always, None, margins=(9, 0, 0, 0)), spacing=2)
+        self._sections = laid_out(
+            QWidget(),
             column(
-                scrolling(
-                    column(self.name, self._id, self._sections, None, margins=(16, 14, 14, 14), spacing=2)
-                )
-            )
+                _section("RUNS ON", self._no_route),
+                routes,
+                _section("FACTS", self.facts, self.sources),
+                _section("YOUR USE", self.use, self.unused),
+                _section("WHO CAN RUN IT", self.agents),
+                spacing=4,
+            ),
         )
+        head = row(
+            self._mark, (column(self.name, self._id, spacing=0), 1), margins=(16, 14, 14, 0), spacing=10
+        )
+        self.setLayout(
+            column(scrolling(column(head, self._sections, None, margins=(0, 0, 0, 14), spacing=2)))
+        )
+        self._refresh = CoalescedJob(self._read)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settling.timeout.connect(self._refresh)
+        choice.live.store_changed.connect(self._refresh_soon)
         self.follow(choice)
 
     def follow(self, choice: Choice) -> None:
-        self._choice = choice
+        self._choice = self.routes.choice = choice
+        self.routes.show_options([])
         choice.changed.connect(self._refresh_soon, Qt.ConnectionType.UniqueConnection)
         self._refresh_soon()
 
@@ -82,48 +103,111 @@ class Details(QWidget):
     def _refresh_soon(self) -> None:
         self._settling.start()
 
-    def _refresh(self) -> None:
-        if not self.isVisible():
+    async def _read(self) -> None:
+        if not (isValid(self) and self.isVisible()):
             return
         choice = self._choice
-        entry, snapshot = choice.preview.entry, choice.live.snapshot
+        entry, context = choice.preview.entry, choice.live.context
+        options = await choice.routes()
+        figures = await in_background(_track_record, context, entry) if entry else None
+        if not isValid(self) or choice is not self._choice or choice.preview.entry != entry:
+            return  # the change has asked for another reading
         self._sections.setVisible(entry is not None)
-        self.name.setPlainText(
-            (entry.facts.name or entry.id.partition(":")[2]) if entry else "No model chosen"
-        )
+        self._mark.set_maker(maker_of(entry.id) if entry else "")
+        self.name.setPlainText(model_name(entry) if entry else "No model chosen")
         self._id.set_text(
             " · ".join((entry.id, *entry.aliases)) if entry else "Its facts and routes appear here."
         )
-        if entry:
-            self.facts.set_fields(_fact_fields(snapshot, entry))
-            self.routes.set_fields(_route_fields(snapshot, entry, choice.preview.plan is not None))
+        self.routes.show_options(options)
+        if entry and figures:
+            self._show_routes()
+            self._show_facts(choice.live.snapshot, entry)
+            self.use.set_fields(_use_fields(figures))
+            self.use.setVisible(figures.requests > 0)
+            unused = (
+                "Picker does not see what a login sends." if entry.login else "Not used on this route yet."
+            )
+            self.unused.setText(unused)
+            self.unused.setVisible(not figures.requests)
             self.agents.set_fields(self._agent_fields())
 
+    def _show_routes(self) -> None:
+        choice, options = self._choice, self.routes.options
+        obstacle = choice.preview.obstacle
+        self._no_route.setText(f"{sentence(obstacle.why)}." if obstacle else "It is not in the list.")
+        self._no_route.setVisible(not options)
+        used = next(filter(choice.is_on, options), None)
+        self.always.setVisible(bool(used and used.always and not used.is_default))
+        if used and used.always:
+            is_of_provider = any(key_path[0] == "providers" for key_path in used.always)
+            whose = (
+                f"all {choice.live.snapshot.label(used.entry.route.provider)} models"
+                if is_of_provider
+                else "it"
+            )
+            self.always.setText(
+                no_mnemonics("Always use this route" + (" for its provider" * is_of_provider))
+            )
+            self.always.setToolTip(tip(f"Run {whose} this way from now on"))
+
+    def _show_facts(self, snapshot: Snapshot, entry: Entry) -> None:
+        known = {name: words for name, word in _FACTS.items() if (words := word(entry.facts))}
+        self.facts.set_fields(known.items())
+        self.facts.setVisible(bool(known))
+        stated = snapshot.inventory.sources(entry)
+        by_source: dict[str, list[str]] = {}
+        for name in known:
+            source = next((source for source, facts in stated if _FACTS[name](facts)), BUILT_IN)
+            by_source.setdefault(source, []).append(name.lower())
+        names = {
+            DECLARED: "your settings",
+            LISTED: f"{snapshot.label(entry.route.provider)}’s list",
+            BUILT_IN: "Picker’s own table",
+        }
+        most = max(by_source, key=lambda source: len(by_source[source]), default=None)
+        sentences = [
+            f"{'' if source == most else ', '.join(facts) + ' '}from {names.get(source, source)}"
+            for source, facts in sorted(by_source.items(), key=lambda said: said[0] != most)
+        ]
+        if unknown := [name.lower() for name in _FACTS if name not in known and name != "Status"]:
+            sentences.append(f"not known: {', '.join(unknown)}")
+        self.sources.setText(" ".join(f"{sentence(words)}." for words in sentences))
+
     def _agent_fields(self) -> Iterator[Field]:
+        able, absent = [], []
+        unable: dict[str, list[str]] = {}
         for agent in AGENT_NAMES:
-            shown = self._choice.preview_with(agent)
-            plan, obstacle = shown.plan, shown.obstacle
-            name = ALL_ABILITIES[agent].label
-            if plan:
-                yield name, "yes", f"  over {plan.wire}" if plan.wire else f"  on {plan.paid_by}"
-            elif obstacle:
-                yield name, "no", f"  {obstacle.of_agent or obstacle.why}"
+            shown, name = self._choice.preview_with(agent), ALL_ABILITIES[agent].label
+            if shown.plan:
+                able.append(name)
+            elif agent not in self._choice.live.snapshot.inventory.installed:
+                absent.append(name)
+            elif shown.obstacle:
+                unable.setdefault(shown.obstacle.of_agent or shown.obstacle.why, []).append(name)
+        if able:
+            yield "Ready", ", ".join(able)
+        for why, names in unable.items():
+            yield "Cannot", ", ".join(names), f"\n{sentence(why)}"
+        if absent:
+            yield "Not installed", "", ", ".join(absent)
 
 
-def _fact_fields(snapshot: Snapshot, entry: Entry) -> Iterator[Field]:
-    sources = snapshot.inventory.sources(entry)
-    for name, word in _FACTS.items():
-        value = word(entry.facts)
-        source = next((source for source, facts in sources if word(facts) is not None), "")
-        yield (name, value, f"  {source}") if value else (name, "", "unknown")
-    if entry.facts.deprecated:
-        yield "Status", "deprecated", f"  {next(source for source, facts in sources if facts.deprecated)}"
+def _track_record(context: Context, entry: Entry) -> "TrackRecord":
+    return context.store.requests.track_record(*entry.route[:2])
 
 
-def _route_fields(snapshot: Snapshot, entry: Entry, can_run: bool) -> Iterator[Field]:
-    routes = snapshot.inventory.routes(entry.id)
-    for other in routes:
-        is_used = can_run and (other.route.provider, other.login) == (entry.route.provider, entry.login)
-        yield "In use" if is_used else "Possible", route_label(snapshot, other), f"  as {other.route.model}"
-    if not routes:
-        yield "None", "", "nothing that is set up serves it"
+def _section(title: str, *parts: QWidget) -> QWidget:
+    return laid_out(QWidget(), column(label(title, "heading"), *parts, margins=(16, 14, 14, 0), spacing=4))
+
+
+def _use_fields(figures: "TrackRecord") -> Iterator[Field]:
+    yield "Used in", f"{counted(figures.sessions, 'session')}, {counted(figures.requests, 'request')}"
+    if figures.first_token_seconds is not None:
+        yield "First token", f"After {figures.first_token_seconds:.1f} s, typically"
+    if figures.tokens_per_second is not None:
+        yield "Speed", f"{figures.tokens_per_second:,.0f} tokens a second"
+    yield "Failures", f"{figures.failures:,} of {figures.requests:,}" if figures.failures else "None"
+    if figures.unpriced_requests and not figures.known_cost:
+        yield "Spent", "", "Not known"
+    else:
+        yield "Spent", f"{'At least ' if figures.unpriced_requests else ''}{dollars(figures.known_cost)}"

@@ -22,7 +22,7 @@ from picker.gui.dialogs.deletion import ask_to_delete
 from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
-from picker.gui.home.model_rows import Rows, View
+from picker.gui.home.model_rows import Rows
 from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.text import Field, Fields
@@ -35,6 +35,7 @@ from picker.sessions.receipt import Receipt, receipt_of
 from picker.sessions.resume import plan_of, request_like
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
+from picker.state.model_list import ListView
 from picker.state.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
 from picker.store.sessions import Session
@@ -113,11 +114,11 @@ class SessionPage(QWidget):
         spawn(self._open_models())
 
     async def _open_models(self) -> None:
-        view = View(self.choice.project, self.plan.agent, None, ())
+        view = ListView(self.choice.project, self.plan.agent)
         models = ModelList(
             self.choice, self._saved_state, await in_background(Rows, self._live.snapshot, view)
         )
-        models.rebuild()
+        models.start()
         self.popover = popover = laid_out(QFrame(self, Qt.WindowType.Popup), column(models, margins=1))
         popover.setObjectName("popover")
         popover.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -56,11 +56,18 @@ class Actions(QObject):
                     page.open_models()
                 else:
                     home.focus_search()
-            case "next_model" if page:
-                choice.step_model(list(live.snapshot.offer(choice.request.agent, choice.project).models))
             case "next_model":
-                home.models.search.clear()
-                choice.step_model([entry.id for entry in home.models.table.rows.offered])
+                if not page:
+                    home.models.search.clear()
+                spawn(choice.step_model())
+            case "next_route":
+                spawn(choice.step_route())
+            case "keep_route":
+                spawn(choice.keep_route())
+            case "pin" if model and not page:
+                home.models.toggle_compared(model)
+            case "compare" if not page:
+                home.models.compare()
             case "think_less" | "think_more":
                 choice.step_level(1 if command == "think_more" else -1)
             case "favorite" | "default" if model:
@@ -74,7 +81,7 @@ class Actions(QObject):
                 )
             case "show_all":
                 pages.show_home()
-                home.models.show_all.click()
+                home.models.toggle_all()
             case "refresh":
                 spawn(live.reread())
             case "sidebar":

@@ -92,6 +92,7 @@ class Window(QMainWindow):
         self.tray.window_asked.connect(self.summon)
         self.tray.session_opened.connect(self.pages.open_session)
         self.tray.quit_asked.connect(self.quit_asked)
+        self.home.models.start()
         self.panel.start()
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
@@ -263,7 +264,7 @@ class Window(QMainWindow):
         if plan.model:
             self.saved_state.recent_models = most_recent(plan.model, self.saved_state.recent_models)
         if plan.model and not self.pages.page and not plan.preset:
-            self.home.choice.update(model=plan.model)
+            self.home.choice.follow_launch(plan.model)
         self._saving.start()
         if plan.agent != CHAT:
             self.home.models.rebuild()  # with its new recent model

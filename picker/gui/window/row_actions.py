@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.threads import in_background, spawn
+from picker.state.model_list import FoldedList, ListView
 from picker.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from picker.config.edits import Change
+    from picker.config.edits import Change, Document
 
 
 def act(
@@ -40,10 +41,19 @@ def _change(snapshot: Snapshot, action: str, subject: str) -> "Change":
         return enabling(subject, True)
     if action == "default":
         return setting({("default_model",): subject})
-    if action == "favorite":
-        return membership(("favorite_models",), subject, subject not in snapshot.settings.favorite_models)
+    # A row stands for every copy of its model, under any of their names.
+    found = FoldedList(snapshot, ListView()).row_of(subject)
+    ids = [entry.id for entry in found.copies] if found else [subject]
+    key = "favorite_models" if action == "favorite" else "hidden_models"
     aliases = snapshot.inventory.tables.aliases
-    written = next(
-        (name for name in snapshot.settings.hidden_models if aliases.get(name) == subject), subject
-    )
-    return membership(("hidden_models",), written, action == "hide")
+    written = [name for name in getattr(snapshot.settings, key) if aliases.get(name, name) in ids]
+    if action == "hide" or (action == "favorite" and not written):
+        changes = [membership((key,), name, True) for name in (ids if action == "hide" else [subject])]
+    else:
+        changes = [membership((key,), name, False) for name in written]
+
+    def change(document: "Document") -> None:
+        for one in changes:
+            one(document)
+
+    return change

@@ -1,0 +1,202 @@
+"""Finding a model among many, and choosing the route that it takes."""
+
+import pytest
+from PySide6.QtWidgets import QLabel
+
+from picker.catalog.makers import LABELS
+from picker.gui.home.comparison import Comparison
+from picker.gui.home.maker_marks import MARKS
+from picker.gui.home.row_painter import columns
+from tests.support.market import SMALL, WHOLE, serve_market, whole_market
+from tests.support.stubs import install_agent
+from tests.support.window import choose, click, click_row, press, settle, type_into, wait
+
+SONNET, HAIKU = "anthropic:claude-sonnet-4-6", "anthropic:claude-haiku-4-5"
+needs_whole = pytest.mark.skipif(not WHOLE.exists(), reason="there is no copy of models.dev's catalog here")
+markets = pytest.mark.parametrize(
+    "read_market", [lambda: SMALL, pytest.param(whole_market, marks=needs_whole)]
+)
+
+
+@pytest.fixture
+def market(home, serve):
+    providers, settings = serve_market(serve)
+    home.write(settings)
+    return providers
+
+
+def routes_of(driver, count=2):
+    routes = driver.window.panel.details.routes
+    wait(lambda: len(routes.options) == count and any(map(driver.home.choice.is_on, routes.options)))
+    return routes
+
+
+def cheapest_with_tools_and_200k(market):
+    able = {
+        model_id: (model["cost"]["input"], model["cost"]["output"])
+        for models in market.values()
+        for model_id, model in models.items()
+        if model["tool_call"] and model["limit"]["context"] >= 200_000 and model.get("cost")
+    }
+    return {model_id for model_id, price in able.items() if price == min(able.values())}
+
+
+@markets
+def test_one_query_finds_the_cheapest_able_model_and_one_click_launches_it_on_a_route(
+    home, serve, open_window, read_market
+):
+    providers, settings = serve_market(serve, market := read_market())
+    home.write(settings)
+    driver = open_window()
+    type_into(driver.home.composer.prompt, "hi")
+    type_into(driver.search, "tools 200k cheapest")
+    settle()
+    assert driver.home.choice.preview.plan.wire_model in cheapest_with_tools_and_200k(market)
+    routes = driver.window.panel.details.routes
+    wait(lambda: any(map(driver.home.choice.is_on, routes.options)))
+    route = routes.options[-1].entry.route
+    click_row(routes, routes.count() - 1, routes.width() - 40)
+    assert driver.wait_for_answers() == [f"Hello from {route.model}."]
+    assert [name for name, provider in providers.items() if provider.calls] == ["openrouter"]
+
+
+@markets
+def test_for_an_agent_two_clicks_find_it(home, serve, open_window, read_market):
+    install_agent(home, "opencode")
+    home.write(serve_market(serve, market := read_market())[1])
+    (home.picker / "window.json").write_text('{"agent": "opencode"}')
+    driver = open_window()
+    press(driver.home, "200k+")
+    press(driver.home, "IN / OUT")
+    settle()
+    assert driver.home.choice.preview.plan.wire_model in cheapest_with_tools_and_200k(market)
+
+
+def test_enter_straight_after_a_sort_word_waits_for_the_order(market, open_window):
+    driver = open_window()
+    driver.launch("hi", "cheapest")
+    assert driver.wait_for_answers() == ["Hello from acme/tiny."]
+
+
+def test_enter_launches_nothing_when_the_filters_leave_nothing(home, market, open_window):
+    driver = open_window()
+    driver.launch("hi", "tools local")
+    settle()
+    assert driver.listed() == home.sessions() == []
+
+
+def test_chips_and_words_stay_in_step(market, open_window):
+    driver = open_window()
+    chips = driver.home.models.filters.chips
+    type_into(driver.search, "ctx>=200k")
+    click(chips["tools"])
+    assert driver.search.text() == "ctx>=200k tools "
+    assert [word for word, chip in chips.items() if chip.isChecked()] == ["tools", "200k+"]
+    assert set(driver.listed()) == {SONNET, HAIKU}
+    click(chips["200k+"])
+    assert driver.search.text() == "tools " and "openrouter:acme/tiny" in driver.listed()
+    press(driver.home, "RUNS ON")
+    choose("On OpenRouter")
+    assert all("OpenRouter (gateway" in driver.table.row_text(row) for row in range(3))
+
+
+def test_a_route_is_used_for_one_launch_or_always(home, market, open_window):
+    driver = open_window()
+    choice = driver.home.choice
+    type_into(driver.search, "sonnet 4.6")
+    assert "Anthropic (direct, 1 more)" in driver.row_of(SONNET)
+    routes = routes_of(driver)
+    assert [routes.row_text(row) for row in range(2)] == [
+        "Anthropic, $3 / $15, Usual · direct · key from LAB_KEY",
+        "OpenRouter, $3.50 / $17.50, Gateway · key from LAB_KEY",
+    ]
+    click_row(routes, 1)
+    click_row(driver.table, 0)
+    assert "OpenRouter (gateway, 1 more)" in driver.table.row_text(0)
+    driver.launch("hi")
+    assert driver.wait_for_answers() == ["Hello from anthropic/claude-sonnet-4.6."]
+    driver.keys("Ctrl+N")
+    settle()
+    assert (choice.model_id, choice.preview.plan.provider) == (SONNET, "anthropic")
+
+    driver.keys("Ctrl+G")
+    wait(driver.window.panel.details.always.isVisible)
+    press(driver.window, "Always use this route")
+    settle()
+    assert home.context().snapshot().offer().models[SONNET].route.provider == "openrouter"
+    driver.keys("Ctrl+G")
+    settle()
+    assert choice.preview.plan.provider == "anthropic"
+    driver.keys("Ctrl+Shift+G")
+    settle()
+    assert home.context().snapshot().offer().models[SONNET].route.provider == "anthropic"
+
+
+def test_the_route_column_opens_the_routes_and_another_row_drops_the_one_chosen(market, open_window):
+    driver = open_window()
+    choice, table = driver.home.choice, driver.table
+    click_row(table, driver.listed().index(HAIKU), columns(table.viewport().width()).route + 20)
+    choose("OpenRouter · $1.25")
+    assert choice.preview.plan.wire_model == "anthropic/claude-haiku-4.5"
+    click_row(table, driver.listed().index(SONNET))
+    assert choice.preview.plan.wire_model == "claude-sonnet-4-6"
+
+
+def test_a_row_is_favourited_and_hidden_as_one_model(home, serve, open_window):
+    home.write('favorite_models = ["openrouter:anthropic/claude-haiku-4.5"]\n' + serve_market(serve)[1])
+    driver = open_window()
+    assert driver.listed()[0] == HAIKU and driver.table.content_at(0).is_favorite
+    click_row(driver.table, 0)
+    for keys in ("Ctrl+S", "Ctrl+Shift+H"):
+        driver.keys(keys)
+        settle()
+    assert home.context().snapshot().settings.favorite_models == []
+    assert not any("haiku" in row.id for row in driver.table.rows.rows)
+
+
+def test_a_provider_that_is_down_looks_down(market, open_window):
+    driver = open_window()
+    type_into(driver.search, "tiny")
+    market["openrouter"].stop()
+    driver.keys("Ctrl+R")
+    settle()
+    assert "OpenRouter (down)" in driver.table.row_text(0)
+    assert driver.home.composer.plan_lines[1].text().startswith("OpenRouter is down: unreachable")
+
+
+def test_pinned_models_stand_side_by_side(market, open_window):
+    driver = open_window()
+    for model in (SONNET, "openrouter:acme/tiny"):
+        click_row(driver.table, driver.listed().index(model))
+        driver.keys("Ctrl+Shift+P")
+    press(driver.home, "Compare")
+    sheet = driver.dialog(Comparison)
+    best = [label.text() for label in sheet.findChildren(QLabel) if label.property("role") == "best"]
+    assert best[:3] == ["1M", "$0.10", "$0.50"]
+    press(sheet, "Use Claude Sonnet 4.6")
+    assert driver.home.choice.model_id == SONNET
+    press(driver.home, "Unpin: Tiny")
+    assert driver.table.compared == [SONNET]
+
+
+def test_details_has_the_persons_own_figures(home, market, open_window):
+    driver = open_window()
+    type_into(driver.search, "haiku")
+    details = driver.window.panel.details
+    routes_of(driver)
+    assert details.unused.text() == "Not used on this route yet."
+    driver.launch("hi")
+    driver.wait_for_answers()
+    wait(details.use.isVisible)
+    said = details.use.toPlainText()
+    assert "1 session, 1 request" in said and "Failures\nNone" in said and "Spent\n$0.0" in said
+
+
+def test_every_maker_has_a_shape_and_a_colour_of_its_own():
+    hues, shapes = zip(*MARKS.values(), strict=True)
+    assert set(MARKS) == set(LABELS) and len(set(hues)) == len(set(shapes)) == len(MARKS)
+
+
+def test_a_first_row_that_the_lists_turn_out_to_lack_is_not_left_as_the_choice(market, open_window):
+    driver = open_window()
+    assert driver.home.choice.preview.plan and driver.table.first_listed == 0
