@@ -198,6 +198,8 @@ class ModelList(QWidget):
         if rows.offered_count and not request.preset and (not request.model or is_guess_gone):
             self._guess = rows.rows[0].id if self._choice.live.is_starting else None
             self._choice.update(model=rows.rows[0].id)
+            if request.model:
+                self.table.replace_rows(rows)  # without the row that marked it
         self._show_controls()
         self.rows_changed.emit()
 
