@@ -200,3 +200,9 @@ class UnknownSessionError(PickerError):
 
     def __init__(self, session_id: str) -> None:
         super().__init__(f"there is no session {session_id[:64]!r}")
+
+
+def failure_json(error: PickerError) -> dict[str, Any]:
+    return (
+        error.to_json() if isinstance(error, Refusal) else {"error": "launch_failed", "message": str(error)}
+    )

@@ -5,6 +5,7 @@ import re
 import time
 from typing import Any
 
+from picker.catalog.abilities import CHAT
 from picker.catalog.cost import cost_of
 from picker.errors import Refusal, StoreError
 from picker.events import Notice, OnEvent, Usage
@@ -51,7 +52,8 @@ class Meter:
             check_unspent(self._context, self._lineage, self._plan.budget)
         except Refusal as refusal:
             self.refusal = refusal
-            self.notice(str(refusal))
+            if not (self._plan.headless or self._plan.agent == CHAT):  # those two fail with it
+                self.notice(str(refusal))
             raise
 
     def record(self, plan: Plan, answer: Answer, timing: Timing, failure: str) -> None:

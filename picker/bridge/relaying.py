@@ -67,7 +67,7 @@ class Relaying:
             status, body = exchange.refusal(
                 502 if rejection.status < 400 else rejection.status, rejection.body
             )
-            await http.answer(status, body, self._headers)
+            await (self._pass_on([body]) if status == 200 else http.answer(status, body, self._headers))
         else:
             if not self._is_stream:
                 await http.answer(exchange.status, b"".join(self._whole), self._headers)

@@ -20,7 +20,16 @@ from picker.state.context import Context
 from picker.system.http_server import Handler, HttpCall, listen, serving
 from picker.system.threads import in_thread
 from picker.text import truncate_name
-from picker.wires.calls import Call, error_reply, estimated_count, model_list, read_call, wire_of
+from picker.wires.calls import (
+    Call,
+    error_reply,
+    estimated_count,
+    model_list,
+    model_row,
+    read_call,
+    sampling_left_out,
+    wire_of,
+)
 from picker.wires.relay import relay
 
 LARGEST_CALL = 64 * 1024 * 1024
@@ -54,7 +63,7 @@ class Bridge:
         try:
             if not http.is_for_this_host or http.is_from_a_web_page:
                 raise WireError(403, "requests from web pages are not accepted")
-            if not http.carries(self.address.token, "x-api-key", "x-goog-api-key"):
+            if not http.carries(self.address.token, "x-api-key", "x-goog-api-key", parameter="key"):
                 raise WireError(401, "this is Picker's bridge, which takes only its session's token")
             await self._route(http)
         except Refusal as refusal:
@@ -72,6 +81,8 @@ class Bridge:
             return await self._tools(http)
         if self._upstream and (http.method, http.path) == ("GET", "/v1/models"):
             return await http.answer(200, model_list([self._plan.wire_model or ""]))
+        if self._upstream and (http.method, http.path) == ("GET", f"/v1/models/{self._plan.wire_model}"):
+            return await http.answer(200, model_row(self._plan.wire_model or ""))
         if (body := await http.body(LARGEST_CALL)) is None:
             raise WireError(413, f"the request is larger than the limit of {LARGEST_CALL >> 20} MB")
         call = read_call(http.path, http.query, body) if http.method == "POST" else None
@@ -93,6 +104,10 @@ class Bridge:
             return await http.answer(200, counted or estimated_count(call))
         exchange = relay(call, target, http.headers)
         await Relaying(upstream, plan, wire, exchange, http, is_stream=call.is_stream).run()
+        if plan.agent == EXEC and (left_out := sampling_left_out(call, exchange.body)):
+            self.meter.notice(
+                f"{plan.provider} was not sent {', '.join(left_out)}, which its wire or this model does not take"
+            )
         return None
 
     async def _plan_for(self, model: str) -> Plan:

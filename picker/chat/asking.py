@@ -1,6 +1,7 @@
 """Asking a chat's model once, and again where its provider only wants patience."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from picker.bridge.upstream import Rejection, Upstream
@@ -60,14 +61,19 @@ def _wait_for(rejection: Rejection, usual: float | None) -> float | None:
     is_passing = rejection.status == 429 or rejection.status >= 500
     if usual is None or not is_passing or rejection.headers.get("x-should-retry") == "false":
         return None
-    try:
-        asked = float(rejection.headers.get("retry-after", usual))
-    except ValueError:
+    if (asked := _asked_wait(rejection)) is None:
         return usual
-    return asked if 0 <= asked <= LONGEST_WAIT else None
+    return asked if asked <= LONGEST_WAIT else None
+
+
+def _asked_wait(rejection: Rejection) -> float | None:
+    seconds = rejection.headers.get("retry-after", "")
+    return float(seconds) if re.fullmatch(r"\d{1,9}(\.\d+)?", seconds) else None
 
 
 def _worded(rejection: Rejection, provider: str) -> str:
     named = status_error(rejection.status)
     kind = f" ({named.kind})" if named and named.kind in ("key rejected", "rate limited") else ""
-    return f"{provider} answered HTTP {rejection.status}{kind}: {cause_of(rejection.body)}".removesuffix(": ")
+    said = f"{provider} answered HTTP {rejection.status}{kind}: {cause_of(rejection.body)}".removesuffix(": ")
+    wait = _asked_wait(rejection) or 0
+    return f"{said}; it asks for a wait of {wait / 60:,.0f} min" if wait > LONGEST_WAIT else said

@@ -3,15 +3,16 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from picker.agents.registry import AGENT_NAMES
 from picker.config.settings import Settings
-from picker.errors import PickerError, Refusal
+from picker.errors import PickerError, Refusal, failure_json
 from picker.state.context import Context
 from picker.state.projects import Project, find_project, lost_projects
 from picker.state.snapshot import Snapshot
@@ -99,16 +100,12 @@ def _for_a_person(refusal: Refusal) -> list[str]:
 
 
 @contextmanager
-def reporting_errors(as_json: bool = False) -> Iterator[None]:
+def reporting_errors(as_json: bool = False, details: Callable[[], dict[str, Any]] = dict) -> Iterator[None]:
     """An error goes to stderr and, with --json, its object to stdout. The exit status is 1."""
     try:
         yield
     except PickerError as error:
         print_error(error, exact=as_json)
         if as_json:
-            print_json(
-                error.to_json()
-                if isinstance(error, Refusal)
-                else {"error": "launch_failed", "message": str(error)}
-            )
+            print_json(failure_json(error) | details())
         raise SystemExit(1) from None

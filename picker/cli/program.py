@@ -1,5 +1,6 @@
 """`picker exec`."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -47,13 +48,15 @@ def execute(command: tuple[str, ...], **flags: Any) -> None:
         )
     except AgentError as error:
         status = error.exit_status
+        if pending.started.exception():
+            _say(str(error))
     except KeyboardInterrupt:
-        status = 130
-    _say(
-        "; ".join(
-            f"{name.lower()}: {text}" for name, text in receipt_of(context, pending.id).fields().items()
-        )
-    )
+        status = 128 + signal.SIGTERM  # Ctrl-C is left to the program
+    receipt = receipt_of(context, pending.id)
+    if receipt.usage.requests:
+        _say("; ".join(f"{name.lower()}: {text}" for name, text in receipt.fields().items()))
+    elif not pending.started.exception():
+        _say("it sent no request")
     sys.exit(status)
 
 

@@ -72,7 +72,7 @@ def usage(since: datetime | None, by: Grouping, as_json: bool) -> None:
             ]
         )
     else:
-        click.echo("No request has been metered.", err=True)
+        click.echo(f"No request has been metered{f' since {since.date()}' if since else ''}.", err=True)
 
 
 def _as_json(request: MeteredRequest) -> dict[str, object]:

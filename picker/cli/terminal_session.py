@@ -7,7 +7,7 @@ import click
 from picker.catalog.abilities import CHAT
 from picker.chat.runner import BUILT_INS
 from picker.cli.chat_input import chat_input
-from picker.cli.common import print_error, print_json
+from picker.cli.common import print_error, print_json, reporting_errors
 from picker.errors import AgentError, PickerError, Refusal
 from picker.events import Event, Notice, Text, ToolCall
 from picker.gate.authorize import authorize
@@ -26,7 +26,8 @@ def run(context: Context, pending: PendingSession, request: Request, as_json: bo
     """The exit status."""
     try:
         if request.headless or request.window:
-            answer = until_interrupted(pending.run(BUILT_INS, _print_notice))
+            with reporting_errors(as_json, pending.remains if request.headless else dict):
+                answer = until_interrupted(pending.run(BUILT_INS, _print_notice))
             if as_json:
                 print_json(
                     pending.report() | ({"answer": answer, **pending.receipt()} if request.headless else {})

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 
 from picker.agents.registry import AGENT_NAMES
 from picker.chat.runner import BUILT_INS
-from picker.errors import PickerError, Refusal
+from picker.errors import PickerError, Refusal, failure_json
 from picker.gate.authorize import authorize
 from picker.gate.report import plan_report
 from picker.gate.request import LARGEST_REQUEST, Caller, Request, parse_request
@@ -107,7 +107,12 @@ class Api:
             return 200, await in_thread(lambda: plan_report(context, authorize(context, request, caller)))
         pending = await in_thread(begin, context, request, caller)
         if request.headless:
-            answer = await pending.run(BUILT_INS)
+            try:
+                answer = await pending.run(BUILT_INS)
+            except PickerError as error:
+                return error.status if isinstance(error, Refusal) else 502, failure_json(
+                    error
+                ) | pending.remains()
             return 201, pending.report() | {"answer": answer} | pending.receipt()
         self._unattended.add(running := asyncio.ensure_future(_run_unattended(pending)))
         running.add_done_callback(self._unattended.discard)

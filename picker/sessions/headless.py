@@ -31,9 +31,12 @@ _NOISE = re.compile(r"\x1b\[[\d;]*m|^\s+at .*|^WARNING: proceeding.*|^Warning: .
 async def run_headless(tools: Handler, run: Run, emit: OnEvent) -> Ending:
     async with open_bridge(run.context, run.session_id, run.plan, emit, tools) as bridge:
         try:
-            return await _run_agent(run, bridge, emit)
+            ending = await _run_agent(run, bridge, emit)
         except AgentError as error:
             raise bridge.meter.refusal or error from None
+        if bridge.meter.refusal:
+            bridge.meter.notice(str(bridge.meter.refusal))
+        return ending
 
 
 async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:

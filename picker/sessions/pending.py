@@ -40,6 +40,7 @@ class PendingSession:
         self._is_logged = is_logged  # by the process that has handed it to this one
         self._sessions = self._context.store.sessions
         self._notices: list[str] = []
+        self._answer: list[str] = []
         # For a door that does not wait for the end. It holds the error of a run that never began.
         self.started: Future[None] = Future()
         self.started.set_running_or_notify_cancel()
@@ -54,6 +55,10 @@ class PendingSession:
             {"notices": self._notices} if self._notices else {}
         )
 
+    def remains(self) -> dict[str, Any]:
+        """For the JSON of a run that has failed: where to find it, what had arrived, and what it cost."""
+        return {"session_id": self.id, "answer": "\n\n".join(self._answer), **self.receipt()}
+
     async def run(
         self,
         built_ins: BuiltIns,
@@ -65,6 +70,7 @@ class PendingSession:
         `on_message` gets each message as it grows.
         """
         recorder = Recorder(self._context.store.messages, self.id, self.plan.model, on_message)
+        self._answer = recorder.answer
 
         def emit(event: Event) -> None:
             if isinstance(event, Activity):

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import IO, Any
 
-from picker.errors import PickerError
+from picker.errors import AgentError
 from picker.events import Activity, OnEvent
 from picker.gate.command import PreparedCommand
 from picker.sessions.runner import Run
@@ -79,7 +79,8 @@ async def session_process(
             process = subprocess.Popen(command, env=env, cwd=run.plan.folder, **options)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise PickerError(f"{label} could not be started: {cause}") from error
+            status = 127 if isinstance(error, FileNotFoundError) else 126  # as a shell has them
+            raise AgentError(f"{label} could not be started: {cause}", status) from error
         started = SessionProcess(run, process)
         try:
             record_process(run.context.paths, run.session_id, process.pid)

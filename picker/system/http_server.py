@@ -9,6 +9,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
+from urllib.parse import parse_qs
 
 from picker.errors import PickerError
 from picker.system.imports import load
@@ -47,12 +48,13 @@ class HttpCall:
     def is_from_a_web_page(self) -> bool:
         return self.headers.get("origin") not in (None, *(f"http://{host}" for host in self._hosts))
 
-    def carries(self, token: str, *other_headers: str) -> bool:
-        """As a bearer, or as the value of one of these headers."""
+    def carries(self, token: str, *other_headers: str, parameter: str = "") -> bool:
+        """As a bearer, or as the value of one of these headers, or of this parameter of the query."""
         scheme, _, bearer = self.headers.get("authorization", "").partition(" ")
         given = [
             bearer if scheme.lower() == "bearer" else "",
             *(self.headers.get(n, "") for n in other_headers),
+            *(parse_qs(self.query).get(parameter, ()) if parameter else ()),
         ]
         return any(hmac.compare_digest(value.strip().encode(), token.encode()) for value in given)
 

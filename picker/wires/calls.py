@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from picker.errors import WireError
-from picker.wires.encoding import request_in, to_bytes
+from picker.wires.encoding import object_in, request_in, to_bytes
 from picker.wires.estimates import request_tokens
 from picker.wires.neutral import Json
 from picker.wires.registry import WIRES
@@ -18,6 +18,19 @@ _WIRES_BY_PATH = {
     "/v1/messages/count_tokens": "messages",
 }
 _GEMINI_PATH = r"/v1(?:beta|alpha)?/models/(.+):(generateContent|streamGenerateContent|countTokens)"
+
+# What shapes an answer -> its other spellings.
+_SAMPLING = {
+    "temperature": (),
+    "top_p": ("topP",),
+    "top_k": ("topK",),
+    "seed": (),
+    "stop": ("stop_sequences", "stopSequences"),
+    "logprobs": ("top_logprobs", "responseLogprobs"),
+    "logit_bias": (),
+    "frequency_penalty": ("frequencyPenalty",),
+    "presence_penalty": ("presencePenalty",),
+}
 
 
 class Call(NamedTuple):
@@ -61,6 +74,20 @@ def read_call(path: str, query: str, raw: bytes) -> Call | None:
     return Call(wire, "count" if is_count else "answer", model, is_stream and not is_count, body, raw, query)
 
 
+def sampling_left_out(call: Call, sent: bytes) -> list[str]:
+    """The call's settings that the request to the provider does not have."""
+    asked = _sampling_in(call.body)
+    kept = _sampling_in(object_in(sent) or {}) if asked else []
+    return [name for name in asked if name not in kept]
+
+
+def _sampling_in(body: Json) -> list[str]:
+    config = body.get("generationConfig")
+    fields = config if isinstance(config, dict) else body
+    given = {name for name, value in fields.items() if value is not None and value is not False}
+    return [name for name, others in _SAMPLING.items() if not given.isdisjoint((name, *others))]
+
+
 def error_reply(wire: str, status: int, code: str, message: str) -> bytes:
     return to_bytes(WIRES[wire].error_body(status, code, message))
 
@@ -69,11 +96,14 @@ def estimated_count(call: Call) -> bytes:
     return to_bytes({"totalTokens" if call.wire == "gemini" else "input_tokens": request_tokens(call.raw)})
 
 
-def model_list(model_ids: Iterable[str]) -> bytes:
+def model_row(model: str) -> Json:
     """OpenAI's fields and Anthropic's, which share the path."""
     openai = {"object": "model", "created": 0, "owned_by": "picker"}
-    anthropic = {"type": "model", "created_at": "1970-01-01T00:00:00Z"}
+    anthropic = {"type": "model", "created_at": "1970-01-01T00:00:00Z", "display_name": model}
+    return {"id": model} | openai | anthropic
+
+
+def model_list(model_ids: Iterable[str]) -> bytes:
     ids = list(model_ids)
-    rows = [{"id": model, "display_name": model} | openai | anthropic for model in ids]
     ends = {"first_id": ids[0] if ids else None, "last_id": ids[-1] if ids else None}
-    return to_bytes({"object": "list", "data": rows, "has_more": False} | ends)
+    return to_bytes({"object": "list", "data": list(map(model_row, ids)), "has_more": False} | ends)

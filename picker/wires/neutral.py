@@ -94,6 +94,7 @@ class Conversation(NamedTuple):
     top_p: float | None = None
     stops: Sequence[str] = ()
     answer_schema: Json | None = None  # empty for JSON of any shape
+    is_strict: bool = False  # that schema keeps to OpenAI's subset, and is to be enforced
 
 
 class UseStart(NamedTuple):

@@ -215,3 +215,36 @@ def test_exec_passes_the_gate_before_it_runs_anything(home, lab):
     assert "nope could not be started" in home.run("exec", "--model", "coder-large", "nope").stderr
     assert refusal(home, model="exec/lab:coder-large").code == "model_not_offered"
     assert refusal(home, model="coder-large", agent="exec").code == "invalid_request"
+
+
+def test_a_failed_run_says_where_it_is_what_arrived_and_what_it_cost(home, lab):
+    def breaking():
+        yield "Half an"
+        raise ConnectionError
+
+    lab.script = lambda request: breaking()
+    result = home.run("session", "start", "--model", "coder-large", "--prompt", "hi", "--headless", "--json")
+    failure = json.loads(result.stdout)
+    assert (result.returncode, failure["error"], failure["answer"]) == (1, "launch_failed", "Half an")
+    assert (failure["session_id"], failure["usage"]["requests"]) == (home.sessions()[0].id, 1)
+
+
+def test_exec_says_what_a_translation_left_out_and_keeps_a_strict_schema(home, lab):
+    home.write(lab_settings(lab, ["responses"]))
+    program = """
+import httpx, os
+base, key = os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
+form = {"type": "json_schema", "json_schema": {"schema": {"type": "object"}, "strict": True}}
+body = {"messages": [{"role": "user", "content": "hi"}], "response_format": form, "logprobs": False}
+body["model"] = httpx.get(f"{base}/models/coder-large?key={key}").json()["id"]
+httpx.post(f"{base}/chat/completions?key={key}", json=body | {"seed": 0, "temperature": 0, "stop": ["X"]})
+"""
+    result = home.run("exec", "--model", "coder-large", "--", sys.executable, "-c", program)
+    assert "picker: lab was not sent seed, stop, which" in result.stderr
+    assert (lab.calls[0].body["temperature"], lab.calls[0].body["text"]["format"]["strict"]) == (0, True)
+
+
+def test_exec_reports_a_missing_program_as_a_shell_does(home, lab):
+    result = home.run("exec", "--model", "coder-large", "--", "no-such-program")
+    assert result.returncode == 127
+    assert result.stderr.splitlines()[-1].startswith("picker: no-such-program could not be started")

@@ -69,7 +69,7 @@ def test_a_cut_answer_is_kept_and_marked(home, lab):
         (500, {"retry-after": "Wed, 21 Oct 2026 07:28:00 GMT"}, ["0.01", "0.02", "0.03"]),
         (429, {"retry-after": "0"}, ["0", "0", "0"]),
         (429, {"retry-after": "61"}, []),
-        (429, {"retry-after": "nan"}, []),
+        (429, {"retry-after": "nan"}, ["0.01", "0.02", "0.03"]),
         (503, {"x-should-retry": "false"}, []),
         (400, {}, []),
         (401, {}, []),
@@ -77,7 +77,7 @@ def test_a_cut_answer_is_kept_and_marked(home, lab):
 )
 def test_only_a_passing_failure_is_tried_again_and_only_three_times(home, lab, status, headers, waits):
     lab.script, events = lambda request: Raw({"error": {"message": "Busy"}}, status, headers), []
-    with pytest.raises(PickerError, match=f"HTTP {status}.*Busy$"):
+    with pytest.raises(PickerError, match=f"HTTP {status}.*Busy"):
         ask(home, events)
     assert [event.text.split()[-2] for event in events if isinstance(event, Notice)] == waits
     assert len(lab.calls) == len(waits) + 1

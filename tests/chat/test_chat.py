@@ -101,7 +101,7 @@ def test_a_providers_error_is_shown_without_the_key(home, lab, wire):
     lab.script = lambda request: Raw(
         {"error": {"message": f"Quota used up for {LAB_KEY}"}}, 429, {"retry-after": "3600"}
     )
-    cause = "lab answered HTTP 429 (rate limited): Quota used up for [hidden]"
+    cause = "lab answered HTTP 429 (rate limited): Quota used up for [hidden]; it asks for a wait of 60 min"
     with pytest.raises(PickerError) as raised:
         ask(home)
     assert str(raised.value) == cause and len(lab.calls) == 1

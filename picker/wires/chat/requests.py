@@ -61,6 +61,7 @@ def read_request(body: Json) -> Conversation:
         top_p=body.get("top_p"),
         stops=[stops] if isinstance(stops, str) else stops,
         answer_schema=schemas.get(form.get("type", "")),
+        is_strict=(form.get("json_schema") or {}).get("strict") is True,
     )
 
 
@@ -121,7 +122,7 @@ def write_request(conversation: Conversation, target: Target) -> Json:
         "stop": conversation.stops or None,
         "store": False if quirks.stores else None,
         "prompt_cache_key": digest(conversation.system or "") if quirks.cache_key else None,
-        "response_format": _write_format(conversation.answer_schema, target),
+        "response_format": _write_format(conversation, target),
     }
     body = {
         "model": target.model,
@@ -200,9 +201,11 @@ def _write_tools(conversation: Conversation) -> Json:
     return fields
 
 
-def _write_format(schema: Json | None, target: Target) -> Json | None:
+def _write_format(conversation: Conversation, target: Target) -> Json | None:
+    schema = conversation.answer_schema
     if schema is None or "answer_schema" in target.quirks.refuses:
         return None
     if not schema:
         return {"type": "json_object"}
-    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+    strictness = {"strict": True} if conversation.is_strict else {}
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema} | strictness}

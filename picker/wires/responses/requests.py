@@ -59,6 +59,7 @@ def read_request(body: Json) -> Conversation:
         answer_schema=form.get("schema") or {}
         if form.get("type") in ("json_schema", "json_object")
         else None,
+        is_strict=form.get("strict") is True,
     )
 
 
@@ -124,7 +125,7 @@ def write_request(conversation: Conversation, target: Target) -> Json:
         "temperature": conversation.temperature,
         "top_p": conversation.top_p,
         "prompt_cache_key": digest(conversation.system or "") if quirks.cache_key else None,
-        "text": _write_format(conversation.answer_schema, target),
+        "text": _write_format(conversation, target),
     } | _write_tools(conversation)
     items = [item for turn in conversation.turns for item in _write_turn(turn)]
     body = {"model": target.model, "input": items, "stream": True}
@@ -191,8 +192,16 @@ def _write_tools(conversation: Conversation) -> Json:
     }
 
 
-def _write_format(schema: Json | None, target: Target) -> Json | None:
+def _write_format(conversation: Conversation, target: Target) -> Json | None:
     """JSON of any shape is asked for in words: its own mode wants the word in a message, and not only above."""
+    schema = conversation.answer_schema
     if not schema or "answer_schema" in target.quirks.refuses:
         return None
-    return {"format": {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}}
+    return {
+        "format": {
+            "type": "json_schema",
+            "name": "answer",
+            "schema": schema,
+            "strict": conversation.is_strict,
+        }
+    }
