@@ -2,21 +2,39 @@
 
 import operator
 import re
-from collections.abc import Callable, Container
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from itertools import count
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
 from picker.catalog.makers import FAMILIES, maker_of
 
 LONGEST_QUERY = 200
-Test = Callable[[Entry], object]
-FILTERS: dict[str, Test] = {
-    "tools": lambda entry: entry.facts.tools,
-    "vision": lambda entry: entry.facts.vision,
-    "thinking": lambda entry: entry.facts.levels,
-    "local": lambda entry: entry.facts.local,
-    "free": lambda entry: price_of(entry.facts) == (0, 0),
+Fact = Callable[[Entry], Hashable]
+
+
+class Filter(NamedTuple):
+    fact: Fact
+    accepts: Callable[[Any], object] = bool
+
+    def passes(self, entry: Entry) -> bool:
+        return bool(self.accepts(self.fact(entry)))
+
+
+def _price(entry: Entry) -> tuple[float, float] | None:
+    return price_of(entry.facts)
+
+
+_context, _provider = attrgetter("facts.context"), attrgetter("route.provider")
+FILTERS = {
+    "tools": Filter(attrgetter("facts.tools")),
+    "vision": Filter(attrgetter("facts.vision")),
+    "thinking": Filter(attrgetter("facts.levels")),
+    "local": Filter(attrgetter("facts.local")),
+    "free": Filter(_price, lambda price: price == (0, 0)),
 }
 _SIGNS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _SIGN, _NUMBER = "(<=|>=|<|>|=)", r"(\d+\.?\d*|\.\d+)"
@@ -30,7 +48,7 @@ _SPACED_SIGN = re.compile(rf"\b(ctx|context|price)\s*{_SIGN}\s*(?=[\d$.])", re.I
 
 class Query(NamedTuple):
     text: str  # what is left to look for in names
-    filters: dict[str, Test]  # by their words, in lower case
+    filters: dict[str, Filter]  # by their words, in lower case
     mistakes: list[str]  # comparisons that cannot be read; they are left out of the search
 
 
@@ -38,8 +56,8 @@ def read_query(query: str, providers: Container[str] = ()) -> Query:
     words, filters, mistakes = [], {}, []
     for typed in _words(query):
         word = typed.lower()
-        if test := FILTERS.get(word) or _comparison(word) or _on_provider(word, providers):
-            filters[word] = test
+        if found := FILTERS.get(word) or _comparison(word) or _on_provider(word, providers):
+            filters[word] = found
         elif _UNFINISHED.match(word):
             mistakes.append(typed)
         else:
@@ -65,28 +83,55 @@ def _words(query: str) -> list[str]:
     return _SPACED_SIGN.sub(r"\1\2", query[:LONGEST_QUERY]).split()
 
 
-def _comparison(word: str) -> Test | None:
+def _comparison(word: str) -> Filter | None:
     if size := _BARE_SIZE.fullmatch(word):
         word = f"ctx>={size[1]}"
     if found := _CONTEXT.fullmatch(word):
-        return _context_test(_SIGNS[found[1]], float(found[2]), ["", "k", "m"].index(found[3]))
+        return _context_filter(_SIGNS[found[1]], float(found[2]), ["", "k", "m"].index(found[3]))
     if found := _PRICE.fullmatch(word):
         compare, dollars = _SIGNS[found[1]], float(found[2])
-        return lambda entry: (price := price_of(entry.facts)) and compare(price[0], dollars)
+        return Filter(_price, lambda price: price and compare(price[0], dollars))
     return None
 
 
-def _context_test(compare: Callable[[float, float], bool], number: float, power: int) -> Test:
+def _context_filter(compare: Callable[[float, float], bool], number: float, power: int) -> Filter:
     # People say "128k" for 128,000 and for 131,072.
     size, binary = round(number * 1000**power), number * 1024**power
-    return lambda entry: (held := entry.facts.context) and compare(size if held == binary else held, size)
+    return Filter(_context, lambda held: held and compare(size if held == binary else held, size))
 
 
-def _on_provider(name: str, providers: Container[str]) -> Test | None:
+def _on_provider(name: str, providers: Container[str]) -> Filter | None:
     if name not in providers:
         return None
     if name in FAMILIES:  # "deepseek r1" asks for a model, wherever it runs
-        return lambda entry: (
-            entry.route.provider == name or (name in entry.id.lower() and maker_of(entry.id) == name)
-        )
-    return lambda entry: entry.route.provider.lower() == name
+        return Filter(_provider_and_maker, lambda names: name in names)
+    return Filter(_provider, lambda provider: provider.lower() == name)
+
+
+def _provider_and_maker(entry: Entry) -> tuple[str, str]:
+    return entry.route.provider, maker_of(entry.id)
+
+
+class FactIndex:
+    """Each fact as a column. A long list has few different values, and a filter looks at each of them once."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+        self._columns: dict[Fact, tuple[list[Hashable], list[int]]] = {}
+
+    def passing(self, filters: Iterable[Filter]) -> bytes:
+        """A byte for each entry, which is 1 if it passes them all."""
+        passing = int.from_bytes(b"\1" * len(self._entries))
+        for fact, accepts in filters:
+            values, column = self.column(fact)
+            verdicts = [bool(accepts(value)) for value in values]
+            passing &= int.from_bytes(bytes(map(verdicts.__getitem__, column)))
+        return passing.to_bytes(len(self._entries))
+
+    def column(self, fact: Fact) -> tuple[list[Hashable], list[int]]:
+        """The fact's different values, and the place among them of each entry's."""
+        if fact not in self._columns:
+            places: defaultdict[Hashable, int] = defaultdict(count().__next__)
+            column = list(map(places.__getitem__, map(fact, self._entries)))
+            self._columns[fact] = list(places), column
+        return self._columns[fact]

@@ -55,7 +55,7 @@ class SearchIndex:
 
     def search(self, query: str) -> Iterator[int]:
         text, filters, _ = read_query(query, self._providers)
-        rows = (n for n, e in enumerate(self._entries) if all(test(e) for test in filters.values()))
+        rows = (n for n, e in enumerate(self._entries) if all(test.passes(e) for test in filters.values()))
         return self._names.search(text, rows)
 
 

@@ -133,7 +133,9 @@ def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> N
         columns |= {
             "NAME": [strip_controls(entry.facts.name or "") for entry in entries],
             "RELEASED": [entry.facts.released or "unknown" for entry in entries],
-            "ABILITIES": [" ".join(word for word in _ABILITIES if FILTERS[word](entry)) for entry in entries],
+            "ABILITIES": [
+                " ".join(word for word in _ABILITIES if FILTERS[word].passes(entry)) for entry in entries
+            ],
         }
     if any(len(row.copies) > 1 for row in rows):
         columns["ALSO AS"] = [

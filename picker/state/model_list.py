@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress, count
 from typing import Literal, NamedTuple
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.filters import Query, Test, read_query
+from picker.catalog.filters import FILTERS, FactIndex, Filter, Query, read_query
 from picker.catalog.folding import Folding
 from picker.catalog.makers import maker_of
 from picker.catalog.ordering import Sort, best_first, sorted_positions
@@ -71,7 +72,10 @@ class FoldedList:
 
     def prepare_search(self) -> "FoldedList":
         """Does now what the first keystroke would otherwise wait for."""
-        _ = self._names, self._positions, self.providers
+        _ = self._names, self._positions
+        for word in (*FILTERS, "ctx>0", *self.providers):
+            for fact, _accepts in self.read(word).filters.values():
+                self._facts.column(fact)
         return self
 
     @cached_property
@@ -82,32 +86,36 @@ class FoldedList:
     def read(self, query: str) -> Query:
         return read_query(query, [provider.lower() for provider in self.providers])
 
-    def search(self, query: str, *more: Test) -> Iterator[ModelRow]:
+    def search(self, query: str, *more: Filter) -> Iterator[ModelRow]:
         """Lazy. A row stands on the first of its routes that passes every filter."""
-        text, filters, _ = self.read(query)
-        tests = [*filters.values(), *more]
-        positions = self._passing(tests) if tests else self._chosen
-        if not text:
-            return map(self._candidates.__getitem__, positions)
-        is_sorted = self.view.sort != "best"
-        rows = map(self._candidates.__getitem__, self._names.search(text, positions, in_order=is_sorted))
-        named = self.row_of(text)
-        return _led_by(named, rows) if named and all(test(named.entry) for test in tests) else rows
+        text, named_filters, _ = self.read(query)
+        filters = [*named_filters.values(), *more]
+        positions: Iterable[int] = (
+            compress(count(), self._facts.passing(filters)) if filters else self._chosen
+        )
+        if text:
+            positions = self._names.search(text, positions, in_order=self.view.sort != "best")
+        rows = (
+            row
+            for row in map(self._candidates.__getitem__, positions)
+            if len(row.copies) == 1 or row.entry is next(_passing(row.copies, filters))
+        )
+        named = self.row_of(text) if text else None
+        return _led_by(named, rows) if named and any(_passing([named.entry], filters)) else rows
 
-    def entries(self, query: str, *more: Test) -> list[Entry]:
+    def entries(self, query: str, *more: Filter) -> list[Entry]:
         """As `search`, but with every id of a row that passes the filters."""
-        _, filters, mistakes = self.read(query)
+        _, named_filters, mistakes = self.read(query)
         if mistakes:
             raise PickerError(
                 f'"{truncate_name(mistakes[0])}" is no filter; write it as ctx>=200k or price<1'
             )
-        tests = [*filters.values(), *more]
-        return [
-            entry
-            for row in self.search(query, *more)
-            for entry in (row.entry, *(copy for copy in row.copies if copy is not row.entry))
-            if all(test(entry) for test in tests)
-        ]
+        entries = []
+        for entry, _, copies, _ in self.search(query, *more):
+            entries.append(entry)
+            if len(copies) > 1:
+                entries += [c for c in _passing(copies, [*named_filters.values(), *more]) if c is not entry]
+        return entries
 
     def position_of(self, model_id: str | None) -> int | None:
         """In `rows`, of the row that holds the id."""
@@ -129,19 +137,13 @@ class FoldedList:
     def _names(self) -> NameIndex:
         return NameIndex([searched_text(row.copies) for row in self._candidates])
 
-    def _passing(self, tests: Sequence[Test]) -> Iterator[int]:
-        rows = self._candidates
-        positions: Iterable[int] = range(len(rows))
-        for test in tests:
-            positions = _where(test, rows, positions)
-        for position in positions:
-            entry, _, copies, _ = rows[position]
-            if entry is copies[0] or entry is next(c for c in copies if all(test(c) for test in tests)):
-                yield position
+    @cached_property
+    def _facts(self) -> FactIndex:
+        return FactIndex([row.entry for row in self._candidates])
 
 
-def _where(test: Test, rows: Sequence[ModelRow], positions: Iterable[int]) -> Iterator[int]:
-    return (position for position in positions if test(rows[position].entry))
+def _passing(entries: Iterable[Entry], filters: Sequence[Filter]) -> Iterator[Entry]:
+    return (entry for entry in entries if all(wanted.passes(entry) for wanted in filters))
 
 
 def _led_by(named: ModelRow, rows: Iterable[ModelRow]) -> Iterator[ModelRow]:

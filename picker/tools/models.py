@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.filters import Test
+from picker.catalog.filters import Filter
 from picker.catalog.lookup import matching
 from picker.errors import PickerError
 from picker.state.model_list import FoldedList, ListView
@@ -30,9 +30,13 @@ def catalog_of(entries: Collection[Entry]) -> dict[str, Any]:
     return {"success": True, "models": models}
 
 
-def on_provider(provider: str | None) -> list[Test]:
+def on_provider(provider: str | None) -> list[Filter]:
     """The filter for a provider's own ids and for those routed to it, if one is named."""
-    return [lambda entry: provider in (entry.id.partition(":")[0], entry.route.provider)] if provider else []
+    return (
+        [Filter(lambda entry: provider in (entry.id.partition(":")[0], entry.route.provider))]
+        if provider
+        else []
+    )
 
 
 def list_models(
