@@ -21,6 +21,8 @@ from picker.agents.agent import (
     usage_events,
 )
 from picker.agents.job import (
+    LIST_CHARACTERS,
+    LISTING_TOOLS,
     PROVIDER_ID,
     SERVER_NAME,
     SERVER_TOOLS,
@@ -253,6 +255,8 @@ def _server(job: Job) -> dict[str, Any]:
         # Otherwise the one turn may begin before the server has listed its tools.
         server |= {"required": True, "startup_timeout_sec": 60}
         server["tools"] = {tool: {"approval_mode": "approve"} for tool in SERVER_TOOLS}
+    for tool in LISTING_TOOLS if job.has_room_for_lists else ():
+        server.setdefault("tools", {}).setdefault(tool, {})["output_token_limit"] = LIST_CHARACTERS // 4
     return server
 
 

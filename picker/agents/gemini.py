@@ -26,6 +26,7 @@ from picker.agents.agent import (
 )
 from picker.agents.gemini_prompt import terminal_delivery
 from picker.agents.job import (
+    LIST_CHARACTERS,
     ONE_MODEL_NOTE,
     SERVER_NAME,
     SERVER_TOOLS,
@@ -257,6 +258,10 @@ def _settings(job: Job, users: dict[str, Any]) -> dict[str, Any]:
         settings["hooksConfig"] = {"enabled": False}
         settings["context"] = merged(users.get("context"), {"includeDirectories": []})
         settings.pop("tools", None)
+    if job.has_room_for_lists:  # it still cuts at 64 KiB, which no setting moves
+        settings["tools"] = merged(
+            {"truncateToolOutputThreshold": LIST_CHARACTERS}, settings.get("tools", {})
+        )
     return settings
 
 

@@ -14,6 +14,9 @@ TOKEN_VARIABLE = "PICKER_BRIDGE_TOKEN"
 SERVER_NAME = "picker"
 SERVER_TOOLS = ("models_list", "list_models", "resolve_model", "task", "propose_set_model")
 TOOL_SECONDS = 30 * 60
+LISTING_TOOLS = ("models_list", "list_models")
+# Room for a gateway's whole list. By default, agents cut a tool's result at 40,000 to 51,200 characters.
+LIST_CHARACTERS = 100_000
 ONE_MODEL_NOTE = "Titles, summaries and sub-agents run on this model too."
 
 
@@ -65,6 +68,11 @@ class Job(NamedTuple):
             "Read-only: it cannot change files" if self.read_only else "It can edit files in this folder"
         )
         return [f"{allowed}, and its hooks, plugins and other MCP servers are off."]
+
+    @property
+    def has_room_for_lists(self) -> bool:
+        """Whether a result of `LIST_CHARACTERS` takes at most about a quarter of the context."""
+        return (self.facts.context or LIST_CHARACTERS) >= LIST_CHARACTERS
 
     @property
     def max_output(self) -> int | None:

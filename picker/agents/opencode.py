@@ -20,6 +20,7 @@ from picker.agents.agent import (
     usage_events,
 )
 from picker.agents.job import (
+    LIST_CHARACTERS,
     ONE_MODEL_NOTE,
     PROVIDER_ID,
     SERVER_NAME,
@@ -231,6 +232,9 @@ class Opencode(Agent):
         }
         config["mcp"] = config.get("mcp", {}) | {SERVER_NAME: server}
         users = json_object(job.env.get(_INLINE_CONFIG, ""))
+        users_configs = [users, *map(jsonc_file, self.settings_files(job.env))]
+        if job.has_room_for_lists and not any("tool_output" in theirs for theirs in users_configs):
+            config["tool_output"] = {"max_bytes": LIST_CHARACTERS}
         # Those of the other providers can hold their keys.
         users["provider"] = {n: row for n, row in tables_in(users.get("provider")).items() if n == provider}
         env[_INLINE_CONFIG] = json.dumps(merged(users, config))

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from picker import __version__
+from picker.agents.job import LIST_CHARACTERS, LISTING_TOOLS
 from picker.providers.json_fields import at
 from picker.state.refresher import Refresher
 from picker.system.http_server import EVENT_STREAM, HttpCall
@@ -108,7 +109,9 @@ class McpServer:
 
     def _described(self, name: str) -> dict[str, Any]:
         tool = TOOLS[name]
-        return {
+        # Claude Code otherwise shows its model only the start of a long result.
+        room = {"_meta": {"anthropic/maxResultSizeChars": LIST_CHARACTERS}} if name in LISTING_TOOLS else {}
+        return room | {
             "name": name,
             "description": tool.description,
             "inputSchema": self._toolbox.input_schema(name),
