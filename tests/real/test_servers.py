@@ -1,9 +1,11 @@
 """Picker against real Ollama, llama.cpp and LiteLLM, and a real Secret Service keyring."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -82,7 +84,7 @@ def litellm(tmp_path_factory, llama_cpp):
 model_list:
   - model_name: house
     litellm_params: {{model: openai/smol, {upstream}}}
-    model_info: {{mode: chat, max_input_tokens: 2048, input_cost_per_token: 0.000001, output_cost_per_token: 0.000002}}
+    model_info: {{mode: chat, max_input_tokens: 2048, input_cost_per_token: 0.000001, output_cost_per_token: 0.000002, cache_read_input_token_cost: 0.0000001}}
   - model_name: vectors
     litellm_params: {{model: openai/smol, {upstream}}}
     model_info: {{mode: embedding}}
@@ -140,6 +142,33 @@ def test_chat_on_each_of_their_wires(home, ollama, llama_cpp, wire):
     assert ON_TOPIC.search(ask(home, MODEL)) and ON_TOPIC.search(ask(home, "smol"))
 
 
+ANTHROPIC_CLIENT = f"""
+import json, os, anthropic
+ask = dict(model=os.environ["PICKER_MODEL"], max_tokens=200, messages=[dict(role="user", content={QUESTION!r})])
+messages = anthropic.Anthropic().messages
+with messages.stream(**ask) as stream:
+    pieces, streamed = list(stream.text_stream), stream.get_final_message()
+print(json.dumps([pieces, streamed.to_dict(), messages.create(**ask).to_dict()]))
+"""
+
+
+def test_llama_cpp_on_its_chat_wire_alone_answers_anthropics_sdk(home, llama_cpp):
+    home.write(f'[providers.llamacpp]\nbase_url = "{llama_cpp}"\nwires = ["chat"]')
+
+    result = home.run("exec", "--model", "smol", "--", sys.executable, "-c", ANTHROPIC_CLIENT, timeout=180)
+
+    assert result.returncode == 0, result.stderr
+    pieces, *answers = json.loads(result.stdout)
+    assert len(pieces) > 1 and ON_TOPIC.search("".join(pieces))
+    assert [answer["content"][0]["text"] for answer in answers] == ["".join(pieces)] * 2
+    told = [answer["usage"] for answer in answers]
+    receipt = home.json("session", "show", home.sessions()[0].id)
+    assert (receipt["answered_by"], receipt["usage"]["requests"]) == (["smol"], 2)
+    assert receipt["usage"]["output_tokens"] == sum(usage["output_tokens"] for usage in told) > 2
+    sent = sum(usage["input_tokens"] + usage["cache_read_input_tokens"] for usage in told)
+    assert receipt["usage"]["input_tokens"] == sent > 20
+
+
 def test_a_chat_works_where_nothing_says_that_tools_are_missing(home, ollama):
     home.write(f'[providers.plain]\nbase_url = "{ollama[0]}"')
     assert plan(home, model=MODEL).facts.tools is None and ON_TOPIC.search(ask(home, MODEL))
@@ -164,7 +193,7 @@ def test_litellm(home, litellm):
     home.env.update(LITELLM_API_KEY=MASTER_KEY, LITELLM_BASE_URL=litellm)
     assert offered(home) == ["litellm-env:house"]
     facts = plan(home, model="house").facts
-    assert (facts.context, facts.input_price, facts.output_price) == (2048, 1, 2)
+    assert (facts.context, facts.input_price, facts.output_price, facts.cache_read_price) == (2048, 1, 2, 0.1)
     assert ON_TOPIC.search(ask(home, "house"))
     home.env["LITELLM_API_KEY"] = "sk-wrong"
     assert "key rejected" in refusal(home, model="litellm-env:house").detail
