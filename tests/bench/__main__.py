@@ -3,10 +3,10 @@
 import argparse
 import gc
 
-from tests.bench import core, doors, window
+from tests.bench import answers, core, doors, translation, window
 from tests.bench.worlds import BUILDS, SIZES
 
-PARTS = ("peers", "core", "window", "history", "doors")
+PARTS = ("peers", "core", "window", "history", "doors", "bridge")
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
@@ -25,3 +25,5 @@ if "history" in options.parts:
     window.measure_history(builds)
 for size in options.sizes if "doors" in options.parts else ():
     doors.measure(size, builds)
+if "bridge" in options.parts:
+    answers.measure(builds, litellm_memory=translation.measure(builds))

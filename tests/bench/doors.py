@@ -1,7 +1,5 @@
 """The command line, the gate, the tools and HTTP."""
 
-import json
-import shutil
 import subprocess
 import sys
 import time
@@ -9,15 +7,13 @@ import time
 import httpx
 
 from tests.bench.measuring import command_time, heading, median, report, timed
+from tests.bench.peers import install_llm, set_up_peers
 from tests.bench.worlds import world
 from tests.real.agents_kit import install_agents
-from tests.real.servers_kit import install_from_pypi
 from tests.support.api import api_server
 from tests.support.gate import shop
 from tests.support.home import lab_settings
 from tests.support.mcp import mcp_server
-
-LLM = "llm==0.36"
 
 
 def measure_against_peers(builds, size=500):
@@ -42,43 +38,10 @@ def measure_against_peers(builds, size=500):
 
 
 def _peers(home):
-    ids, url = [model.removeprefix("lab:") for model in home.models], f"{home.provider.url}/v1"
-    files = {
-        "llm/extra-openai-models.yaml": [
-            {"model_id": model, "model_name": model, "api_base": url} for model in ids
-        ],
-        ".pi/agent/models.json": {
-            "providers": {
-                "lab": {
-                    "baseUrl": url,
-                    "apiKey": "LAB_KEY",
-                    "api": "openai-completions",
-                    "models": [{"id": model} for model in ids],
-                }
-            }
-        },
-        ".config/opencode/opencode.json": {
-            "provider": {
-                "lab": {
-                    "npm": "@ai-sdk/openai-compatible",
-                    "options": {"baseURL": url},
-                    "models": {model: {} for model in ids},
-                }
-            }
-        },
-    }
-    for name, content in files.items():
-        (home.user / name).parent.mkdir(parents=True, exist_ok=True)
-        (home.user / name).write_text(json.dumps(content))
-    (home.bin / "node").symlink_to(shutil.which("node"))
-    home.env |= {
-        "LLM_USER_PATH": str(home.user / "llm"),
-        "PI_OFFLINE": "1",
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-    }
+    set_up_peers(home)
     agents = install_agents()
     return {
-        "`llm models`": [install_from_pypi("llm", LLM) / "llm", "models"],
+        "`llm models`": [install_llm(), "models"],
         "`pi --list-models`": [agents / "pi", "--list-models"],
         "`opencode models`": [agents / "opencode", "models"],
     }
