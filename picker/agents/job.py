@@ -109,4 +109,5 @@ class Report:
         self.answer = ""
         self.error: str | None = None
         self.native_id: str | None = None
+        self.has_recovered = False  # it went on after an error, which its exit status may still tell of
         self.is_complete = False  # the turn is over, whatever the process still does

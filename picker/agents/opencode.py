@@ -267,6 +267,8 @@ class Opencode(Agent):
         match event:
             case {"type": "step_start"}:
                 report.answer = ""  # what came before was an aside
+                if report.error:  # such as a full context, which it reports and then compacts
+                    report.error, report.has_recovered = None, True
             case {"type": "text", "part": {"text": str(piece)}}:
                 report.answer += piece
             case {"type": "tool_use", "part": {"tool": str(tool)}}:

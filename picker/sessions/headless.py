@@ -76,9 +76,9 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
     await asyncio.wait(pipes, timeout=2)  # a daemon that it has left may hold one open
     agent.keep_native_id(report.native_id)
 
-    if status == 0 and not report.error and report.answer.strip():
+    if (status == 0 or report.has_recovered) and not report.error and report.answer.strip():
         emit(Text(bridge.redact(report.answer)))
-        return Ending(status)
+        return Ending(0)
     stderr = _NOISE.sub("", b"".join(complaints.copy()).decode(errors="replace")).strip()
     ending = f"it exited with status {status}" if status else "it ended without an answer"
     cause = bridge.redact(report.error or f"{ending}\n{stderr}".strip())

@@ -94,8 +94,17 @@ def test_a_turn_gives_its_events_and_its_last_answer(home, lab, agent):
         "answer": "All done",
         "error": None,
         "native_id": "native" if agent in ("codex", "opencode") else None,
+        "has_recovered": False,
         "is_complete": agent == "codex",
     }
+
+
+def test_an_error_that_opencode_gets_over_is_no_failure():
+    report, overflow = Report(), {"type": "error", "error": {"name": "ContextOverflowError"}}
+
+    read("opencode", [overflow, {"type": "step_start"}, *TURNS["opencode"]], report)
+
+    assert (report.error, report.has_recovered, report.answer) == (None, True, "All done")
 
 
 @pytest.mark.parametrize(
