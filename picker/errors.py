@@ -31,7 +31,7 @@ FailureKind = Literal[
     "server error",
 ]
 # What the window can do about an obstacle in a click.
-Cure = Literal["add_key", "enable", "unhide", "retry", "declare"]
+Cure = Literal["add_key", "enable", "unhide", "retry", "declare", "add_provider", "allow", "use_chat"]
 # Each refusal's code, and its HTTP status.
 STATUSES = {
     "invalid_request": 400,

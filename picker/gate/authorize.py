@@ -163,7 +163,7 @@ class _Gate:
                 p for p in snapshot.providers.values() if p.is_wanted and p.missing_key and p.settings.enabled
             )
             causes += [(p.id, f"{p.label}: needs a key; {p.missing_key}", ["add_key"]) for p in keyless]
-        provider, _, cures = causes[0] if causes else (None, "", [])
+        provider, _, cures = causes[0] if causes else (None, "", ["add_provider"])
         raise ruling.refusal(
             "models_unavailable",
             f"the model list for {ruling.agent} could not be read",

@@ -109,7 +109,7 @@ class Ruling:
             )
         if not any(map(self.scope.allows, named.matches or [named.model_id or self.model])):
             why = f'model "{self._shown}" is not allowed in {self.project.name}{hint_for(self.model)}'
-            raise self.refusal("model_not_allowed", why)
+            raise self.refusal("model_not_allowed", why, cures=["allow"] if named.model_id else [])
         self._check_agent()
         if snapshot.policy.state == "blocked":
             raise Refusal(
@@ -261,7 +261,9 @@ class Ruling:
             or not self.scope.allows("*:*")
         ):
             raise self.refusal(
-                "model_required", "no model was given, and none is set for this folder or as the default"
+                "model_required",
+                "no model was given, and none is set for this folder or as the default",
+                cures=[] if self.snapshot.offer().models else ["add_provider"],
             )
         self._check_agent()
         return login_plan(self.project, logins[0])

@@ -35,8 +35,8 @@ def _explanation(
     owners = [ALL_ABILITIES[name].label for name in snapshot.inventory.login_agents(model_id)]
     use_login = f"run it with {' or '.join(owners)}, whose login serves it" if owners else ""
 
-    def about_agent(what: str, remedy: str) -> Explanation:
-        return Explanation(f"{agent.label} {what}", remedy, of_agent=what)
+    def about_agent(what: str, remedy: str, cure: Cure | None = None) -> Explanation:
+        return Explanation(f"{agent.label} {what}", remedy, cure, of_agent=what)
 
     match reason.code:
         case "hidden":
@@ -59,7 +59,9 @@ def _explanation(
             remedy = ", or ".join(filter(None, [use_login, provider.missing_key]))
             return Explanation(f"{served_by} needs a key", remedy, "add_key")
         case "no_key":
-            return Explanation(f"{served_by} is not set up", use_login or "add it as a provider")
+            return Explanation(
+                f"{served_by} is not set up", use_login or "add it as a provider", "add_provider"
+            )
         case "key_rejected":
             return Explanation(f"{served_by} rejected its key", use_login or "replace the key", "add_key")
         case "not_listed" if provider and not provider.discovers:
@@ -82,26 +84,25 @@ def _explanation(
             )
         case "not_allowed":
             name = project.name if project else "the project"
-            return Explanation(f"{name} does not allow it", "add it to the project's allowed_models")
+            return Explanation(f"{name} does not allow it", "add it to the project's allowed_models", "allow")
         case "no_wire":
             facts = snapshot.inventory.described(model_id).facts
             served = [
                 wire for wire in (provider.bases if provider else ()) if wire in (facts.wires or WIRE_LABELS)
             ]
-            what = (
-                f"cannot use {served_by}, which serves it over {' and '.join(served) or 'other wires'} only"
-            )
+            what = f"cannot use {served_by}, which serves it over {' and '.join(served) or 'other APIs'} only"
             return about_agent(
-                what, 'choose another agent, or add "chat" to the provider\'s wires if it has that'
+                what, "choose another agent, or add chat completions to the provider's APIs if it has them"
             )
         case "no_tools":
-            return about_agent("needs tool calling, which it lacks", "use it in a chat instead")
+            return about_agent("needs tool calling, which it lacks", "use it in a chat instead", "use_chat")
         case "altered_id":
             return about_agent("would not send its id unchanged", "choose another agent")
         case "small_context":
             context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"
-            return Explanation(why, provider.preset.context_remedy if provider else "choose a larger model")
+            remedy = provider.preset.context_remedy if provider else "choose a larger model"
+            return Explanation(why, remedy, "use_chat")
         case "malformed":
             return Explanation("its id is not of the form provider:model", "correct it in the settings")
 

@@ -109,7 +109,10 @@ def test_with_no_list_at_all(scene, home):
     home.write("")
     scene.install("claude", PLAN)
     refused = scene.refusal(model="typo")
-    assert (refused.detail, refused.cures) == ("no provider is set up that chat can use", ["retry"])
+    assert (refused.detail, refused.cures) == (
+        "no provider is set up that chat can use",
+        ["add_provider", "retry"],
+    )
     assert scene.refusal(model="claude/typo").code == "model_not_offered"
     assert scene.refusal(model="claude/anthropic:typo", payer="login").code == "model_not_offered"
 
