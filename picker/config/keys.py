@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -25,7 +25,7 @@ NO_KEYRING = (
 
 
 class KeySource(NamedTuple):
-    kind: Literal["variable", "agent", "command", "keyring"]
+    kind: Literal["variable", "agent", "command", "keyring", "memory"]
     # The variable; the agent and its variable; the command; the provider and its origin.
     place: tuple[str, ...]
     fingerprint: str  # differs when the key does, and tells nothing about it
@@ -38,6 +38,7 @@ class KeySource(NamedTuple):
             "agent": f"{self.place[-1]} in {name}'s settings",
             "command": f"the command {os.path.basename(name)}",  # noqa: PTH119 - its arguments may be secret
             "keyring": "the OS keyring",
+            "memory": "Picker's memory",
         }[self.kind]
 
 
@@ -53,6 +54,10 @@ def read_key(source: KeySource, env: Mapping[str, str]) -> str:
         key = source.read_variables(env).get(source.place[1])
     elif source.kind == "command":
         key = _run(source, env)
+    elif source.kind == "memory":
+        key = next(
+            (held.key for held in list(_held.values()) if held.fingerprint == source.fingerprint), None
+        )
     else:
         key = _with_keyring(lambda keyring: keyring.get_password(APP_NAME, _account(*source.place)))
     return usable_key(key, f"the key from {source}")
@@ -120,7 +125,39 @@ class StoredKey(NamedTuple):
     fingerprint: str
 
 
-def stored_keys(paths: Paths) -> dict[str, StoredKey]:
+class HeldKey(NamedTuple):
+    """One that was pasted where there is no keyring. It is in no file and no environment."""
+
+    origin: str
+    fingerprint: str
+    key: str
+
+    def __repr__(self) -> str:
+        return f"HeldKey({self.origin})"
+
+
+_held: dict[tuple[Paths, str], HeldKey] = {}
+
+
+def hold_key(paths: Paths, provider: str, origin: str, key: str) -> None:
+    """Until this process ends."""
+    _held[paths, provider] = HeldKey(origin, os.urandom(6).hex(), usable_key(key, "the key"))
+
+
+def held_keys(paths: Paths) -> dict[str, HeldKey]:
+    return {provider: held for (home, provider), held in list(_held.items()) if home == paths}
+
+
+def take_held_keys(paths: Paths, handed: Mapping[str, Sequence[str]]) -> None:
+    """From the Picker that has handed this one a session."""
+    _held.update({(paths, provider): HeldKey(*fields) for provider, fields in handed.items()})
+
+
+def stored_keys(paths: Paths) -> dict[str, StoredKey | HeldKey]:
+    return {**_noted_keys(paths), **held_keys(paths)}
+
+
+def _noted_keys(paths: Paths) -> dict[str, StoredKey]:
     """Known from a note on disk, because opening the keyring is slow and may prompt."""
     with suppress(OSError, ValueError, TypeError, AttributeError):
         return {name: StoredKey(*note) for name, note in json.loads(paths.stored_keys.read_bytes()).items()}
@@ -131,10 +168,13 @@ def store_key(paths: Paths, provider: str, origin: str, key: str) -> None:
     key = usable_key(key, "the key")
     _with_keyring(lambda keyring: keyring.set_password(APP_NAME, _account(provider, origin), key))
     _note(paths, provider, StoredKey(origin, os.urandom(6).hex()))
+    _held.pop((paths, provider), None)
 
 
 def remove_key(paths: Paths, provider: str) -> None:
-    stored = stored_keys(paths).get(provider)
+    if _held.pop((paths, provider), None):
+        return
+    stored = _noted_keys(paths).get(provider)
     if stored is None:
         raise PickerError(f"Picker has stored no key for {provider}")
     account = _account(provider, stored.origin)
@@ -150,5 +190,5 @@ def _account(provider: str, origin: str) -> str:
 
 def _note(paths: Paths, provider: str, stored: StoredKey | None) -> None:
     with locked(paths.data / "keyring.lock"):
-        notes = {name: note for name, note in (stored_keys(paths) | {provider: stored}).items() if note}
+        notes = {name: note for name, note in (_noted_keys(paths) | {provider: stored}).items() if note}
         write_atomically(paths.stored_keys, json.dumps(notes).encode())

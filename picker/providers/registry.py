@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from picker.catalog.tables import DIRECT
-from picker.config.keys import KeySource, ReadVariables, StoredKey, fingerprint
+from picker.config.keys import HeldKey, KeySource, ReadVariables, StoredKey, fingerprint
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
 from picker.providers.addresses import origin_of, root_of
@@ -39,7 +39,7 @@ def resolve_providers(
     settings: Settings,
     forced_urls: Mapping[str, str],
     env: Mapping[str, str],
-    stored: Mapping[str, StoredKey],
+    stored: Mapping[str, StoredKey | HeldKey],
     agents: Mapping[str, AgentSettings],
 ) -> dict[str, Provider]:
     """The user's providers in file order, then every preset. Raises InvalidValueError."""
@@ -57,7 +57,7 @@ class _Resolver(NamedTuple):
     settings: Settings
     forced_urls: Mapping[str, str]
     env: Mapping[str, str]
-    stored: Mapping[str, StoredKey]
+    stored: Mapping[str, StoredKey | HeldKey]
     pairings: Mapping[str, _Pairing]
     places: Collection[str]  # where a pairing can come from
 
@@ -120,7 +120,11 @@ class _Resolver(NamedTuple):
             return source, None
         stored = self.stored.get(name)
         if stored and stored.origin == origin_of(root):
-            return KeySource("keyring", (name, stored.origin), stored.fingerprint), None
+            return KeySource(
+                "memory" if isinstance(stored, HeldKey) else "keyring",
+                (name, stored.origin),
+                stored.fingerprint,
+            ), None
         if own.api_key_env and not is_for_a_gateway:
             return None, f"set {own.api_key_env}, or {store_it}"
         if (pairing := self.pairings.get(name)) and pairing.root == root:

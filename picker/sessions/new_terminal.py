@@ -1,8 +1,9 @@
 """The runner that hands a session to a new terminal.
 
 The terminal runs `picker run-session TICKET`. The ticket names a private socket, over which that process gets
-the session, the prompt and the environment, and answers once the agent runs. Many terminals start their
-command from a server with another environment, and some through a shell, so they are given nothing else.
+the session, the prompt, the environment and any key that is only in memory, and answers once the agent runs.
+Many terminals start their command from a server with another environment, and some through a shell, so they are
+given nothing else.
 """
 
 import json
@@ -19,6 +20,7 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import IO, Any
 
+from picker.config.keys import held_keys
 from picker.errors import PickerError
 from picker.events import Activity, OnEvent
 from picker.gate.command import onward_environment
@@ -49,9 +51,9 @@ def _hand_over(run: Run) -> None:
     env = onward_environment(run.context)
     try:
         with _open_and_accept(terminal, env) as host:
-            host.send_bytes(
-                json.dumps({"session": run.session_id, "prompt": run.prompt, "env": env}).encode()
-            )
+            keys = held_keys(run.context.paths)
+            handed = {"session": run.session_id, "prompt": run.prompt, "env": env, "keys": keys}
+            host.send_bytes(json.dumps(handed).encode())
             if not host.poll(START_SECONDS):
                 raise PickerError(f"the agent did not start within {START_SECONDS} s")
             failure = host.recv_bytes().decode()

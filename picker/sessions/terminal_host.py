@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Client
 
+from picker.config.keys import take_held_keys
 from picker.errors import PickerError, StoppedError
 from picker.gate.command import LOCATION_VARIABLES
 from picker.gate.request import Caller
@@ -78,6 +79,7 @@ def _run_handed_session(ticket: str, built_ins: BuiltIns) -> None:
     for name in {*LOCATION_VARIABLES} - handed["env"].keys():
         os.environ.pop(name, None)
     context, session_id = Context(dict(os.environ)), handed["session"]
+    take_held_keys(context.paths, handed["keys"])
     try:
         if not context.store.sessions.take_over(session_id):
             raise StoppedError

@@ -74,7 +74,8 @@ def save(context: Context, draft: Draft) -> None:
     """The key goes first: if the keyring refuses it, the settings stay as they were."""
     provider = _as_provider(context, draft)
     if draft.pasted_key:
-        keys.store_key(context.paths, draft.name, origin_of(provider.chosen_root), draft.pasted_key)
+        keep = keys.hold_key if keys.keyring_problem() else keys.store_key
+        keep(context.paths, draft.name, origin_of(provider.chosen_root), draft.pasted_key)
     context.edit_settings(draft.change)
 
 

@@ -73,11 +73,11 @@ def test_a_preset_needs_only_its_key(home, open_window, os_keyring):
     assert str(home.context().snapshot().providers["groq"].key) == "the OS keyring"
 
 
-def test_without_a_keyring_a_variable_or_a_command_is_offered(home, serve, open_window):
+def test_a_key_in_place_of_a_variables_name_is_refused(home, serve, open_window):
     driver = open_window()
     click(driver.home.welcome.next)
     form = driver.dialog(ProviderForm)
-    wait(lambda: [form.key_way.itemData(n) for n in range(form.key_way.count())] == ["variable", "command"])
+    form.key_way.setCurrentIndex(form.key_way.findData("variable"))
     type_into(form.address, serve(key=LAB_KEY).url)
     type_into(form.key, LAB_KEY)
     click(form.save)

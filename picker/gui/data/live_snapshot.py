@@ -176,6 +176,6 @@ def _is_due_or_local(provider: Provider, listing: Listing) -> bool:
     if provider.is_detected and listing.models is None:
         return is_due(provider, listing)
     # Asking a key command or a keyring unbidden could put a password prompt in the person's way.
-    is_quiet = provider.key is None or provider.key.kind in ("variable", "agent")
+    is_quiet = provider.key is None or provider.key.kind in ("variable", "agent", "memory")
     is_local = provider.preset.local or is_loopback(provider.root)
     return is_due(provider, listing) or (is_local and is_quiet)

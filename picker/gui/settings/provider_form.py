@@ -37,6 +37,7 @@ _KEY_WAYS = {
     "variable": "From an environment variable",
     "command": "From a command",
 }
+_NO_KEYRING = "There is no OS keyring here, and Picker keeps no key in a file. A variable or a command lasts."
 _PAYERS = {None: "An agent’s login, where it has one", "key": "Always this key"}
 
 
@@ -64,7 +65,7 @@ class ProviderForm(Sheet):
         )
         self.key_way = drop_down(_KEY_WAYS, way)
         self.key = text_box()
-        self._key_hint = label("", "small", wrap=True)
+        self._key_hint = label(_NO_KEYRING, "small", wrap=True)
         self.wires = {
             wire: check_box(wire, bool(provider and wire in provider.bases)) for wire in WIRE_LABELS
         }
@@ -119,7 +120,7 @@ class ProviderForm(Sheet):
             self.notice.say(f"The policy sends this provider to {provider.root}.")
 
         if name in live.snapshot.settings.providers or (
-            provider and provider.key and provider.key.kind == "keyring"
+            provider and provider.key and provider.key.kind in ("keyring", "memory")
         ):
             self.buttons.insertWidget(0, button("Remove", self._ask_to_remove, "quiet"))
         self.add_button("Cancel", self.reject)
@@ -132,7 +133,7 @@ class ProviderForm(Sheet):
         self.key_way.currentIndexChanged.connect(self._key_way_chosen)
         self.address.textEdited.connect(self._suggest_name)
         self.name.textEdited.connect(lambda: setattr(self, "_is_name_typed", True))
-        self._keyring_problem: str | None = None
+        self._has_keyring = True
         self._kind_chosen()
         self.present()
         {"add_key": self.key, "declare": self.models}.get(
@@ -193,20 +194,16 @@ class ProviderForm(Sheet):
             "command": "pass show lab/key",
         }
         self.key.setPlaceholderText(placeholders.get(way, pasting))
-        self._key_hint.setText(self._keyring_problem or "")
-        self._key_hint.setVisible(bool(self._keyring_problem))
+        self._show_key_hint()
+
+    def _show_key_hint(self) -> None:
+        self._key_hint.setVisible(not self._has_keyring and self.key_way.currentData() == "keyring")
 
     async def _check_keyring(self) -> None:
         if await in_background(keyring_problem) and self.is_open:
-            self._keyring_problem = (
-                "There is no OS keyring here, and Picker never keeps a key in a plain file."
-            )
-            if self.key_way.currentData() == "keyring" and not self.key.text():
-                self.key_way.removeItem(0)
-            if not self.key.text():
-                self._key_way_chosen()
-            else:
-                self._key_hint.setText(self._keyring_problem)
+            self._has_keyring = False
+            self.key_way.setItemText(0, "Paste it (kept until Picker quits)")
+            self._show_key_hint()
             self.present()
 
     def _draft(self) -> provider_setup.Draft:
