@@ -130,7 +130,12 @@ def test_a_level_is_refused_and_not_rounded(scene):
             "is reserved, or is not a chat model",
             (None, []),
         ),
-        ({"rules": 'allowed_models = ["x:*"]'}, "model_not_allowed", "is not allowed in shop", (None, [])),
+        (
+            {"rules": 'allowed_models = ["x:*"]'},
+            "model_not_allowed",
+            "is not allowed in shop",
+            (None, ["allow"]),
+        ),
         (
             {"lab": "enabled = false"},
             "provider_disabled",
