@@ -43,7 +43,7 @@ def test_from_the_first_screen_to_a_list_without_opening_a_file(home, serve, ope
     click(form.test)
     wait(
         lambda: (
-            form.notice.text() == "Found 2 models (coder-large, coder-small). Wires: chat, responses, gemini."
+            form.notice.text() == "Found 2 models (coder-large, coder-small). APIs: chat, responses, gemini."
         )
     )
     assert home.settings.read_text() == QUIET and os_keyring.passwords == {}

@@ -9,14 +9,15 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import READ_ONLY_AGENTS
+from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
-from picker.errors import Refusal
+from picker.errors import Cure, Refusal
 from picker.gate.choices import whereabouts
 from picker.gate.plan import Plan
 from picker.gate.preview import preview
 from picker.gate.request import Request
 from picker.gui.home.budget import BudgetDialog
-from picker.gui.home.model_table import CURE_LABELS
+from picker.gui.home.cures import CURE_LABELS, REPLACES_REMEDY, subject_of
 from picker.gui.home.row_painter import ROW_HEIGHT, RowContent, columns, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.painted_list import PaintedList
@@ -43,12 +44,21 @@ _TITLES = {
     "provider_disabled": "That provider is turned off",
     "api_key_not_found": "That provider needs a key",
     "models_unavailable": "The provider is not answering",
-    "model_not_offered": "That model is not on offer",
-    "thinking_not_offered": "That thinking level is not on offer",
+    "model_not_offered": "That model cannot run",
+    "thinking_not_offered": "The model does not take that thinking level",
     "budget_exceeded": "The budget is spent",
     "route_changed": "The route has changed",
 }
-_CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models"}
+# Where the likeliest cure says more than the code does.
+_TITLES_BY_CURE: dict[Cure, str] = {
+    "add_provider": "No provider is set up for it",
+    "add_key": "The provider needs a working key",
+    "declare": "That model must be declared",
+    "use_chat": "That model is not enough for this agent",
+}
+_CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models", "allow": "Allow it in this project"}
+# Enter never loosens a project's rules, or swaps the agent.
+_NEVER_FILLED = ("allow", "use_chat")
 _MOST_ROWS_SHOWN = 4
 _STAKES_HEIGHT = 17
 
@@ -92,7 +102,7 @@ class Options(PaintedList):
 class RefusalDialog(Sheet):
     chosen = Signal(Request, object)  # and the Plan that its row showed
     budget_raised = Signal(object)
-    cure_asked = Signal(str, str)  # the cure, and the provider
+    cure_asked = Signal(str, str)  # the cure, and the provider or model that it is for
 
     def __init__(
         self,
@@ -103,7 +113,11 @@ class RefusalDialog(Sheet):
         refusal: Refusal,
         resumed: Plan | None = None,
     ) -> None:
-        super().__init__(parent, _TITLES.get(refusal.code, _TITLES["invalid_request"]), 620)
+        title = _TITLES_BY_CURE.get(refusal.cures[0]) if refusal.cures else None
+        super().__init__(parent, title or _TITLES.get(refusal.code, _TITLES["invalid_request"]), 620)
+        self._request = request
+        entry = preview(snapshot, project, request, resumed).entry
+        self._model_id = entry.id if entry else ""
         self.refusal = refusal
         agent = ALL_ABILITIES.get(refusal.agent or request.agent or "")
         asked = (
@@ -113,7 +127,8 @@ class RefusalDialog(Sheet):
             project.name,
         )
         # The remedy is left out where it is the rows below, or the button.
-        why = refusal.why if refusal.lists_choices or refusal.code == "budget_exceeded" else str(refusal)
+        is_a_button = refusal.code == "budget_exceeded" or REPLACES_REMEDY & {*refusal.cures}
+        why = refusal.why if refusal.lists_choices or is_a_button else str(refusal)
         fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
         self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
         self.body.addWidget(self.reason)
@@ -126,8 +141,11 @@ class RefusalDialog(Sheet):
             self.options.moved.connect(self._offer_launch)
         self.add_button("Cancel", self.reject)
         self.cures = {
-            cure: self.add_button(_CURE_BUTTONS[cure], self._curing(cure), primary=n == 0)
+            cure: self.add_button(
+                _CURE_BUTTONS[cure], self._curing(cure), primary=n == 0 and cure not in _NEVER_FILLED
+            )
             for n, cure in reversed(list(enumerate(refusal.cures)))
+            if not (resumed and cure == "use_chat")
         }
         if refusal.code == "budget_exceeded" and resumed:
             self.add_button(
@@ -147,10 +165,16 @@ class RefusalDialog(Sheet):
         self.fill_button(self.launch)
         self.launch.show()
 
-    def _curing(self, cure: str) -> Callable[[], None]:
+    def _curing(self, cure: Cure) -> Callable[[], None]:
         def ask() -> None:
             self.accept()
-            self.cure_asked.emit(cure, self.refusal.provider or "")
+            if cure == "use_chat":
+                self.chosen.emit(
+                    replace(self._request, agent=CHAT, model=self._model_id, preset=None, worktree=False),
+                    None,
+                )
+            else:
+                self.cure_asked.emit(cure, subject_of(cure, self._model_id, self.refusal.provider or ""))
 
         return ask
 

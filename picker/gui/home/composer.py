@@ -9,6 +9,7 @@ from shiboken6 import isValid
 
 from picker.gate.plan import summary_lines
 from picker.gui.data.choice import Choice
+from picker.gui.home.cures import REPLACES_REMEDY
 from picker.gui.home.row_painter import model_name
 from picker.gui.kit.layouts import Flow, column, row, set_tab_order
 from picker.gui.kit.menus import Item, open_menu
@@ -121,7 +122,8 @@ class Composer(QWidget):
                 lines[1] = f"{snapshot.label(plan.provider)} is down: {failure.kind} · {lines[1]}"
         elif obstacle and entry:
             why = [f"{entry.id} cannot run:", obstacle.why]
-            lines = [*(why if self.is_narrow else [" ".join(why)]), sentence(obstacle.remedy)]
+            remedy = "" if obstacle.cure in REPLACES_REMEDY else sentence(obstacle.remedy)
+            lines = [*(why if self.is_narrow else [" ".join(why)]), remedy]
         else:
             lines = [f"“{asked}” is in no list", "Launching asks the providers again"] if asked else []
         for position, line in enumerate(self.plan_lines):

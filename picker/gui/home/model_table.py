@@ -13,6 +13,7 @@ from picker.catalog.names import read_model_string
 from picker.gate.preview import reason_left_out
 from picker.gui.data.choice import Choice
 from picker.gui.home import row_painter
+from picker.gui.home.cures import CURE_LABELS, REPLACES_REMEDY, cure_of, subject_of
 from picker.gui.home.model_rows import Rows
 from picker.gui.home.row_painter import ACTION_WIDTH, ROW_HEIGHT, RowContent, columns
 from picker.gui.kit.menus import Item, open_menu
@@ -24,13 +25,6 @@ from picker.state.model_list import ModelRow
 from picker.state.route_options import route_options
 
 PAGE = 40
-CURE_LABELS = {
-    "add_key": "Add key",
-    "enable": "Enable",
-    "unhide": "Unhide",
-    "declare": "Declare",
-    "retry": "Retry",
-}
 
 
 class RowAction(NamedTuple):
@@ -127,9 +121,10 @@ class ModelTable(PaintedList):
             badge="default" if snapshot.settings.default_model in (*ids, *aliases) else content.badge,
         )
         if obstacle := self._obstacle(row):
+            cure = self._cure(row)
             content = content._replace(
-                problem=obstacle.why if obstacle.cure else str(obstacle),
-                cure=CURE_LABELS.get(obstacle.cure or "", ""),
+                problem=obstacle.why if obstacle.cure in REPLACES_REMEDY else str(obstacle),
+                cure=cure.text if cure else "",
                 is_alarming=row < len(self._unlisted) and not choice.live.reading and not self.query,
             )
         return content
@@ -230,10 +225,9 @@ class ModelTable(PaintedList):
 
     def _cure(self, row: int) -> RowAction | None:
         entry, obstacle = self.entry_at(row), self._obstacle(row)
-        if not (entry and obstacle and obstacle.cure):
+        if not (entry and obstacle and (cure := cure_of(obstacle, is_new=self._choice.is_new))):
             return None
-        subject = entry.id if obstacle.cure == "unhide" else obstacle.provider
-        return RowAction(obstacle.cure, subject, CURE_LABELS[obstacle.cure])
+        return RowAction(cure, subject_of(cure, entry.id, obstacle.provider), CURE_LABELS[cure])
 
     def _action_at(self, row: int, x: int) -> RowAction | None:
         at = columns(self.viewport().width())

@@ -11,6 +11,7 @@ from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
+from picker.gui.home.cures import CURE_LABELS, cure_of, subject_of
 from picker.gui.home.model_list import ModelList
 from picker.gui.home.welcome import Welcome
 from picker.gui.kit.folders import choose_folder
@@ -38,7 +39,9 @@ class Home(QWidget):
             choice, "What do you want to do?", [self.project, self.agent], [self.options], 2
         )
         self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
-        self.composer.beside_plan.addWidget(self.review)
+        self.cure = button("", self._apply_cure, "link")
+        for link in (self.review, self.cure):
+            self.composer.beside_plan.addWidget(link)
         self.presets = Flow()
         self._preset_chips: dict[str, Chip] = {}
         self.models = ModelList(choice, saved_state)
@@ -100,7 +103,15 @@ class Home(QWidget):
         for name, chip in self._preset_chips.items():
             chip.setChecked(name == request.preset)
         self.presets.setVisible(bool(project.rules.presets))
+        cure = cure_of(choice.preview.obstacle, is_new=True) if choice.model_id else None
+        self.cure.setText(CURE_LABELS[cure] if cure else "")
+        self.cure.setVisible(cure is not None)
         self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
+
+    def _apply_cure(self) -> None:
+        if (obstacle := self.choice.preview.obstacle) and obstacle.cure:
+            subject = subject_of(obstacle.cure, self.choice.model_id or "", obstacle.provider)
+            self.models.table.acted.emit(obstacle.cure, subject)
 
     def _preset_chip(self, name: str) -> Chip:
         chip = Chip("Preset", "bolt", partial(self._toggle_preset, name), plain=True)

@@ -21,7 +21,7 @@ from picker.text import tokens
 
 ROW_HEIGHT = 44
 ACTION_WIDTH = 26
-CURE_WIDTH = 84
+CURE_WIDTH = 92
 LEFT, _RIGHT = 16, 18
 _UNKNOWN = "—"
 # Each is an icon's name, and the filter that finds it.

@@ -80,9 +80,9 @@ class ProviderForm(Sheet):
             QWidget(),
             column(
                 field(
-                    "Wires",
+                    "APIs",
                     Flow(*self.wires.values()),
-                    "The APIs it serves, which decide the agents that can use it.",
+                    "Those that it serves. Picker translates for an agent that speaks another.",
                 ),
                 field(
                     "Declared models",
@@ -94,7 +94,7 @@ class ProviderForm(Sheet):
                 spacing=10,
             ),
         )
-        self._show_more = button("Wires, declared models and payer", self._reveal_more, "link")
+        self._show_more = button("APIs, declared models and payer", self._reveal_more, "link")
         name_field = field("Name", self.name, "Its models are called name:model.")
         kind_field = field("Kind", self.kind)
         key_field = field(
@@ -223,7 +223,7 @@ class ProviderForm(Sheet):
             if self.wires[wire].isChecked()
         ]
         if not wires:
-            raise PickerError("Choose at least one wire.")
+            raise PickerError("Choose at least one API.")
         command = words_in(self.key) if way == "command" and typed else None
         is_key_kept = way == "keyring" and not typed
         values = {
@@ -265,7 +265,7 @@ class ProviderForm(Sheet):
         names = list(found.models or ())
         examples = f" ({', '.join(names[:3])}{', …' if len(names) > 3 else ''})" if names else ""
         listed = "It answers" if found.models is None else f"Found {counted(len(names), 'model')}{examples}"
-        self.notice.say(f"{listed}. Wires: {', '.join(found.wires)}.")
+        self.notice.say(f"{listed}. APIs: {', '.join(found.wires)}.")
 
     async def _check_and_save(self) -> None:
         draft = self._draft()

@@ -71,11 +71,11 @@ class Actions(QObject):
             case "think_less" | "think_more":
                 choice.step_level(1 if command == "think_more" else -1)
             case "favorite" | "default" if model:
-                row_actions.act(self._window, live, command, model)
+                row_actions.act(self._window, choice, command, model)
             case "hide" if model:
                 row_actions.act(
                     self._window,
-                    live,
+                    choice,
                     "unhide" if model in live.snapshot.inventory.tables.hidden else "hide",
                     model,
                 )

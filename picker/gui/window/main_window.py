@@ -114,7 +114,7 @@ class Window(QMainWindow):
         (self.pages.page or self.home).composer.prompt.setFocus()
 
     def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
-        row_actions.act(self, self.live, action, subject, then)
+        row_actions.act(self, self.pages.choice, action, subject, then)
 
     def run(self, command: str) -> None:
         self._actions.run(command)

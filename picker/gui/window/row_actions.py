@@ -1,13 +1,16 @@
 """What a click on a row's button, or on a refusal's, does to the settings."""
 
+import glob
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.catalog.abilities import CHAT
+from picker.gui.data.choice import Choice
 from picker.gui.threads import in_background, spawn
 from picker.state.model_list import FoldedList, ListView
+from picker.state.projects import Project
 from picker.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -15,30 +18,37 @@ if TYPE_CHECKING:
 
 
 def act(
-    window: QWidget, live: LiveSnapshot, action: str, subject: str, then: Callable[[], object] = lambda: None
+    window: QWidget, choice: Choice, action: str, subject: str, then: Callable[[], object] = lambda: None
 ) -> None:
     """The subject is a model's id, or a provider's. `then` is called once it has been done."""
+    live = choice.live
     if action == "retry":
         then()
-    elif action in ("add_key", "declare"):
+    elif action == "use_chat":
+        choice.update(agent=CHAT, model=subject)
+    elif action in ("add_key", "declare", "add_provider"):
         from picker.gui.settings.provider_form import ProviderForm
 
-        ProviderForm(window, live, subject, action).accepted.connect(then)
+        ProviderForm(window, live, None if action == "add_provider" else subject, action).accepted.connect(
+            then
+        )
     else:
 
         async def edit() -> None:
-            await live.edit(await in_background(_change, live.snapshot, action, subject))
+            await live.edit(await in_background(_change, live.snapshot, choice.project, action, subject))
             then()
 
         spawn(edit())
 
 
-def _change(snapshot: Snapshot, action: str, subject: str) -> "Change":
+def _change(snapshot: Snapshot, project: Project, action: str, subject: str) -> "Change":
     from picker.config.edits import membership, setting
     from picker.state.provider_setup import enabling
 
     if action == "enable":
         return enabling(subject, True)
+    if action == "allow" and project.name:
+        return membership(("projects", project.name, "allowed_models"), glob.escape(subject), True)
     if action == "default":
         return setting({("default_model",): subject})
     # A row stands for every copy of its model, under any of their names.
