@@ -54,7 +54,7 @@ _TITLES_BY_CURE: dict[Cure, str] = {
     "add_provider": "No provider is set up for it",
     "add_key": "The provider needs a working key",
     "declare": "That model must be declared",
-    "use_chat": "That model is not enough for this agent",
+    "use_chat": "This agent cannot use that model",
 }
 _CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models", "allow": "Allow it in this project"}
 # Enter never loosens a project's rules, or swaps the agent.

@@ -47,7 +47,7 @@ _LINES = (
     _Line("Calls tools", lambda entry: entry.facts.tools, _yes_or_no),
     _Line("Reads images", lambda entry: entry.facts.vision, _yes_or_no),
     _Line("Thinking", lambda entry: entry.facts.levels, _span),
-    _Line("Released", lambda entry: entry.facts.released, str, max),
+    _Line("Released", lambda entry: entry.facts.released and entry.facts.released[:7], str, max),
 )
 
 
@@ -57,7 +57,7 @@ class Comparison(Sheet):
         self._choice = choice
         self._is_narrow = parent.window().width() < scaled(180 + 120 * len(entries))
         self.grid = QGridLayout()
-        self.grid.setHorizontalSpacing(10)
+        self.grid.setHorizontalSpacing(3 if self._is_narrow else 14)
         self.grid.setVerticalSpacing(4 if self._is_narrow else 6)
         contents = [row_content(choice.live.snapshot, entry) for entry in entries]
         self._add("", [laid_out(QWidget(), row(MakerMark(content.maker), None)) for content in contents])

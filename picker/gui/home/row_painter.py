@@ -207,7 +207,7 @@ def _paint_route(painter: QPainter, runs_on: RunsOn, x: int, right: int, y: int)
         painter, "alert" if runs_on.is_down else runs_on.kind, x, y, colour if runs_on.is_down else tint
     )
     x += scaled(21)
-    more = f" +{runs_on.others}" if runs_on.others else ""
+    more = f" +{runs_on.others}" if runs_on.others and not runs_on.is_down else ""
     label = f"{runs_on.label} down" if runs_on.is_down else runs_on.label
     x = text.draw(painter, label, x, y, right - x - text.width(more), colour)
     return text.draw(painter, more, x, y, scaled(40), "accent") if more else x
