@@ -429,3 +429,25 @@ def test_picker_in_an_agents_shell_finds_the_same_home_from_another_folder(home,
     home.env["PICKER_HOME"] = "picker"
 
     assert prepared(home, plan_on(home, lab)).env["PICKER_HOME"] == str(home.picker)
+
+
+@pytest.mark.parametrize(
+    ("agent", "limit"),
+    [("codex", "output_token_limit"), ("gemini", "truncateToolOutputThreshold"), ("opencode", "max_bytes")],
+)
+@pytest.mark.parametrize(("context", "is_raised"), [(None, True), (100_000, True), (99_999, False)])
+def test_a_tools_result_may_be_long_only_where_the_context_has_room(
+    home, lab, agent, limit, context, is_raised
+):
+    home.env["PYTEST_CURRENT_TEST"] = ""  # it would name the limit
+    launch = prepared(home, plan_on(home, lab, agent, facts=Facts(context=context)))
+    written = [path.read_text() for path in launch.job.own_folder.rglob("*") if path.is_file()]
+    assert (limit in str([launch.command, launch.env, written])) == is_raised
+
+
+def test_the_users_own_limit_on_a_tools_result_stands(home, lab):
+    store(home, ".config/opencode/opencode.json", '{"tool_output": {"max_bytes": 9}}')
+    store(home, ".gemini/settings.json", '{"tools": {"truncateToolOutputThreshold": 9}}')
+    assert "max_bytes" not in str(prepared(home, plan_on(home, lab, "opencode")).env)
+    [settings] = prepared(home, plan_on(home, lab, "gemini")).job.own_folder.rglob("settings.json")
+    assert json.loads(settings.read_text())["tools"] == {"truncateToolOutputThreshold": 9}
