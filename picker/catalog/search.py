@@ -15,9 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.filters import FILTERS, LONGEST_QUERY, read_query
-
-__all__ = ["FILTERS", "NameIndex", "SearchIndex", "matched_spans", "searched_text"]
+from picker.catalog.filters import LONGEST_QUERY, read_query
 
 Words = tuple[str, ...]
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
@@ -45,18 +43,6 @@ def searched_text(copies: Sequence[Entry]) -> str:
     for entry in copies:
         fields += entry.id, entry.facts.name or "", *entry.aliases
     return _plain("\t ".join(fields) + "\t ")
-
-
-class SearchIndex:
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._entries = entries
-        self._providers = {entry.route.provider for entry in entries}
-        self._names = NameIndex([searched_text([entry]) for entry in entries])
-
-    def search(self, query: str) -> Iterator[int]:
-        text, filters, _ = read_query(query, self._providers)
-        rows = (n for n, e in enumerate(self._entries) if all(test.passes(e) for test in filters.values()))
-        return self._names.search(text, rows)
 
 
 class NameIndex:

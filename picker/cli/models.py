@@ -1,6 +1,7 @@
 """`picker models`."""
 
 import os
+from functools import cache
 
 import click
 
@@ -70,11 +71,6 @@ def models(
     warn_of_failures(snapshot)
     query, only = " ".join(words), model_tools.on_provider(provider)
     view = ListView(place, agent, None, recent_models(Paths.from_environment(os.environ)), sort or "best")
-    if as_json and not (query or sort or facts or provider):  # exactly `models_list`
-        entries = list(snapshot.offer(agent, place).models.values())
-    else:
-        folded = FoldedList(snapshot, view)
-        entries = folded.entries(query, *only)
     reasons = left_out(snapshot, place, agent) if show_all else {}
     asked_for = (
         {row.id for row in FoldedList(snapshot, view, reasons).search(query)} if query and reasons else ()
@@ -85,6 +81,9 @@ def models(
         if provider in (None, model_id.partition(":")[0]) and (not query or model_id in asked_for)
     }
     if as_json:
+        is_plain = not (query or sort or facts or provider)  # and so exactly `models_list`
+        offered = snapshot.offer(agent, place).models.values()
+        entries = offered if is_plain else FoldedList(snapshot, view).entries(query, *only)
         catalog = model_tools.catalog_of(entries)
         for model, entry in zip(catalog["models"], entries if facts else (), strict=False):
             model |= _facts_as_json(entry)
@@ -95,8 +94,8 @@ def models(
             ]
         common.print_json(catalog)
         return
-    if entries:
-        _print_rows(snapshot, list(folded.search(query, *only)), facts)
+    if rows := FoldedList(snapshot, view).checked_search(query, *only):
+        _print_rows(snapshot, rows, facts)
     elif query:
         click.echo(f'No model that can run matches "{truncate_name(query)}".', err=True)
     else:
@@ -125,9 +124,9 @@ def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> N
     columns = {
         "MODEL": [entry.id for entry in entries],
         "ROUTE": [route_label(snapshot, entry) for entry in entries],
-        "CONTEXT": [tokens(entry.facts.context) for entry in entries],
+        "CONTEXT": list(map(cache(tokens), (entry.facts.context for entry in entries))),
         "PRICE PER 1M": [entry_price(entry) or "unknown" for entry in entries],
-        "ALIASES": [" ".join(alias for copy in row.copies for alias in copy.aliases) for row in rows],
+        "ALIASES": [" ".join(_aliases(row)) for row in rows],
     }
     if with_facts:
         columns |= {
@@ -142,6 +141,10 @@ def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> N
             " ".join(copy.id for copy in row.copies if copy is not row.entry) for row in rows
         ]
     common.print_table([tuple(columns), *zip(*columns.values(), strict=True)])
+
+
+def _aliases(row: ModelRow) -> tuple[str, ...]:
+    return row.entry.aliases if len(row.copies) == 1 else sum((copy.aliases for copy in row.copies), ())
 
 
 def warn_of_failures(snapshot: Snapshot) -> None:

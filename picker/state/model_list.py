@@ -103,18 +103,19 @@ class FoldedList:
         named = self.row_of(text) if text else None
         return _led_by(named, rows) if named and any(_passing([named.entry], filters)) else rows
 
+    def checked_search(self, query: str, *more: Filter) -> list[ModelRow]:
+        """For a query that is not still being typed, so that a filter that cannot be read is an error."""
+        for mistake in self.read(query).mistakes:
+            raise PickerError(f'"{truncate_name(mistake)}" is no filter; write it as ctx>=200k or price<1')
+        return list(self.search(query, *more))
+
     def entries(self, query: str, *more: Filter) -> list[Entry]:
-        """As `search`, but with every id of a row that passes the filters."""
-        _, named_filters, mistakes = self.read(query)
-        if mistakes:
-            raise PickerError(
-                f'"{truncate_name(mistakes[0])}" is no filter; write it as ctx>=200k or price<1'
-            )
-        entries = []
-        for entry, _, copies, _ in self.search(query, *more):
+        """As `checked_search`, but with every id of a row that passes the filters."""
+        filters, entries = [*self.read(query).filters.values(), *more], []
+        for entry, _, copies, _ in self.checked_search(query, *more):
             entries.append(entry)
             if len(copies) > 1:
-                entries += [c for c in _passing(copies, [*named_filters.values(), *more]) if c is not entry]
+                entries += [copy for copy in _passing(copies, filters) if copy is not entry]
         return entries
 
     def position_of(self, model_id: str | None) -> int | None:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picker.catalog.levels import read_level
-from picker.catalog.search import SearchIndex, matched_spans
+from picker.catalog.search import NameIndex, matched_spans, searched_text
 from picker.providers.builtins import FAMILIES, newest_of_family
 from tests.catalog.kit import entry
 
@@ -21,8 +21,12 @@ ENTRIES = [
 ]
 
 
+def positions(entries, text):
+    return list(NameIndex([searched_text([one]) for one in entries]).search(text, range(len(entries))))
+
+
 def found(query):
-    return [ENTRIES[row].id for row in SearchIndex(ENTRIES).search(query)]
+    return [ENTRIES[row].id for row in positions(ENTRIES, query)]
 
 
 @pytest.mark.parametrize(
@@ -38,19 +42,8 @@ def test_ranking(query, winner, runner_up):
     assert found(query)[:2] == [winner, runner_up]
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("smart", ["anthropic:claude-sonnet-5"]),
-        ("tools vision", ["anthropic:claude-sonnet-5"]),
-        ("tools mini", ["openai:gpt-5-mini"]),
-        ("local", ["ollama:qwen3:8b"]),
-        ("openrouter", ["anthropic:claude-sonnet-5"]),
-        ("zzz", []),
-    ],
-)
-def test_aliases_and_filters(query, expected):
-    assert found(query) == expected
+def test_an_alias_is_searched_too():
+    assert (found("smart"), found("zzz")) == (["anthropic:claude-sonnet-5"], [])
 
 
 @given(st.text(max_size=12) | st.text("gpt-5 min[]\\^", max_size=8))
@@ -62,14 +55,15 @@ def test_any_text_is_searched_as_text(query):
 
 def test_loose_matches_come_only_when_nothing_else_matches():
     entries = [entry("lab:one-t-w-o"), entry("lab:xonetwo"), entry("lab:one")]
-    assert list(SearchIndex(entries).search("one two")) == [1]
-    assert list(SearchIndex(entries[::2]).search("one two")) == [0]
+    assert positions(entries, "one two") == [1]
+    assert positions(entries[::2], "one two") == [0]
 
 
 def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("mini", "gemini-mini") == [(7, 11)]
     assert matched_spans("gem ini", "gemxini") == [(0, 3), (4, 7)]
     assert matched_spans("ana", "x-banda") == [(3, 5), (6, 7)]
+    assert matched_spans("free gem", "gem:free") == [(0, 3)]
     assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
 
 
