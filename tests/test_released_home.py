@@ -119,7 +119,7 @@ def test_a_failed_chat_and_a_task_resume(released, session_id, model):
 @pytest.mark.parametrize(
     ("session_id", "arguments"),
     [
-        (AGENT_ON_KEY, ["--model=prod", "--effort=high", "--max-turns=3", "--tools=", "prompt=Only review."]),
+        (AGENT_ON_KEY, ["--model=prod", "--effort=high", "--max-turns=3", "--tools=", "Only review."]),
         (AGENT_ON_LOGIN, ["--model=claude-opus-9"]),
     ],
 )
@@ -127,6 +127,7 @@ def test_an_agent_resumes_its_own_conversation_on_the_same_terms(home, released,
     [stored] = released.rows(f"SELECT native_id FROM sessions WHERE id = '{session_id}'")
     assert released.resume(session_id) == "done"
     ran = (home.bin / "claude.ran").read_text()
+    ran += "".join(path.read_text() for path in home.picker.glob(f"agents/{session_id}/instructions.md"))
     assert [part for part in (*arguments, f"--resume={stored['native_id']}") if part not in ran] == []
 
 

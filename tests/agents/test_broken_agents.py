@@ -87,3 +87,26 @@ def test_a_file_that_is_no_program_is_refused(home, lab):
     detect_agents(home.context().paths, home.env)
 
     assert cause(home) == f"Codex does not start: {codex} cannot be run: Exec format error"
+
+
+def test_reinstalling_lifts_it_at_once_and_a_mere_warning_is_no_breakage(home):
+    paths = home.context().paths
+    install(home, "codex", "sys.exit(1)")
+    assert detect_agents(paths, home.env)["codex"] == status(home)
+    assert status(home).breakage and status(home).is_fresh
+
+    warning = f"Warning: an old key in {home.user / '.codex/config.toml'}"
+    install(home, "codex", f"sys.exit(1) if sys.argv[1] == 'login' else print({warning!r}, file=sys.stderr)")
+
+    assert status(home).breakage is None
+    assert detect_agents(paths, home.env)["codex"].breakage is None
+
+
+def test_a_new_failure_replaces_one_of_the_other_kind(home):
+    def kinds(code):
+        install(home, "codex", code)
+        found = detect_agents(home.context().paths, home.env, force=True)["codex"]
+        return bool(found.problem), bool(found.breakage), found.is_fresh
+
+    assert kinds("print('1.0 nonsense')") == (True, False, True)
+    assert kinds("sys.exit(1)") == (False, True, True)
