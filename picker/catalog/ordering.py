@@ -43,7 +43,7 @@ def best_first(
     return list(dict.fromkeys([*chosen, *current, *rest, *deprecated]))
 
 
-def sorted_positions(entries: Sequence[Entry], sort: Sort, reverse: bool = False) -> list[int]:
+def sorted_positions(entries: Sequence[Entry], sort: Sort, reverse: bool) -> list[int]:
     """Ties keep their order, and what is unknown comes last either way."""
     fact, largest_first = SORTS[sort]
     values = list(map(fact, entries))

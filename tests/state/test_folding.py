@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from picker.catalog.abilities import Login
+from picker.catalog.folding import Folding
 from picker.config.edits import setting
 from picker.errors import ProviderError
 from picker.providers.cache import Listing
@@ -9,6 +11,7 @@ from picker.state.doctor import _own_checks
 from picker.state.overrides import override_problems
 from picker.state.route_options import route_options
 from picker.tools.models import models_list
+from tests.catalog.kit import entry, listing, tables
 from tests.state.kit import folded, ids, previewed, sign_in_to_claude, snapshot_with
 
 SONNET, RESOLD = "anthropic:claude-sonnet-5", "anthropic/claude-sonnet-5"
@@ -52,6 +55,13 @@ def test_only_what_is_known_to_be_one_model_folds(home):
         [SONNET, f"openrouter:{RESOLD}", f"vercel:{RESOLD}"],
         ["openrouter:qwen/coder", "vercel:qwen/coder"],
     ]
+
+
+def test_a_logins_snapshot_folds_with_the_keys_undated_id_and_leads():
+    login = Login("agent", "acme", "A plan", {"big-20260101": None})
+    folding = Folding(tables({"acme": listing("big")}), {"acme": "undated"}, [login])
+    keyed, on_login = entry("acme:big"), entry("acme:big-20260101")._replace(login=login)
+    assert folding.fold([keyed, on_login]) == {"acme:big": [on_login, keyed]}
 
 
 @pytest.mark.parametrize("mapping", [SONNET, RESOLD, "claude-sonnet-5", "sonnet", f"openrouter:{RESOLD}"])

@@ -13,7 +13,7 @@ from tests.state.kit import folded, ids, snapshot_with
 OLLAMA = '[providers.ollama]\nbase_url = "http://127.0.0.1:1"\n'
 LISTS = {
     "openrouter": {
-        "x/undated": {},
+        "x/undated": {"input_price": 0},
         "x/ending": {"released": "2026-12-01", "deprecated": True},
         "x/free-local-tools-vision-thinking-200k": {"released": "2023-01-01", "context": 8192},
         "x/newest": {"released": "2026-11-01", "input_price": 0, "output_price": 0, "context": 131_072},
@@ -91,6 +91,8 @@ def test_sorts_put_the_unknown_last_and_hold_during_a_search(snapshot, view, que
         ("free", "newer pulled newest"),
         ("ollama new", "newer"),
         ("deepseek r1", "deepseek-r1"),
+        ("deepseek", "own-new own-fair own-old deepseek-r1"),
+        ("ctx=1m", "own-new"),
         ("tools 200k", "own-new"),
         ("200k+", "own-new"),
         ("1m", "own-new"),
