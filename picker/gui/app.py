@@ -9,7 +9,6 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from picker.gui.instance import Instance, InstanceListener, only_instance
-from picker.gui.kit.icons import app_icon
 from picker.gui.threads import in_background, spawn, tune_gil_and_gc
 from picker.gui.window.main_window import Window
 from picker.state.context import Context
@@ -42,6 +41,8 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
         app.setQuitOnLastWindowClosed(False)
         window = Window(context, folder, demo=demo)
         _show_and_paint(app, window)
+        from picker.gui.kit.app_icon import app_icon
+
         app.setWindowIcon(app_icon())
         if instance is Instance.FIRST:
             InstanceListener(window, window.summon)

@@ -23,7 +23,7 @@ from tests.support.home import lab_settings
 SELECTED = "ebebfb"  # a chosen row's colour, which only real rows have
 ROWS_X = 236
 # Left, top, width, height, in a window of the default size.
-SEARCH_TEXT, SECOND_ROW, JSON_LINES = (270, 212, 260, 16), (272, 300, 260, 20), (945, 260, 200, 30)
+SEARCH_TEXT, SECOND_ROW, JSON_LINES = (270, 212, 190, 16), (272, 316, 220, 20), (945, 260, 200, 30)
 FIRST_SESSION, LAST_MESSAGE, TOOL_TAB = (30, 120, 150, 30), (240, 560, 500, 60), (1040, 64)
 QUERIES = ("claude sonnet", "gpt-4.1 mini", "cdrlg", "nmtrnthk", "zqx", "tools pro")
 EMPTY_WINDOW = f"""

@@ -200,7 +200,7 @@ def _options(
         request = replace(request, thinking=preset.thinking, read_only=preset.read_only)
     options = []
     for choice in refusal.choices:
-        asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None)
+        asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None, route=None)
         shown = preview(snapshot, project, asked, resumed)
         entry, plan = shown.entry, shown.plan
         if entry and plan:

@@ -84,6 +84,8 @@ class Composer(QWidget):
         self._choice = choice
         self._before, self._after = before, after
         card = frame("composer")
+        # A new session's opens with the focus, and restyling would have the first paint wait for QStyle to load.
+        card.setProperty("focused", choice.is_new)
         self.prompt = Prompt(placeholder, card, fewest_lines)
         self.model = Chip("Model", "model", widest=280)
         self.thinking = Chip("Thinking level", "gauge", self._open_levels)

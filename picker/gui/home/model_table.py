@@ -24,7 +24,7 @@ from picker.state.explanations import Explanation, explain
 from picker.state.model_list import ModelRow
 from picker.state.route_options import route_options
 
-PAGE = 40
+_FEWEST_FETCHED = 12
 
 
 class RowAction(NamedTuple):
@@ -170,6 +170,7 @@ class ModelTable(PaintedList):
     def resizeEvent(self, event: QResizeEvent) -> None:
         was_in_view = self._shows_current(event.oldSize().height())
         super().resizeEvent(event)
+        self._fetch_near_end(self.verticalScrollBar().value())
         if was_in_view:
             self.scrollTo(self.currentIndex())
 
@@ -257,13 +258,18 @@ class ModelTable(PaintedList):
         # With an agent's prefix, only the text as it was typed says all that is meant.
         exact = named.model_id if named.agent is None and inventory.is_known(named.model_id or "") else None
         self._found, self._more = [], self.rows.search(self.query)
-        self._offers_typed = exact is None and self.rows.read(self.query).text == " ".join(self.query.split())
+        self._offers_typed = exact is None and not self.rows.read(self.query).filters
         if exact and (found := self.rows.row_of(exact)):
             self._found = [found]
             self._more = (row for row in self._more if row.copies is not found.copies)
         elif exact:
             self._unlisted = [_alone(inventory.described(exact))]
-        self._fetch(PAGE)
+        self._fetch(self._page)
+
+    @property
+    def _page(self) -> int:
+        """Enough to scroll. Each row more may cost a keystroke a scan of hundreds."""
+        return max(_FEWEST_FETCHED, self.viewport().height() // self.row_height + 7)
 
     def _fetch(self, count: int) -> None:
         if self._more and count > 0:
@@ -276,7 +282,7 @@ class ModelTable(PaintedList):
             was_on_typed = self.current() == self.count() - 1 and self._offers_typed
             if not was_on_typed:
                 current = self.current()
-                self._fetch(max(PAGE, len(self._found)))
+                self._fetch(max(self._page, len(self._found)))
                 self.set_count(self._total(), current)
 
     def _add_unlisted_choice(self) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
@@ -13,14 +14,15 @@ from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
 from picker.gui.home.cures import CURE_LABELS, cure_of, subject_of
 from picker.gui.home.model_list import ModelList
-from picker.gui.home.welcome import Welcome
-from picker.gui.kit.folders import choose_folder
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
 from picker.state.snapshot import ALL_ABILITIES
 from picker.system.files import expand_home
 from picker.text import dollars
+
+if TYPE_CHECKING:
+    from picker.gui.home.welcome import Welcome
 
 
 class Home(QWidget):
@@ -74,6 +76,8 @@ class Home(QWidget):
         self.choice.move_to(Path(folder), project)
 
     def browse(self) -> None:
+        from picker.gui.kit.folders import choose_folder
+
         choose_folder(self, str(self.choice.project.folder), self.open_folder)
 
     def toggle_worktree(self) -> None:
@@ -127,6 +131,8 @@ class Home(QWidget):
     def _show_welcome_if_empty(self) -> None:
         is_empty = self.models.table.count() == 0 and not self.models.table.rows.rows
         if is_empty and self.welcome is None:
+            from picker.gui.home.welcome import Welcome
+
             self.welcome = Welcome(self.choice.live)
             self.welcome.asked.connect(self.asked)
             self.models.add_placeholder(self.welcome)

@@ -4,7 +4,7 @@ import json
 from functools import cache
 
 from PySide6.QtCore import QByteArray, QRectF, Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from picker.gui.kit.theme import colours, scaled
@@ -39,7 +39,3 @@ def blank_pixmap(side: int, density: float) -> QPixmap:
     pixmap.fill(Qt.GlobalColor.transparent)
     pixmap.setDevicePixelRatio(density)
     return pixmap
-
-
-def app_icon() -> QIcon:
-    return QIcon(str(RESOURCES / "picker.svg"))

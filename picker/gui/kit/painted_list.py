@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from picker.gui.kit.painting import fill, outline
 from picker.gui.kit.theme import scaled
@@ -40,6 +40,8 @@ class PaintedList(QTableView):
 
     def __init__(self, name: str, row_height: int) -> None:
         super().__init__()
+        # To wrap a viewport of Qt's own making, PySide would first load every kind of widget.
+        self.setViewport(QWidget())
         self.row_height = row_height = scaled(row_height)
         self.hovered = -1
         self._is_placing = False

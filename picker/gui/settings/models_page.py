@@ -12,6 +12,7 @@ from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import Action, button
 from picker.gui.settings.forms import Card, drop_down, entry, icon_button, model_box, section, text_box
 from picker.gui.settings.page import Page
+from picker.state.overrides import override_problems
 
 _MOST_HIDDEN_SHOWN = 100
 
@@ -67,7 +68,7 @@ class ModelsPage(Page):
             if name not in order
         ]
         self.order.set_rows([*(self._order_row(order, n) for n in range(len(order))), *unused])
-        self.overrides.set_rows(self._pair_rows("route_overrides", settings.route_overrides))
+        self.overrides.set_rows(self._pair_rows("route_overrides", settings.route_overrides, override_problems(snapshot)))
         self.aliases.set_rows(self._pair_rows("aliases", settings.aliases))
         self.hidden.set_rows(
             [
@@ -108,12 +109,13 @@ class ModelsPage(Page):
             icon_button(f"Stop using {name}", "close", None if name == DIRECT else self._ordering(others)),
         )
 
-    def _pair_rows(self, table: str, pairs: Mapping[str, str]) -> list[QWidget]:
+    def _pair_rows(self, table: str, pairs: Mapping[str, str], problems: Mapping[str, str] = {}) -> list[QWidget]:
         return [
             entry(
                 f"{key}  →  {value}",
-                "",
+                problems.get(key, ""),
                 icon_button(f"Remove {key}", "trash", self.saving(setting({(table, key): None}))),
+                note_colour="danger",
             )
             for key, value in pairs.items()
         ]

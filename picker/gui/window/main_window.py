@@ -22,7 +22,6 @@ from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState, most_recent, write_state
 from picker.gui.home.page import Home
-from picker.gui.home.welcome import greeting
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.input_guard import guard_of
 from picker.gui.kit.layouts import column, laid_out, row
@@ -37,7 +36,6 @@ from picker.gui.window.launcher import Launcher, LaunchInput
 from picker.gui.window.pages import Pages
 from picker.gui.window.panes import Panes
 from picker.gui.window.status_bar import StatusBar
-from picker.gui.window.tour import make_tour
 from picker.state.context import Context
 from picker.state.projects import lost_projects, project_at
 from picker.validation import validated
@@ -97,6 +95,8 @@ class Window(QMainWindow):
         self.history.reload()
         await self.live.start(read_login_shell=read_login_shell)
         if self._is_first_run and await in_background(lambda: bool(self.live.snapshot.offer().models)):
+            from picker.gui.home.welcome import greeting
+
             self.greeting.say(greeting(self.live.snapshot))
         # So that the first save does not wait for pydantic to load.
         await in_background(validated, Settings, {})
@@ -184,6 +184,8 @@ class Window(QMainWindow):
     def _lay_out(self, demo: bool) -> None:
         banners: list[QWidget] = [self.file_problem, self.error, self.greeting]
         if demo:
+            from picker.gui.window.tour import make_tour
+
             banners.append(make_tour(self.home, partial(self.run, "new")))
         self.pages = Pages(self.live, self.saved_state, self.chats, self.home, banners)
         self.panes = Panes(self.sidebar, self.pages, self.panel, self.saved_state)

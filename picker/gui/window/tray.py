@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 
 from picker.gui.data.history import History
 from picker.gui.data.live_snapshot import LiveSnapshot
-from picker.gui.kit.icons import app_icon
+from picker.gui.kit.app_icon import app_icon
 from picker.gui.kit.menus import Item, fill_menu
 from picker.gui.threads import in_background, spawn
 from picker.system.desktop import APP_ID
