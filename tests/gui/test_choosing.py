@@ -7,6 +7,7 @@ from picker.catalog.makers import LABELS
 from picker.gui.home.comparison import Comparison
 from picker.gui.home.maker_marks import MARKS
 from picker.gui.home.row_painter import columns
+from picker.state.overrides import override_problems
 from tests.support.market import SMALL, WHOLE, serve_market, whole_market
 from tests.support.stubs import install_agent
 from tests.support.window import choose, click, click_row, press, settle, type_into, wait
@@ -200,3 +201,27 @@ def test_every_maker_has_a_shape_and_a_colour_of_its_own():
 def test_a_first_row_that_the_lists_turn_out_to_lack_is_not_left_as_the_choice(market, open_window):
     driver = open_window()
     assert driver.home.choice.preview.plan and driver.table.first_listed == 0
+
+
+def test_a_login_and_a_gateway_are_routes_of_one_row_even_in_a_narrow_window(home, serve, open_window):
+    install_agent(home, "claude", signed_in=True)
+    sonnet = {"anthropic/claude-sonnet-5": SMALL["openrouter"]["anthropic/claude-sonnet-4.6"]}
+    home.write(serve_market(serve, {"openrouter": sonnet})[1])
+    driver = open_window()
+    driver.window.resize(390, 700)
+    type_into(driver.search, "anthropic:claude-sonnet-5")
+    assert "Claude login (on your login, 1 more)" in driver.table.row_text(0)
+    driver.keys("Ctrl+2")
+    routes, choice = routes_of(driver), driver.home.choice
+    for row, payer in ((1, "key"), (0, "login")):
+        click_row(routes, row)
+        assert choice.preview.plan.payer == payer
+
+
+def test_settings_say_why_an_override_cannot_work(home, serve, open_window):
+    home.write('route_overrides = { "anthropic:nothing" = "openrouter" }\n' + serve_market(serve)[1])
+    driver = open_window()
+    press(driver.window, "Settings")
+    press(driver.dialog(), "Models")
+    (problem,) = override_problems(driver.window.live.snapshot).values()
+    assert problem in [label.text() for label in driver.dialog().findChildren(QLabel)]

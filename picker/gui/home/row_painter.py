@@ -76,7 +76,8 @@ def model_name(entry: Entry) -> str:
 
 def row_content(snapshot: Snapshot, entry: Entry, other_routes: int = 0) -> RowContent:
     facts = entry.facts
-    route = entry.login.label if entry.login else snapshot.label(entry.route.provider)
+    # A login's whole name, such as "Claude subscription", does not fit the column.
+    route = f"{entry.login.label.split()[0]} login" if entry.login else snapshot.label(entry.route.provider)
     able = (facts.tools, facts.vision, facts.levels)
     return RowContent(
         title=model_name(entry),

@@ -9,6 +9,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
+from picker.gui.kit.theme import scaled
+
 W = TypeVar("W", bound=QWidget)
 B = TypeVar("B", bound=QBoxLayout)
 # A widget or a layout; one paired with how much it stretches; or None for stretching space.
@@ -118,7 +120,8 @@ class Flow(QWidget):
         height = max((size.height() for size in sizes.values()), default=0)
         # The elastic part counts as one width whatever it shows, so that a new value never moves a line.
         widths = {
-            part: self._ELASTIC if part is self._elastic else size.width() for part, size in sizes.items()
+            part: scaled(self._ELASTIC) if part is self._elastic else size.width()
+            for part, size in sizes.items()
         }
         lines: list[list[QWidget]] = []
         must_wrap = sum(widths.values()) + self._gap * (len(widths) - 1) > self.width()

@@ -123,12 +123,14 @@ class Details(QWidget):
             self._show_routes()
             self._show_facts(choice.live.snapshot, entry)
             self.use.set_fields(_use_fields(figures))
-            self.use.setVisible(figures.requests > 0)
+            # Only a key's requests pass through Picker, and those are not the login's.
+            has_figures = figures.requests > 0 and not entry.login
+            self.use.setVisible(has_figures)
             unused = (
                 "Picker does not see what a login sends." if entry.login else "Not used on this route yet."
             )
             self.unused.setText(unused)
-            self.unused.setVisible(not figures.requests)
+            self.unused.setVisible(not has_figures)
             self.agents.set_fields(self._agent_fields())
 
     def _show_routes(self) -> None:

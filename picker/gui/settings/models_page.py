@@ -68,7 +68,9 @@ class ModelsPage(Page):
             if name not in order
         ]
         self.order.set_rows([*(self._order_row(order, n) for n in range(len(order))), *unused])
-        self.overrides.set_rows(self._pair_rows("route_overrides", settings.route_overrides, override_problems(snapshot)))
+        self.overrides.set_rows(
+            self._pair_rows("route_overrides", settings.route_overrides, override_problems(snapshot))
+        )
         self.aliases.set_rows(self._pair_rows("aliases", settings.aliases))
         self.hidden.set_rows(
             [
@@ -109,7 +111,9 @@ class ModelsPage(Page):
             icon_button(f"Stop using {name}", "close", None if name == DIRECT else self._ordering(others)),
         )
 
-    def _pair_rows(self, table: str, pairs: Mapping[str, str], problems: Mapping[str, str] = {}) -> list[QWidget]:
+    def _pair_rows(
+        self, table: str, pairs: Mapping[str, str], problems: Mapping[str, str] = {}
+    ) -> list[QWidget]:
         return [
             entry(
                 f"{key}  →  {value}",
