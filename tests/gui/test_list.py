@@ -65,7 +65,7 @@ def test_a_long_result_is_loaded_as_it_is_scrolled(home, lab, open_window):
     lab.models = [f"model-{number}" for number in range(450)]
     driver = open_window()
     type_into(driver.search, "model")
-    for _ in range(7):
+    for _ in range(5):
         driver.table.scrollToBottom()
     assert driver.listed() == [*(f"lab:{model}" for model in lab.models), "model"]
 

@@ -282,7 +282,7 @@ class ModelTable(PaintedList):
             was_on_typed = self.current() == self.count() - 1 and self._offers_typed
             if not was_on_typed:
                 current = self.current()
-                self._fetch(max(self._page, len(self._found)))
+                self._fetch(2 * max(self._page, len(self._found)))
                 self.set_count(self._total(), current)
 
     def _add_unlisted_choice(self) -> None:
