@@ -21,13 +21,14 @@ from switchyard_rust.server import Server
 with Server("routes.toml", int(sys.argv[1])):
     signal.pause()
 """
+PEER_KEY = "sk-made-up-master-key-0123456789abcdef"
 CHUNKS = 2000
 
 
 class Proxy(NamedTuple):
     process: psutil.Process
     url: str
-    key: str = "made-up"
+    key: str = PEER_KEY
 
     def cpu_milliseconds(self, work):
         before = sum(self.process.cpu_times()[:2])
@@ -141,7 +142,12 @@ def _peer(home, name, files, command, ready_path, **variables):
 
 def _litellm(home, model):
     upstream = {"model": f"hosted_vllm/{model}", "api_base": f"{home.provider.url}/v1", "api_key": LAB_KEY}
-    config = json.dumps({"model_list": [{"model_name": model, "litellm_params": upstream}]})
+    config = json.dumps(
+        {
+            "model_list": [{"model_name": model, "litellm_params": upstream}],
+            "general_settings": {"master_key": PEER_KEY},
+        }
+    )
     command = [
         servers_kit.install_litellm() / "litellm",
         "--config",

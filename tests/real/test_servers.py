@@ -33,7 +33,7 @@ def ollama(tmp_path_factory):
         kit.install_server("ollama"),
         f"127.0.0.1:{kit.free_port()}",
     )
-    weights = kit.download_weights()
+    weights = kit.download_weights().resolve()  # Ollama follows no link
     with kit.running(
         [program, "serve"], folder, f"http://{host}", OLLAMA_HOST=host, OLLAMA_NO_CLOUD="1"
     ) as env:
