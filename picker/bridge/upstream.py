@@ -78,6 +78,8 @@ class Upstream:
                     body = await self._error_body(response)
                 finally:
                     await response.aclose()
+                    # httpx's stream points back at its response, which would keep each request until a collection.
+                    response.stream = httpx.ByteStream(b"")
                 if not exchange.adapt(response.status_code, body):
                     problem = f"HTTP {response.status_code}"
                     return Rejection(response.status_code, response.headers, body)

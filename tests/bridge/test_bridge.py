@@ -1,10 +1,12 @@
 """The bridge as an agent meets it. What each wire holds is tested in tests/wires."""
 
 import asyncio
+import gc
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from picker.bridge import relaying, upstream
@@ -295,3 +297,18 @@ def test_under_a_budget_no_switch_goes_to_an_unknown_price(home, lab, priced, br
     lab.models.append("unpriced")
     assert ask(bridge(headless=False, budget=5), "unpriced").status_code == 400
     assert ask(bridge(headless=False), "unpriced").status_code == 200
+
+
+def test_a_request_is_freed_without_a_collection(lab, bridge, request):
+    """Picker collects seldom, and an agent sends its whole history with every request."""
+    client = bridge()
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+
+    for _ in range(5):
+        ask(client).raise_for_status()
+
+    kept = [found for found in gc.get_objects() if type(found) is httpx.Request]
+    # The last may still be on its way out.
+    assert sum(found.url.port == lab.port for found in kept) <= 1
