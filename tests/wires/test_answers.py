@@ -424,7 +424,7 @@ def test_each_field_for_reasoning_on_the_chat_wire_goes_back(agent, field):
 def test_no_thought_follows_the_last_words():
     events = [chunk(content="Yes."), chunk("stop", reasoning_details=[ENCRYPTED])]
     [whole] = play(open_relay("messages", "chat", stream=False), events)
-    assert json.loads(whole)["content"] == [{"type": "text", "text": "Yes."}]
+    assert json.loads(whole)["content"] == [{"type": "text", "text": "Yes.", "citations": None}]
 
 
 def test_gemini_shows_thoughts_only_when_asked():
@@ -482,3 +482,21 @@ def test_real_vendors_streams(agent, stream):
         validate(agent, pieces, stream)
         heard = hear(agent, pieces, stream)
         assert [heard.text, heard.calls, heard.tokens[2]] == list(read.values()), case["source"]
+
+
+def whole_reply(agent, **fields):
+    relay = open_relay(agent, "chat", hello(agent, **fields), stream=False)
+    return json.loads(b"".join(play(relay, answer("chat", calls=CALLS))))
+
+
+def test_a_whole_message_states_all_that_anthropics_specification_requires():
+    message = whole_reply("messages")
+    words, use, *_ = message["content"]
+    assert (words["citations"], use["caller"]) == (None, {"type": "direct"})
+    assert {"container", "stop_details"} < message.keys()
+    assert {"cache_creation", "server_tool_use", "service_tier"} < message["usage"].keys()
+
+
+def test_a_response_repeats_the_reasoning_that_was_asked_for():
+    reply = whole_reply("responses", reasoning={"summary": "auto"})
+    assert reply["reasoning"] == {"effort": None, "summary": "auto"}

@@ -29,6 +29,15 @@ _ERRORS = {
     503: "overloaded_error",
     529: "overloaded_error",
 }
+# Anthropic's specification requires these of a whole message, even where there is nothing to say.
+_ALWAYS_STATED: dict[type, Json] = {Words: {"citations": None}, ToolUse: {"caller": {"type": "direct"}}}
+_USAGE_DETAILS = (
+    "cache_creation",
+    "inference_geo",
+    "output_tokens_details",
+    "server_tool_use",
+    "service_tier",
+)
 
 
 def error_body(status: int, code: str, message: str) -> Json:
@@ -234,11 +243,12 @@ class MessagesWriter(AnswerWriter):
         content = [
             {"type": "thinking", "thinking": part.text, "signature": _signature(part)}
             if isinstance(part, Thought)
-            else write_block(part)
+            else write_block(part) | _ALWAYS_STATED.get(type(part), {})
             for part in parts
         ]
         has_uses = any(isinstance(part, ToolUse) for part in parts)
-        return self._message(content, _ending(self.answer, has_uses), _usage(self.answer))
+        ending = _ending(self.answer, has_uses) | {"stop_details": None, "container": None}
+        return self._message(content, ending, _usage(self.answer) | dict.fromkeys(_USAGE_DETAILS))
 
 
 def _signature(thought: Thought | None) -> str:

@@ -226,6 +226,7 @@ class ResponsesWriter(AnswerWriter):
         self._open: Json = {}
         self._texts: list[str] = []  # of the open item
         self._sequence = -1
+        reasoning = request["reasoning"] if isinstance(request.get("reasoning"), dict) else {}
         self._response = {
             "id": new_id("resp"),
             "object": "response",
@@ -236,9 +237,8 @@ class ResponsesWriter(AnswerWriter):
             "output": [],
             "tools": [],  # not repeated, since they can be most of a request
             "text": {"format": {"type": "text"}},
-            **dict.fromkeys(
-                ("completed_at", "error", "incomplete_details", "instructions", "reasoning", "usage")
-            ),
+            "reasoning": {key: reasoning.get(key) for key in ("effort", "summary")},
+            **dict.fromkeys(("completed_at", "error", "incomplete_details", "instructions", "usage")),
             **{
                 name: usual if request.get(name) is None else request[name] for name, usual in _ECHOED.items()
             },
