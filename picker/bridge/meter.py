@@ -70,7 +70,14 @@ class Meter:
             cost = cost_of(plan.facts, *tokens) if any(tokens) or not failure else 0
         reported = truncate_name(answer.model, 256) if answer.model else None
         self._add(
-            plan, usage, reported, cost, timing.first_token, timing.elapsed(), failure or answer.problem
+            plan,
+            usage,
+            reported,
+            cost,
+            timing.first_token,
+            timing.elapsed(),
+            failure or answer.problem,
+            any(usage) and not answer.has_usage,
         )
         if reported and not is_same_model(plan.wire_model or "", reported):
             self.notice(

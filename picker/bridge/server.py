@@ -74,6 +74,7 @@ class Bridge:
             await _refuse(http, wire, error.status, "invalid_request", str(error))
         except PickerError as error:
             cause = f"{self._plan.provider}: {error}" if isinstance(error, ProviderError) else str(error)
+            self.meter.notice(cause)
             await http.answer(502, error_reply(wire, 502, "provider_failed", cause))
 
     async def _route(self, http: HttpCall) -> None:

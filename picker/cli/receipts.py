@@ -78,7 +78,7 @@ def usage(since: datetime | None, by: Grouping, as_json: bool) -> None:
 def _as_json(request: MeteredRequest) -> dict[str, object]:
     of_session = ("session_id", "lineage", "agent", "project")
     own = {name: value for name, value in request._asdict().items() if name not in of_session}
-    return own | {"tokens_per_second": request.tokens_per_second}
+    return own | {"is_estimated": bool(request.is_estimated), "tokens_per_second": request.tokens_per_second}
 
 
 def _speed(requests: list[MeteredRequest]) -> str:

@@ -1,7 +1,9 @@
 """A session's budget, which its tasks share."""
 
 import math
+from typing import NamedTuple
 
+from picker.catalog.abilities import EXEC
 from picker.catalog.cost import cost_of
 from picker.errors import Refusal
 from picker.gate.plan import Plan
@@ -37,16 +39,35 @@ def check_priced(plan: Plan) -> None:
         raise Refusal("invalid_request", why, remedy=remedy, provider=plan.provider)
 
 
-def check_unspent(context: Context, lineage: list[str], budget: float | None) -> None:
-    """Refuses once the last session in the lineage has spent this budget, or one above it its own."""
+class Allowance(NamedTuple):
+    session_id: str  # whose budget it is
+    limit: float
+    spent: float  # by that session and all its tasks
+
+
+def tightest_allowance(context: Context, lineage: list[str], budget: float | None) -> Allowance | None:
+    """Of this budget for the last session in the lineage, and those of the sessions above it."""
     above = (Plan.from_json(context.store.sessions.plan(session_id)).budget for session_id in lineage[:-1])
-    for depth, limit in enumerate([*above, budget] if lineage else (), 1):
-        if (
-            limit is not None
-            and (spent := context.store.requests.spent(lineage_key(lineage[:depth]))) >= limit
-        ):
-            raise Refusal(
-                "budget_exceeded",
-                f"the session has spent {dollars(spent)} of its budget of {dollars(limit)}",
-                remedy=f"to go on, run `picker session resume {lineage[depth - 1]} --budget USD` with a larger one",
-            )
+    allowances = (
+        Allowance(lineage[depth - 1], limit, context.store.requests.spent(lineage_key(lineage[:depth])))
+        for depth, limit in enumerate([*above, budget] if lineage else (), 1)
+        if limit is not None
+    )
+    return min(allowances, key=lambda allowance: allowance.limit - allowance.spent, default=None)
+
+
+def check_unspent(context: Context, lineage: list[str], budget: float | None) -> None:
+    allowance = tightest_allowance(context, lineage, budget)
+    if allowance and allowance.spent >= allowance.limit:
+        session_id, limit, spent = allowance
+        is_program = context.store.sessions.require(session_id).agent == EXEC
+        command = (
+            "it again with `--budget USD`"
+            if is_program
+            else f"`picker session resume {session_id} --budget USD`"
+        )
+        raise Refusal(
+            "budget_exceeded",
+            f"the session has spent {dollars(spent)} of its budget of {dollars(limit)}",
+            remedy=f"for a larger one, run {command}",
+        )

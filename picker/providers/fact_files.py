@@ -17,8 +17,7 @@ _LISTS = [Facts._fields.index("levels"), Facts._fields.index("wires")]
 
 
 def _checksum(body: bytes) -> bytes:
-    """It covers the field names, so that a file from a version with other fields reads as missing."""
-    return b"%08x" % zlib.crc32(body, zlib.crc32(repr(Facts._fields).encode()))
+    return b"%08x%08x" % (zlib.crc32(repr(Facts._fields).encode()), zlib.crc32(body))
 
 
 def encode_tables(tables: Mapping[str, Mapping[str, Facts]]) -> bytes:
@@ -38,7 +37,9 @@ def read_lines(path: Path) -> dict[str, list[bytes]]:
         checksum, _, body = path.read_bytes().partition(b"\n")
     except OSError:
         return {}
-    if checksum != _checksum(body):
+    if checksum != (expected := _checksum(body)):
+        if checksum.isalnum() and len(checksum) in (8, 16) and checksum[:8] != expected[:8]:
+            return {}  # from a version whose facts have other fields
         import logging
 
         logging.getLogger(__name__).warning(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from picker.gate.budget import lineage_key, lineage_of
+from picker.gate.budget import lineage_key, lineage_of, tightest_allowance
 from picker.gate.plan import Plan
 from picker.state.context import Context
 from picker.store.requests import Totals
@@ -13,7 +13,8 @@ class Receipt(NamedTuple):
     usage: Totals  # the session's own
     answered_by: list[str]  # ids as the provider reported them
     budget: float | None
-    spent: float  # what is known to have been, by the session and its tasks
+    spent: float  # what is known to have been, of that budget or else by the session and its tasks
+    is_callers_budget: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return {"usage": self.usage.to_json(), "answered_by": self.answered_by}
@@ -22,31 +23,35 @@ class Receipt(NamedTuple):
         """For people."""
         usage = self.usage
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-        has_tasks = self.spent > usage.known_cost
+        has_tasks = self.spent > usage.known_cost and not self.is_callers_budget
+        failed = f" ({usage.failed_requests:,} failed)" if usage.failed_requests else ""
+        about = "about " if usage.estimated_requests else ""
+        whose = ", by its caller and that one's tasks" if self.is_callers_budget else ""
         fields = {
             "Answered by": ", ".join(self.answered_by),
-            "Requests": f"{usage.requests:,}" if usage.requests else "",
-            "Tokens": f"{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
+            "Requests": f"{usage.requests:,}{failed}" if usage.requests else "",
+            "Tokens": f"{about}{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
             if usage.requests
             else "",
             "Cost": cost_in_words(usage)
             + (f", or {dollars(self.spent)} with its tasks" if has_tasks else ""),
-            "Budget": "" if self.budget is None else f"{dollars(self.spent)} of {dollars(self.budget)} spent",
+            "Budget": ""
+            if self.budget is None
+            else f"{dollars(self.spent)} of {dollars(self.budget)} spent{whose}",
         }
         return {name: text for name, text in fields.items() if text}
 
 
 def receipt_of(context: Context, session_id: str) -> Receipt:
-    requests = context.store.requests
-    return Receipt(
-        requests.totals(session_id),
-        requests.reported_models(session_id),
-        Plan.from_json(context.store.sessions.plan(session_id)).budget,
-        requests.spent(lineage_key(lineage_of(context, session_id))),
-    )
+    requests, lineage = context.store.requests, lineage_of(context, session_id)
+    own = requests.totals(session_id), requests.reported_models(session_id)
+    budget = Plan.from_json(context.store.sessions.plan(session_id)).budget
+    if allowance := tightest_allowance(context, lineage, budget):
+        return Receipt(*own, allowance.limit, allowance.spent, allowance.session_id != session_id)
+    return Receipt(*own, None, requests.spent(lineage_key(lineage)))
 
 
 def cost_in_words(totals: Totals) -> str:
     if totals.cost is not None:
-        return dollars(totals.cost)
+        return f"{'about ' if totals.estimated_requests and totals.cost else ''}{dollars(totals.cost)}"
     return f"{dollars(totals.known_cost)} + unknown" if totals.known_cost else "unknown"

@@ -25,6 +25,7 @@ class MeteredRequest(NamedTuple):
     first_token_seconds: float | None = None
     seconds: float | None = None
     problem: str | None = None
+    is_estimated: bool = False  # the provider did not count its tokens
 
     @property
     def tokens_per_second(self) -> float | None:
@@ -39,6 +40,8 @@ class Totals(NamedTuple):
     output_tokens: int = 0
     known_cost: float = 0
     unpriced_requests: int = 0
+    estimated_requests: int = 0
+    failed_requests: int = 0
 
     @property
     def cost(self) -> float | None:
@@ -65,7 +68,8 @@ class TrackRecord(NamedTuple):
 _TIMED_ANSWERS = 200
 _COLUMNS = ", ".join(MeteredRequest._fields)
 _TOTALS = """count(*), coalesce(sum(input_tokens), 0), coalesce(sum(cached_tokens), 0),
-             coalesce(sum(output_tokens), 0), round(total(cost), 10), count(*) - count(cost)"""
+             coalesce(sum(output_tokens), 0), round(total(cost), 10), count(*) - count(cost),
+             coalesce(sum(is_estimated), 0), count(nullif(problem, 'abandoned'))"""
 
 
 class Requests:

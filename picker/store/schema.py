@@ -25,7 +25,7 @@ MIGRATIONS: list[list[str]] = [
             id INTEGER PRIMARY KEY, ts TEXT NOT NULL, session_id TEXT NOT NULL, lineage TEXT NOT NULL,
             agent TEXT NOT NULL, project TEXT, provider TEXT NOT NULL, model TEXT, asked TEXT, reported TEXT,
             input_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
-            cost REAL, first_token_seconds REAL, seconds REAL, problem TEXT)""",
+            cost REAL, first_token_seconds REAL, seconds REAL, problem TEXT, is_estimated INTEGER NOT NULL)""",
         "CREATE INDEX requests_by_session ON requests (session_id)",
         "CREATE INDEX requests_by_lineage ON requests (lineage, cost)",
         "CREATE TABLE message_parts (id INTEGER PRIMARY KEY, message_id INTEGER NOT NULL, text TEXT NOT NULL)",

@@ -67,6 +67,8 @@ def string(value: Any) -> str:
 
 
 def count(value: Any) -> int:
+    if type(value) is str and value.isdecimal():
+        value = float(value)
     return int(value) if type(value) in (int, float) and 0 < value < 1e12 else 0
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 _LONGEST_CAUSE = 500
+_LONGEST_PAGE = 20_000
 _DEEPEST = 8
 _OVERFLOW = (
     r"context[ _](length|window|size|limit)|prompt is too long|prompt too long|maximum prompt length"
@@ -27,6 +28,8 @@ def _said(error: Any, depth: int) -> str:
     if error is None or not depth:
         return ""
     if isinstance(error, str):
+        if re.match(r"\s*<(!doctype|html)", error, re.IGNORECASE):
+            return re.sub(r"(?is)<(head|style|script)\b.*?</\1>|<[^<>]*>", " ", error[:_LONGEST_PAGE])
         # Gateways quote their own provider's JSON as a string.
         try:
             return _said(json.loads(error), depth - 1) if error.lstrip()[:1] in ("{", "[") else error

@@ -160,6 +160,7 @@ def test_tasks_spend_their_callers_budget(home, lab, priced):
         run(start(home, model="coder-large", prompt="parent", headless=True, budget=0.1))
     assert len(lab.calls) == 4
     assert [session.state for session in home.sessions()] == ["ended", "ended", "failed"]
+    assert "$0.12 of $0.10 spent, by its caller" in home.run("session", "show", home.sessions()[0].id).stdout
 
 
 def test_a_task_is_refused_once_its_callers_budget_is_spent_or_if_it_could_not_be_counted(home, lab, priced):
@@ -248,3 +249,18 @@ def test_exec_reports_a_missing_program_as_a_shell_does(home, lab):
     result = home.run("exec", "--model", "coder-large", "--", "no-such-program")
     assert result.returncode == 127
     assert result.stderr.splitlines()[-1].startswith("picker: no-such-program could not be started")
+
+
+def test_estimates_and_failures_are_marked(home, lab, priced):
+    line = {"choices": [{"index": 0, "delta": {"content": "No count."}, "finish_reason": "stop"}]}
+    answers = [
+        Raw(b"", 429, {"retry-after": "0"}),
+        Raw(f"data: {json.dumps(line)}\n\n".encode(), headers={"content-type": "text/event-stream"}),
+    ]
+    lab.script = lambda request: answers.pop(0)
+    session = home.json("session", "start", "--model", "coder-large", "--prompt", "hi", "--headless")[
+        "session_id"
+    ]
+    shown = " ".join(home.run("session", "show", session).stdout.split())
+    assert "Requests 2 (1 failed) Tokens about" in shown and "Cost about $" in shown
+    assert [row["is_estimated"] for row in home.json("session", "show", session)["requests"]] == [False, True]

@@ -83,6 +83,13 @@ def test_only_a_passing_failure_is_tried_again_and_only_three_times(home, lab, s
     assert len(lab.calls) == len(waits) + 1
 
 
+def test_a_gateways_web_page_is_told_in_its_words(home, lab):
+    page = b"<html><head><title>404</title></head><body><h1>Not Found</h1><hr>nginx</body></html>"
+    lab.script = lambda request: Raw(page, 404)
+    with pytest.raises(PickerError, match=r"HTTP 404: Not Found nginx$"):
+        ask(home)
+
+
 def test_a_retry_that_works_leaves_only_the_answer(home, lab):
     lab.script = lambda request: Raw(b"", 529) if len(lab.calls) == 1 else "Fine."
     assert ask(home) == "Fine."
