@@ -5,6 +5,7 @@ folder and `@LAB@` for the provider's address. They are never edited: a change c
 """
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from itertools import pairwise
@@ -119,7 +120,10 @@ def test_a_failed_chat_and_a_task_resume(released, session_id, model):
 @pytest.mark.parametrize(
     ("session_id", "arguments"),
     [
-        (AGENT_ON_KEY, ["--model=prod", "--effort=high", "--max-turns=3", "--tools=", "Only review."]),
+        (
+            AGENT_ON_KEY,
+            ["--model=prod", "--effort=high", "--max-turns=3", "--tools=", "--append-system-prompt-file="],
+        ),
         (AGENT_ON_LOGIN, ["--model=claude-opus-9"]),
     ],
 )
@@ -127,14 +131,17 @@ def test_an_agent_resumes_its_own_conversation_on_the_same_terms(home, released,
     [stored] = released.rows(f"SELECT native_id FROM sessions WHERE id = '{session_id}'")
     assert released.resume(session_id) == "done"
     ran = (home.bin / "claude.ran").read_text()
-    ran += "".join(path.read_text() for path in home.picker.glob(f"agents/{session_id}/instructions.md"))
     assert [part for part in (*arguments, f"--resume={stored['native_id']}") if part not in ran] == []
+    instructions = re.findall(r"system-prompt-file=([^\s\"']+)", ran)
+    assert [Path(name).read_text() for name in instructions] == ["Only review."] * (
+        session_id == AGENT_ON_KEY
+    )
 
 
 def test_the_window_opens_as_it_was_left(home, released, open_window):
     driver = open_window(folder=None, size=None)
     assert driver.home.composer.prompt.toPlainText() == "not sent yet"
-    assert driver.listed()[:2] == ["lab:prod", "lab:coder-large"]  # the recent one, then the favourite
+    assert driver.listed()[0] == "lab:coder-large"  # the favourite, with the recent "prod" as a route
     stored = json.loads(released.text("window.json"))
     del stored["geometry"]  # it is saved anew once the window is shown
     assert holds([vars(driver.window.saved_state)], [stored])

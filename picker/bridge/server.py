@@ -71,6 +71,8 @@ class Bridge:
             status = agent.budget_status if agent and refusal.code == "budget_exceeded" else refusal.status
             await _refuse(http, wire, status, refusal.code, str(refusal))
         except WireError as error:
+            if error.status == 400:  # a program need not show it
+                self.meter.notice(str(error))
             await _refuse(http, wire, error.status, "invalid_request", str(error))
         except PickerError as error:
             cause = f"{self._plan.provider}: {error}" if isinstance(error, ProviderError) else str(error)

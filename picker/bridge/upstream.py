@@ -17,6 +17,7 @@ from picker.providers.client import connection_error, http_client
 from picker.state.context import Context
 from picker.system.http_server import EVENT_STREAM
 from picker.system.threads import in_thread
+from picker.wires.estimates import request_tokens
 from picker.wires.exchange import Exchange, Out, Target
 
 SILENCE_SECONDS = 600
@@ -83,12 +84,18 @@ class Upstream:
                 if not exchange.adapt(response.status_code, body):
                     problem = f"HTTP {response.status_code}"
                     return Rejection(response.status_code, response.headers, body)
+        except ProviderError as error:
+            problem = error.kind
+            raise
         except asyncio.CancelledError:
             problem = problem and "abandoned"
             raise
         finally:
             if problem == "abandoned":
                 exchange.finish("the request was abandoned")  # which estimates what it has used
+            if problem in ("abandoned", "timed out") and not exchange.answer.input_tokens:
+                # A provider bills a prompt that it has taken, whether or not anyone waits for the answer.
+                exchange.answer.input_tokens = request_tokens(exchange.body)
             self.meter.record(plan, exchange.answer, timing, problem)
 
     async def count_tokens(self, wire: str, exchange: Exchange[Out]) -> bytes | None:

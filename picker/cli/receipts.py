@@ -1,7 +1,6 @@
 """`picker session show` and `picker usage`."""
 
 from datetime import UTC, datetime
-from statistics import median
 from typing import get_args
 
 import click
@@ -35,7 +34,6 @@ def show(session_id: str, as_json: bool) -> None:
         "Model": session.model or "its own default",
         "Folder": session.folder,
         **receipt.fields(),
-        "Speed": _speed(requests),
         "Notices": "\n".join(notices),
     }
     common.print_fields((name, text) for name, text in fields.items() if text)
@@ -79,10 +77,3 @@ def _as_json(request: MeteredRequest) -> dict[str, object]:
     of_session = ("session_id", "lineage", "agent", "project")
     own = {name: value for name, value in request._asdict().items() if name not in of_session}
     return own | {"is_estimated": bool(request.is_estimated), "tokens_per_second": request.tokens_per_second}
-
-
-def _speed(requests: list[MeteredRequest]) -> str:
-    waits = [request.first_token_seconds for request in requests if request.first_token_seconds is not None]
-    speeds = [speed for request in requests if (speed := request.tokens_per_second)]
-    first_token = [f"{median(waits):.2f} s to the first token"] if waits else []
-    return ", ".join(first_token + ([f"{median(speeds):,.0f} tokens a second"] if speeds else []))

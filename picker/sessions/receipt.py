@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 from picker.gate.budget import lineage_key, lineage_of, tightest_allowance
 from picker.gate.plan import Plan
 from picker.state.context import Context
-from picker.store.requests import Totals
+from picker.store.requests import MeteredRequest, Totals, median
 from picker.text import dollars
 
 
 class Receipt(NamedTuple):
     usage: Totals  # the session's own
     answered_by: list[str]  # ids as the provider reported them
+    speed: str  # in words
     budget: float | None
     spent: float  # what is known to have been, of that budget or else by the session and its tasks
     is_callers_budget: bool = False
@@ -38,13 +39,14 @@ class Receipt(NamedTuple):
             "Budget": ""
             if self.budget is None
             else f"{dollars(self.spent)} of {dollars(self.budget)} spent{whose}",
+            "Speed": self.speed,
         }
         return {name: text for name, text in fields.items() if text}
 
 
 def receipt_of(context: Context, session_id: str) -> Receipt:
     requests, lineage = context.store.requests, lineage_of(context, session_id)
-    own = requests.totals(session_id), requests.reported_models(session_id)
+    own = requests.totals(session_id), requests.reported_models(session_id), _speed(requests.of(session_id))
     budget = Plan.from_json(context.store.sessions.plan(session_id)).budget
     if allowance := tightest_allowance(context, lineage, budget):
         return Receipt(*own, allowance.limit, allowance.spent, allowance.session_id != session_id)
@@ -55,3 +57,10 @@ def cost_in_words(totals: Totals) -> str:
     if totals.cost is not None:
         return f"{'about ' if totals.estimated_requests and totals.cost else ''}{dollars(totals.cost)}"
     return f"{dollars(totals.known_cost)} + unknown" if totals.known_cost else "unknown"
+
+
+def _speed(requests: list[MeteredRequest]) -> str:
+    wait = median(request.first_token_seconds for request in requests)
+    speed = median(request.tokens_per_second for request in requests)
+    first_token = [f"{wait:.2f} s to the first token"] if wait else []
+    return ", ".join(first_token + ([f"{speed:,.0f} tokens a second"] if speed else []))

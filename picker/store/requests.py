@@ -101,8 +101,8 @@ class Requests:
         sql = f"SELECT {_COLUMNS} {of_route} AND problem IS NULL ORDER BY id DESC LIMIT {_TIMED_ANSWERS}"
         answers = list(map(MeteredRequest._make, self._database.read(sql, provider, asked)))
         return TrackRecord(*(counts[0] if counts else ()))._replace(
-            first_token_seconds=_median(answer.first_token_seconds for answer in answers),
-            tokens_per_second=_median(answer.tokens_per_second for answer in answers),
+            first_token_seconds=median(answer.first_token_seconds for answer in answers),
+            tokens_per_second=median(answer.tokens_per_second for answer in answers),
         )
 
     def spent(self, lineage: str) -> float:
@@ -117,6 +117,6 @@ class Requests:
         return {name: Totals(*figures) for name, *figures in self._database.read(sql, since)}
 
 
-def _median(values: Iterable[float | None]) -> float | None:
+def median(values: Iterable[float | None]) -> float | None:
     known = sorted(filter(None, values))
     return known[len(known) // 2] if known else None

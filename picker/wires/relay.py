@@ -48,7 +48,7 @@ def relay(call: Call, target: Target, agent_headers: Mapping[str, str]) -> Excha
             raise WireError(400, "this model's provider cannot count tokens")
         return _Translated(call, target)
     except MISSHAPEN as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        fault = f"{error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
         raise WireError(400, f"the request is not of its wire's shape: {fault}") from error
 
 

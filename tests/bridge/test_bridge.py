@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -312,3 +313,18 @@ def test_a_request_is_freed_without_a_collection(lab, bridge, request):
     kept = [found for found in gc.get_objects() if type(found) is httpx.Request]
     # The last may still be on its way out.
     assert sum(found.url.port == lab.port for found in kept) <= 1
+
+
+def test_a_request_that_is_given_up_before_any_reply_is_billed_for_its_prompt(home, lab, priced):
+    lab.script = lambda request: lab.stopping.wait() and ""
+    program = """
+import contextlib, httpx, os
+base, key = os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
+body = {"model": "coder-large", "messages": [{"role": "user", "content": "word " * 8000}]}
+with contextlib.suppress(httpx.ReadTimeout):
+    httpx.post(f"{base}/chat/completions?key={key}", json=body, timeout=3)
+"""
+    home.run("exec", "--model", "coder-large", "--", sys.executable, "-c", program)
+    [receipt] = home.context().store.requests.of(home.sessions()[0].id)
+    assert (receipt.problem, receipt.is_estimated) == ("abandoned", True)
+    assert 6000 < receipt.input_tokens < 16000 and receipt.cost > 0

@@ -84,7 +84,14 @@ def test_the_receipt_is_the_same_in_every_command_and_holds_no_text(home, lab, p
     assert "private" not in str(home.context().store.requests.of(result["session_id"]))
     assert "$0.09" in home.run("session", "show", result["session_id"]).stdout
     assert home.json("usage") == [
-        {"model": "lab:coder-large", **expected, "known_cost": 0.09, "unpriced_requests": 0}
+        {
+            "model": "lab:coder-large",
+            **expected,
+            "known_cost": 0.09,
+            "unpriced_requests": 0,
+            "estimated_requests": 0,
+            "failed_requests": 0,
+        }
     ]
     assert home.json("usage", "--since", "2999-01-01") == []
     assert home.json("usage", "--since", "2020-01-01", "--by", "agent")[0]["agent"] == "chat"

@@ -76,7 +76,10 @@ def test_a_spent_budget_can_be_raised(home, lab, open_window, is_refused_first):
         set_budget(driver, "3")
     else:
         press(page, "Raise the budget")
-        assert "above $1.25" in set_budget(driver, "1.1").notice.text()
+        asking = set_budget(driver, "1.1")
+        assert "above $1.25" in asking.notice.text()
+        settle()
+        assert not asking._scroll.verticalScrollBar().isVisible()
         set_budget(driver, "3")
         reply(driver, "more")
     driver.wait_for_answers()

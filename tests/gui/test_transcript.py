@@ -79,9 +79,9 @@ def test_a_retry_shows_while_the_chat_waits_and_is_not_kept(home, lab, open_wind
     assert waiting.isHidden() and stored(home) == [("user", "hi"), ("assistant", "Fine.")]
 
 
-def test_a_notice_is_a_quiet_line(home, lab, open_window):
+def test_a_notice_is_plain_text_and_no_error(home, lab, open_window):
     home.context().store.messages.add(ended_session(home, model="coder-large"), "notice", "<b>Cut</b> off")
     driver = open_window()
     click_row(driver.window.sidebar.sessions, 0)
     line = wait(driver.messages)[0]
-    assert (line.text(), line.property("role")) == ("<b>Cut</b> off", "small")
+    assert (line.text(), line.property("tone")) == ("<b>Cut</b> off", "")

@@ -59,8 +59,12 @@ def press(parent, name):
         if bar.isVisible() and name in (names := list(map(bar.tabText, range(bar.count())))):
             QTest.mouseClick(bar, LEFT, pos=bar.tabRect(names.index(name)).center())
             return
-    buttons = (b for b in parent.findChildren(QAbstractButton) if b.isVisible())
-    click(next(b for b in buttons if name in (b.text(), b.accessibleName())))
+
+    def ready():
+        buttons = (b for b in parent.findChildren(QAbstractButton) if b.isVisible() and b.isEnabled())
+        return [b for b in buttons if name in (b.text(), b.accessibleName())]
+
+    click(wait(ready)[0])
 
 
 def click_row(view, row, x=80):

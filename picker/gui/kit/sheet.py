@@ -81,11 +81,12 @@ class Sheet(QDialog):
         self.resize(min(self._width, max(room.width() - 16, 340)), height or self.height())
         self._scrim.show()
         self.open()
-        for _ in range(3):  # text takes its height from the width that the pass before gave it
-            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        wanted = max(self.body.heightForWidth(self.width()), self.body.minimumSize().height())
-        tall = height or self.height() - self._scroll.height() + wanted + 2
-        self.resize(self.width(), min(tall, max(room.height() - 24, 560)))
+        for _ in range(2):  # the first fit may have measured a notice that was squeezed
+            for _ in range(3):  # text takes its height from the width that the pass before gave it
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            wanted = max(self.body.heightForWidth(self.width()), self.body.minimumSize().height())
+            tall = height or self.height() - self._scroll.height() + wanted + 2
+            self.resize(self.width(), min(tall, max(room.height() - 24, 560)))
         if parent:
             self.move(parent.window().geometry().center() - self.rect().center())
 

@@ -13,7 +13,7 @@ from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.markdown import Markdown
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, label
+from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame
 from picker.store.messages import Message
 
 _LONGEST_SHOWN_PROMPT = 4000
@@ -86,11 +86,9 @@ def widget_for(message: Message, area: QScrollArea) -> QWidget:
             return ToolCard(message)
         case "unsent":
             return Unsent(message)
-        case "notice":
-            return label(message.text, "small", wrap=True)
-        case "error":
+        case "error" | "notice":
             banner = Banner()
-            banner.say(message.text, "danger")
+            banner.say(message.text, "danger" if message.role == "error" else "")
             return banner
     text = _prompt_text(message.text, _LONGEST_SHOWN_PROMPT)
     return laid_out(frame("bubble"), column(text, margins=(14, 10, 14, 10)))
