@@ -198,8 +198,16 @@ def test_every_maker_has_a_shape_and_a_colour_of_its_own():
     assert set(MARKS) == set(LABELS) and len(set(hues)) == len(set(shapes)) == len(MARKS)
 
 
-def test_a_first_row_that_the_lists_turn_out_to_lack_is_not_left_as_the_choice(market, open_window):
+@pytest.mark.parametrize("is_added_later", [False, True])
+def test_a_first_row_that_the_lists_turn_out_to_lack_is_not_left_as_the_choice(
+    home, serve, open_window, is_added_later
+):
+    settings = serve_market(serve)[1]
+    home.write("" if is_added_later else settings)
     driver = open_window()
+    home.write(settings)
+    wait(lambda: "openrouter:acme/tiny" in driver.listed())
+    settle()
     assert driver.home.choice.preview.plan and driver.table.first_listed == 0
 
 

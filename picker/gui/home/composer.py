@@ -112,7 +112,7 @@ class Composer(QWidget):
         asked = choice.request.model
         name = model_name(entry) if entry else asked
         self.model.set_value(
-            name or ("Its own default" if plan else "Choose a model"),
+            name or ("Its own default" if plan else "No model"),
             "text" if plan else "warning" if asked else "dim",
         )
         self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")

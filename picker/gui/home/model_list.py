@@ -58,7 +58,7 @@ class ModelList(QWidget):
         self._typed_sort: Sort | None = None
         self.shows_all = self._has_been_shown = False
         self._goes_to_top = self._is_enter_waiting = False  # both until the rows are in their new order
-        self._guess: str | None = None  # a first row that nobody chose, from before the lists were read
+        self._guess: str | None = None  # a first row that nobody chose, while its list is unread
         self._before_search: str | None = None
         self.filters: Filters | None = None
         self.heads: Heads | None = None
@@ -85,7 +85,6 @@ class ModelList(QWidget):
         self.table.compare_toggled.connect(self.toggle_compared)
         choice.changed.connect(self.table.follow_choice)
         choice.scope_changed.connect(self._rescope)
-        choice.live.progressed.connect(self._rescope)
         self._show_rows()
         self.table.search("")
 
@@ -169,7 +168,6 @@ class ModelList(QWidget):
         if not isValid(self):
             return
         snapshot, view, shows_all = self._choice.live.snapshot, self._view(), self.shows_all
-        were_lists_in = not self._choice.live.is_starting
         if not self.table.rows.is_for(snapshot, view, shows_all=shows_all):
             rows = await in_background(lambda: Rows(snapshot, view, shows_all=shows_all))
             await in_background(rows.prepare_search)
@@ -178,7 +176,6 @@ class ModelList(QWidget):
             self.table.replace_rows(rows)
             self._show_rows()
         self.table.viewport().update()
-        self._guess = None if were_lists_in else self._guess
         if self._goes_to_top and self._is_in_order:
             self._goes_to_top = False
             self._choose(self.table.model_at(self.table.first_listed) or self._choice.request.model)
@@ -196,10 +193,12 @@ class ModelList(QWidget):
         request = self._choice.request
         is_guess_gone = request.model == self._guess and rows.position_of(self._guess) is None
         if rows.offered_count and not request.preset and (not request.model or is_guess_gone):
-            self._guess = rows.rows[0].id if self._choice.live.is_starting else None
+            self._guess = rows.rows[0].id
             self._choice.update(model=rows.rows[0].id)
             if request.model:
                 self.table.replace_rows(rows)  # without the row that marked it
+        if not rows.awaits_list(self._guess):
+            self._guess = None
         self._show_controls()
         self.rows_changed.emit()
 

@@ -21,3 +21,12 @@ class Rows(FoldedList):
             and self.snapshot.scope(view.project) == snapshot.scope(view.project)
             and (self.view, self.shows_all) == (view, shows_all)
         )
+
+    def awaits_list(self, model_id: str | None) -> bool:
+        """Whether its row stands on Picker's own table, until its provider has been asked."""
+        found = self.row_of(model_id)
+        if found is None or found.entry.login:
+            return False
+        name = found.entry.route.provider
+        listing = self.snapshot.listings.get(name)
+        return bool(listing and listing.models is None and self.snapshot.providers[name].discovers)
