@@ -17,6 +17,7 @@ from picker.store.requests import MeteredRequest
 from picker.text import one_line, truncate_name
 from picker.wires.exchange import Answer
 
+_MOST_NOTICES = 50
 # A date, a revision, a tag or a file's ending, which name the same model more exactly.
 _SNAPSHOT = re.compile(
     r"(-(20\d\d-\d\d-\d\d|\d\d-(20)?\d\d|\d{3,8}|latest|preview|exp|gguf)|-v\d:\d)+$|:(latest|free|nitro|floor)$"
@@ -89,8 +90,8 @@ class Meter:
         self._add(self._plan, usage, None, None)
 
     def notice(self, text: str) -> None:
-        """Once for each run."""
-        if text not in self._noticed:
+        """Once for each run, and only so many, since an error may differ each time."""
+        if text not in self._noticed and len(self._noticed) < _MOST_NOTICES:
             self._noticed.add(text)
             self._emit(Notice(text))
 

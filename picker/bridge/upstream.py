@@ -13,12 +13,13 @@ from picker.bridge.meter import Meter, Timing
 from picker.errors import ProviderError
 from picker.gate.connection import Connection, connect
 from picker.gate.plan import Plan
-from picker.providers.client import connection_error, http_client
+from picker.providers.client import connection_error, http_client, status_error
 from picker.state.context import Context
 from picker.system.http_server import EVENT_STREAM
 from picker.system.threads import in_thread
 from picker.wires.estimates import request_tokens
 from picker.wires.exchange import Exchange, Out, Target
+from picker.wires.failures import cause_of
 
 SILENCE_SECONDS = 600
 LONGEST_SECONDS = 60 * 60
@@ -34,6 +35,11 @@ class Rejection(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+    def in_words(self, provider: str) -> str:
+        named = status_error(self.status)
+        kind = f" ({named.kind})" if named and named.kind in ("key rejected", "rate limited") else ""
+        return f"{provider} answered HTTP {self.status}{kind}: {cause_of(self.body)}".removesuffix(": ")
 
 
 class Upstream:

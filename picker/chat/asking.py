@@ -8,9 +8,7 @@ from picker.bridge.upstream import Rejection, Upstream
 from picker.errors import PickerError, ProviderError
 from picker.events import Activity, Notice, OnEvent, Text, Thinking
 from picker.gate.plan import Plan
-from picker.providers.client import status_error
 from picker.wires.ask import ChatAsk
-from picker.wires.failures import cause_of
 from picker.wires.neutral import Conversation, Piece, Thought, ToolSpec, Turn, Words
 
 RETRY_SECONDS = (0.5, 1, 2)
@@ -36,9 +34,13 @@ class Asker:
             if self._tools and rejection.status in (400, 404, 422, 500) and b"tool" in rejection.body.lower():
                 self._tools = []
                 continue
-            failure = _worded(rejection, self._upstream.connection.provider.label)
+            failure = rejection.in_words(self._upstream.connection.provider.label)
             if (wait := _wait_for(rejection, next(waits, None))) is None:
-                raise PickerError(failure)
+                asked_wait = _asked_wait(rejection) or 0
+                why = (
+                    f"; it asks for a wait of {asked_wait / 60:,.0f} min" if asked_wait > LONGEST_WAIT else ""
+                )
+                raise PickerError(failure + why)
             self._emit(Notice(f"{failure}; trying again in {wait:g} s", is_lasting=False))
             await asyncio.sleep(wait)
 
@@ -69,11 +71,3 @@ def _wait_for(rejection: Rejection, usual: float | None) -> float | None:
 def _asked_wait(rejection: Rejection) -> float | None:
     seconds = rejection.headers.get("retry-after", "")
     return float(seconds) if re.fullmatch(r"\d{1,9}(\.\d+)?", seconds) else None
-
-
-def _worded(rejection: Rejection, provider: str) -> str:
-    named = status_error(rejection.status)
-    kind = f" ({named.kind})" if named and named.kind in ("key rejected", "rate limited") else ""
-    said = f"{provider} answered HTTP {rejection.status}{kind}: {cause_of(rejection.body)}".removesuffix(": ")
-    wait = _asked_wait(rejection) or 0
-    return f"{said}; it asks for a wait of {wait / 60:,.0f} min" if wait > LONGEST_WAIT else said

@@ -73,7 +73,7 @@ def _converse(context: Context, pending: PendingSession) -> int:
     def answer(turn: PendingSession) -> int:
         status = _print_answer(turn)
         if status and turn.prompt in unsent().values():
-            _say_not_sent()
+            _say_how_to_retry("Unanswered, and not sent again.")
         return status
 
     with chat_input([*unsent().values(), *filter(None, [pending.prompt])]) as typed:
@@ -90,7 +90,7 @@ def _converse(context: Context, pending: PendingSession) -> int:
                     )
                     click.echo(f"Not sent. Send it again for: {summary(context.snapshot(), shown)}", err=True)
                 else:
-                    _say_not_sent()
+                    _say_how_to_retry("Not sent.")
             else:
                 for message_id in (key for key, earlier in unsent().items() if earlier == text):
                     messages.remove_unsent(pending.id, message_id)
@@ -98,8 +98,8 @@ def _converse(context: Context, pending: PendingSession) -> int:
     return status
 
 
-def _say_not_sent() -> None:
-    click.echo(f"Not sent.{' Press Up to bring it back.' if sys.stdin.isatty() else ''}", err=True)
+def _say_how_to_retry(outcome: str) -> None:
+    click.echo(f"{outcome}{' Press Up to bring it back.' if sys.stdin.isatty() else ''}", err=True)
 
 
 def _print_notice(event: Event) -> None:

@@ -84,7 +84,7 @@ def test_a_paste_is_one_whole_turn_also_while_an_answer_is_printed(lab, terminal
 def test_a_failed_message_is_said_to_be_unsent_and_up_recalls_it(home, lab, terminal):
     lab.script = lambda request: "Fine." if lab.calls[1:] else Raw({"error": {"message": "no"}}, 400)
     chat = terminal("--prompt", "first")
-    chat.wait_for("Not sent. Press Up")
+    chat.wait_for("not sent again. Press Up")
     chat.wait_for("›")
     time.sleep(0.3)  # the editor loads its history after it has drawn
     chat.type("\x1b[A\r\x04")

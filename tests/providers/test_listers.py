@@ -139,7 +139,12 @@ def test_openrouter_routes_by_its_own_ids(home, preset):
     }
     server = preset("openrouter", ["public-only"])
     server.routes["/v1/models/user"] = {
-        "data": [haiku, {"id": "x-ai/grok-4.3"}, {"id": "openrouter/auto", "pricing": {"prompt": "-1"}}]
+        "data": [
+            haiku,
+            {"id": "x-ai/grok-4.3"},
+            {"id": "openrouter/auto", "pricing": {"prompt": "-1"}},
+            {"id": "a/flat", "pricing": {"prompt": "0", "completion": "0", "request": "0.5"}},
+        ]
     }
     routed = plan(home, model="anthropic:claude-haiku-4-5", thinking="high")
     assert (routed.provider, routed.wire_model) == ("openrouter", "anthropic/claude-haiku-4.5")
@@ -148,6 +153,7 @@ def test_openrouter_routes_by_its_own_ids(home, preset):
     assert plan(home, model="grok").facts.cache_read_price is None
     assert plan(home, model="grok").wire_model == "x-ai/grok-4.3"
     assert listed(home, "openrouter")["openrouter/auto"].input_price is None
+    assert listed(home, "openrouter")["a/flat"].input_price is None
     assert "openrouter:public-only" not in offered(home)
 
 

@@ -73,7 +73,11 @@ class Unsent(QFrame):
             button(action.title(), partial(self.acted.emit, action, message), "link")
             for action in ("retry", "edit", "remove")
         ]
-        foot = row((ElidedLabel("Not sent", "warning", weight=600), 1), *self.buttons, spacing=0)
+        foot = row(
+            (ElidedLabel("Unanswered, and not sent again", "warning", weight=600), 1),
+            *self.buttons,
+            spacing=0,
+        )
         text = _prompt_text(message.text, _LONGEST_SHOWN_UNSENT)
         self.setLayout(column(text, foot, margins=(13, 9, 8, 6), spacing=6))
 

@@ -69,7 +69,11 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         value if isinstance(value, dict) else {}
         for value in map(get, ("capabilities", "pricing", "architecture"))
     )
-    price = {} if "hourly" in price else price
+    # Tokens that cost nothing are not free where the hour or the request is billed.
+    is_billed_by_request = json_fields.price(price.get("request")) and not json_fields.price(
+        price.get("prompt")
+    )
+    price = {} if "hourly" in price or is_billed_by_request else price
     tags = json_fields.items(get("tags"))
     inputs = shape.get("input_modalities")
     levels, thinking_style = _thinking(row, able)
