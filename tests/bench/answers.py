@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -23,7 +23,7 @@ ANSWER = "Hello from"
 
 def measure(builds, litellm_memory):
     heading("From a launch to its answer")
-    with world(SIZE) as home:
+    with world(SIZE) as home, _ending_leftovers(home):
         set_up_peers(home)
         model = home.models[0]
         alone = _agents_alone(home, model.removeprefix("lab:"))
@@ -64,6 +64,19 @@ def measure(builds, litellm_memory):
         window.on_screen(home)
         for build, command in builds.items():
             _measure_window(home, build, command, ["xterm", "-e", *alone["claude"][:-2], "hi"])
+
+
+@contextmanager
+def _ending_leftovers(home):
+    """Agents leave downloads running, which would write to the home while it is removed."""
+    try:
+        yield
+    finally:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("HOME") == str(home.user):
+                    process.kill()
+                    process.wait(1)
 
 
 def _side_by_side(home, commands, repeats):
@@ -151,6 +164,7 @@ def _measure_window(home, build, command, claude_in_a_terminal):
         for key in "hi":
             screen.press(key)
         window.rest(process)
+        screen.until(lambda: not process.children())  # it asks the agents for their logins as it opens
         return until_asked(lambda: screen.press("\n"))
 
     def through_picker():
