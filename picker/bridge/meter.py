@@ -43,6 +43,7 @@ class Meter:
         self._noticed: set[str] = set()
         self._unrecorded: StoreError | None = None
         self.refusal: Refusal | None = None  # once the budget has stopped a request
+        self.key_rejection: str | None = None  # the provider's words, once it has rejected the key
 
     def check_budget(self) -> None:
         if self._plan.budget is None:

@@ -61,13 +61,15 @@ class Relaying:
                 keeping.cancel()
         # Agents try these again in silence, for minutes. A 400 they handle or show themselves.
         if rejection and (rejection.status in (401, 403, 429) or rejection.status >= 500):
-            self._upstream.meter.notice(rejection.in_words(self._upstream.connection.provider.label))
+            meter, words = self._upstream.meter, rejection.in_words(self._upstream.connection.provider.label)
+            if rejection.status == 401 and self._plan.headless:
+                meter.key_rejection = words
+            else:
+                meter.notice(words)
         if rejection and http.has_begun:
             await self._pass_on(exchange.finish(f"HTTP {rejection.status}: {cause_of(rejection.body)}"))
         elif rejection:
             self._keep_headers(rejection.headers)
-            if rejection.status in (401, 403):
-                self._headers["x-should-retry"] = "false"  # the session's key will not change
             # An agent would follow a redirect with nothing but its token.
             status, body = exchange.refusal(
                 502 if rejection.status < 400 else rejection.status, rejection.body

@@ -11,7 +11,7 @@ from typing import IO
 from picker.agents.agent import Agent, json_object
 from picker.agents.job import Report
 from picker.bridge.server import Bridge, open_bridge
-from picker.errors import AgentError
+from picker.errors import AgentError, PickerError
 from picker.events import Activity, Event, OnEvent, Text, Thinking, Usage
 from picker.gate.command import prepare_launch
 from picker.sessions.process import agent_process
@@ -70,6 +70,8 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
         ]
         while (status := await agent.wait(_POLL_SECONDS)) is None and not report.is_complete:
             agent.keep_native_id(report.native_id)
+            if bridge.meter.key_rejection:  # the session's key will not change
+                raise PickerError(bridge.meter.key_rejection)
         if status is None and (status := await agent.wait(_LINGER_SECONDS)) is None:
             await agent.end(_LINGER_SECONDS)
             status = 0

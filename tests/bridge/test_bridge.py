@@ -172,12 +172,6 @@ def test_a_providers_error_keeps_its_status_and_its_wait_and_loses_the_key(lab, 
     assert Notice("lab answered HTTP 429 (rate limited): Slow down, [hidden]") in client.events
 
 
-def test_a_rejected_key_is_not_worth_another_try(lab, bridge):
-    client = bridge()
-    lab.script = lambda request: Raw({"error": {"message": "Who?"}}, 401)
-    assert ask(client).headers["x-should-retry"] == "false"
-
-
 def test_an_error_inside_a_stream_loses_the_key_and_an_answer_does_not(lab, bridge):
     error = {"type": "error", "error": {"type": "api_error", "message": f"bad {LAB_KEY}"}}
     answers = [Raw(f"event: error\ndata: {json.dumps(error)}\n\n".encode(), headers=SSE), f"KEY={LAB_KEY}"]
