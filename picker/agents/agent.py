@@ -156,6 +156,12 @@ def json_file(path: Path) -> dict[str, Any]:
         return {}
 
 
+def env_file(path: Path) -> dict[str, str]:
+    return dict(
+        re.findall(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"']*)""", text_file(path), re.MULTILINE)
+    )
+
+
 def text_file(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig", "replace")

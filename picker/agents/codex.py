@@ -12,6 +12,7 @@ from typing import Any
 from picker.agents.agent import (
     Agent,
     AskAgent,
+    env_file,
     folder_from,
     json_file,
     json_object,
@@ -98,9 +99,8 @@ class Codex(Agent):
     def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
         relays = [*_relays(env), Relay(env.get("OPENAI_BASE_URL", ""), "OPENAI_API_KEY")]
         keys = [r.key or env.get(r.variable or "") for r in relays if is_relay(r.address, "openai")]
-        is_beside = is_relay(
-            _signed_in_address(_user_settings(env)), "openai"
-        )  # also if it is in the keyring
+        # Also if the key is in the keyring, and also where it is only likely: in doubt it goes nowhere.
+        is_beside = any(is_relay(address, "openai") for address in _keyless_addresses(env))
         return login.label != _SUBSCRIPTION and (is_beside or _stored_key(env) in {*keys} - {None})
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
@@ -280,9 +280,29 @@ def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
 
 def _signed_in_address(settings: Mapping[str, Any]) -> str:
     """Where its config sends the key that it has stored."""
-    in_use = tables_in(settings.get("model_providers")).get(str(settings.get("model_provider")), {})
+    in_use = _provider_in_use(settings)
     own = in_use.get("requires_openai_auth") and in_use.get("base_url")
     return str(own or settings.get("openai_base_url", ""))
+
+
+def _keyless_addresses(env: Mapping[str, str]) -> list[str]:
+    """Those that Codex is pointed at with no other key than the one that it has stored."""
+    settings = _user_settings(env)
+    in_use = _provider_in_use(settings)
+    has_own_key = not in_use.keys().isdisjoint(("env_key", "experimental_bearer_token"))
+    return [
+        _signed_in_address(settings),
+        "" if has_own_key else str(in_use.get("base_url", "")),
+        *(
+            variables.get("OPENAI_BASE_URL", "")
+            for variables in (env, env_file(_config_folder(env) / ".env"))
+            if not variables.get("OPENAI_API_KEY")
+        ),
+    ]
+
+
+def _provider_in_use(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    return tables_in(settings.get("model_providers")).get(str(settings.get("model_provider")), {})
 
 
 def _relays(env: Mapping[str, str]) -> list[Relay]:

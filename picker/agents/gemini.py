@@ -14,6 +14,7 @@ from typing import Any
 from picker.agents.agent import (
     Agent,
     AskAgent,
+    env_file,
     folder_from,
     json_file,
     jsonc_file,
@@ -110,8 +111,7 @@ class Gemini(Agent):
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
-        text = (_config_folder(env) / ".env").read_text("utf-8-sig")
-        return dict(re.findall(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"']*)""", text, re.MULTILINE))
+        return env_file(_config_folder(env) / ".env")
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "oauth_creds.json", _config_folder(env) / "google_accounts.json"]

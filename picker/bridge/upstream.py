@@ -22,6 +22,7 @@ from picker.wires.exchange import Exchange, Out, Target
 from picker.wires.failures import cause_of
 
 SILENCE_SECONDS = 600
+_CONNECT_SECONDS = 15  # longer than for a list: a busy server is slow to accept many requests at once
 LONGEST_SECONDS = 60 * 60
 LONGEST_ANSWER = 8_000_000  # characters
 _MOST_BYTES = 512 * 1024 * 1024  # events are many times their text
@@ -47,7 +48,9 @@ class Upstream:
         self.connection = connection
         self.meter = meter
         self._http = http_client(
-            connection.provider.root, SILENCE_SECONDS, {"content-type": "application/json"}
+            connection.provider.root,
+            httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
+            {"content-type": "application/json"},
         )
 
     async def aclose(self) -> None:

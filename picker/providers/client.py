@@ -27,12 +27,12 @@ def _system_trust() -> ssl.SSLContext:
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def http_client(url: str, silence_seconds: float | None, headers: Mapping[str, str]) -> httpx.AsyncClient:
+def http_client(url: str, timeout: httpx.Timeout, headers: Mapping[str, str]) -> httpx.AsyncClient:
     """The system's certificates, its proxy except for loopback, and no redirect that could carry a key away."""
     try:
         return httpx.AsyncClient(
             headers={"user-agent": f"picker/{__version__}", **headers},
-            timeout=httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS),
+            timeout=timeout,
             verify=_system_trust(),
             trust_env=not is_loopback(url),
             follow_redirects=False,
@@ -49,7 +49,7 @@ class Client:
         self._replies: dict[str, tuple[int, bytes]] = {}
         self._is_repeatable = True  # until a POST, or a request that gets no answer
         self._bytes_left = MOST_MEGABYTES * 1024 * 1024
-        self._http = http_client(root, None, headers)
+        self._http = http_client(root, httpx.Timeout(None, connect=CONNECT_SECONDS), headers)
 
     async def __aenter__(self) -> Self:
         return self
@@ -159,7 +159,7 @@ def connection_error(error: BaseException, url: str) -> ProviderError:
     if any(isinstance(cause, socket.gaierror | UnicodeError) for cause in causes):
         return ProviderError("name lookup failed", f"{parts.hostname} was not found")
     if "ConnectTimeout" in names:
-        return ProviderError("unreachable", f"no connection to {parts.netloc} within {CONNECT_SECONDS} s")
+        return ProviderError("unreachable", f"no connection to {parts.netloc} in time")
     if "ConnectError" in names:
         return ProviderError("unreachable", f"nothing answers at {parts.netloc}")
     if "ReadTimeout" in names:

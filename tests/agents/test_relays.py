@@ -10,6 +10,7 @@ from tests.support.stubs import install_agent
 
 RELAY = "https://relay.example"
 CODEX_RELAY = f'[model_providers.relay]\nbase_url = "{RELAY}/v1"\nrequires_openai_auth = true\n'
+IN_USE = f'model_provider = "relay"\n[model_providers.relay]\nbase_url = "{RELAY}/v1"\n'
 CODEX_KEY = {".codex/auth.json": {"OPENAI_API_KEY": "stored"}}
 OPENCODE, OPENCODE_AUTH = ".config/opencode/opencode.jsonc", ".local/share/opencode/auth.json"
 PI, PI_AUTH = ".pi/agent/models.json", ".pi/agent/auth.json"
@@ -92,7 +93,10 @@ IN_PI = Login("pi", "openai", "key stored in pi", {})
         (IN_CODEX, CODEX_KEY | {".codex/config.toml": CODEX_RELAY}, {}, False),
         (IN_CODEX, CODEX_KEY, {"OPENAI_BASE_URL": RELAY, "OPENAI_API_KEY": "stored"}, True),
         (IN_CODEX, CODEX_KEY, {"OPENAI_BASE_URL": RELAY, "OPENAI_API_KEY": "another"}, False),
-        (IN_CODEX, {}, {"OPENAI_BASE_URL": RELAY}, False),
+        (IN_CODEX, {}, {"OPENAI_BASE_URL": RELAY}, True),
+        (IN_CODEX, {".codex/.env": f"OPENAI_BASE_URL={RELAY}"}, {}, True),
+        (IN_CODEX, {".codex/config.toml": IN_USE}, {}, True),
+        (IN_CODEX, {".codex/config.toml": IN_USE + 'env_key = "RELAY_KEY"'}, {}, False),
         (IN_OPENCODE, in_opencode(), {}, True),
         (IN_OPENCODE, in_opencode("mine"), {}, False),
         (IN_OPENCODE, {}, {"OPENAI_BASE_URL": RELAY}, True),

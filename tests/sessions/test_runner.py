@@ -22,6 +22,7 @@ from picker.tasks.proposals import propose_model
 from tests.agents.fakes import install, is_gone, new_session, notes, plan_on, until
 from tests.support.gate import make_repository, run, shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
+from tests.support.provider import Raw
 
 PROMPT = 'First line\n"quoted" $HOME ✓\n' + "x" * 100_000
 # It saves a history as Claude Code does, leaves a daemon behind, and waits.
@@ -321,3 +322,19 @@ def test_a_terminal_that_comes_too_late_starts_nothing(home, lab, monkeypatch, c
 
     assert host_session(until(lambda: notes(home))[0], BUILT_INS) == 1
     assert "no longer waiting" in capsys.readouterr().err
+
+
+def test_a_headless_agent_that_would_retry_a_rejected_key_is_ended(home, lab):
+    retrying = """
+        import urllib.request
+        from contextlib import suppress
+        token = os.environ["PICKER_BRIDGE_TOKEN"]
+        url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+        with suppress(OSError):
+            urllib.request.urlopen(urllib.request.Request(url, b'{"model": "coder-large"}', {"x-api-key": token}))
+        time.sleep(30)
+    """
+    install(home, "claude", retrying)
+    lab.script = lambda request: Raw({"error": {"message": "Who?"}}, 401)
+    with pytest.raises(PickerError, match=r"^lab answered HTTP 401 \(key rejected\): Who\?$"):
+        run(start(home, model="claude/lab:coder-large", prompt="hi", headless=True))

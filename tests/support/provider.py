@@ -42,6 +42,10 @@ class Raw(NamedTuple):
     headers: dict = {}
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class FakeProvider:
     """Set `models`, `routes` (path -> JSON, Raw, or a function of the request) or `script` as a test needs.
 
@@ -55,7 +59,7 @@ class FakeProvider:
         self.script = lambda request: f"Hello from {request.model}."
         self.requests = []
         self.stopping = threading.Event()  # for answers that hang until the test is over
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.provider = self
         self._server.handle_error = lambda *_: None
         if tls:
