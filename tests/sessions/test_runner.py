@@ -330,8 +330,9 @@ def test_a_headless_agent_that_would_retry_a_rejected_key_is_ended(home, lab):
         from contextlib import suppress
         token = os.environ["PICKER_BRIDGE_TOKEN"]
         url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+        body = b'{"model": "coder-large", "messages": [{"role": "user", "content": "hi"}]}'
         with suppress(OSError):
-            urllib.request.urlopen(urllib.request.Request(url, b'{"model": "coder-large"}', {"x-api-key": token}))
+            urllib.request.urlopen(urllib.request.Request(url, body, {"x-api-key": token}))
         time.sleep(30)
     """
     install(home, "claude", retrying)
