@@ -70,10 +70,7 @@ class Relaying:
             await self._pass_on(exchange.finish(f"HTTP {rejection.status}: {cause_of(rejection.body)}"))
         elif rejection:
             self._keep_headers(rejection.headers)
-            # An agent would follow a redirect with nothing but its token.
-            status, body = exchange.refusal(
-                502 if rejection.status < 400 else rejection.status, rejection.body
-            )
+            status, body = exchange.refusal(rejection.status, rejection.body)
             await (self._pass_on([body]) if status == 200 else http.answer(status, body, self._headers))
         else:
             if not self._is_stream:

@@ -21,8 +21,10 @@ from picker.system.http_server import Handler
 from picker.system.programs import NO_WINDOW
 from picker.system.threads import in_thread
 
-_POLL_SECONDS = 0.1
-_LINGER_SECONDS = 0.5
+_POLL_SECONDS = 0.02
+# For an agent that has saved its turn and called it complete, and then is slow to exit.
+_LINGER_SECONDS = 0.15
+_GRACE_SECONDS = 0.05
 _CAUSE_CHARACTERS = 1000
 # Colours, stack frames, and what agents print on every run.
 _NOISE = re.compile(r"\x1b\[[\d;]*m|^\s+at .*|^WARNING: proceeding.*|^Warning: .*color.*", re.MULTILINE)
@@ -73,7 +75,7 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
             if bridge.meter.key_rejection:  # the session's key will not change
                 raise PickerError(bridge.meter.key_rejection)
         if status is None and (status := await agent.wait(_LINGER_SECONDS)) is None:
-            await agent.end(_LINGER_SECONDS)
+            await agent.end(_GRACE_SECONDS)
             status = 0
     await asyncio.wait(pipes, timeout=2)  # a daemon that it has left may hold one open
     agent.keep_native_id(report.native_id)
