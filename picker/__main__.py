@@ -1,5 +1,6 @@
 """The `picker` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -24,6 +25,7 @@ def main() -> None:
         return
     # Libraries and long lists are many objects and no garbage, which the default would scan again and again.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # and Python would scan them all several times more as it exits
     from picker.cli.main import picker
 
     # On Windows, click would put variables' values and file names into a prompt.

@@ -14,11 +14,12 @@ NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 def find_executable(name: str, env: Mapping[str, str]) -> str | None:
     """Unlike `shutil.which`, this never looks in the current folder, which may be a stranger's repository."""
     suffixes = (".exe", ".cmd") if sys.platform == "win32" else ("",)
-    for folder in map(Path, env.get("PATH", "").split(os.pathsep)):
-        for candidate in (folder / (name + suffix) for suffix in suffixes):
+    for folder in env.get("PATH", "").split(os.pathsep):
+        # Strings until one is found, since every start looks for five agents in every folder.
+        for candidate in (os.path.join(folder, name + suffix) for suffix in suffixes):  # noqa: PTH118
             # Not `is_file`, which denies the app aliases of Windows, such as wt.exe.
-            if folder.is_absolute() and os.access(candidate, os.X_OK) and not candidate.is_dir():
-                return str(candidate)
+            if os.access(candidate, os.X_OK) and Path(folder).is_absolute() and not Path(candidate).is_dir():
+                return str(Path(candidate))
     return None
 
 
