@@ -14,7 +14,7 @@ from picker.providers.addresses import is_loopback
 from picker.state.context import Context
 from picker.state.health import provider_health
 from picker.state.overrides import override_problems
-from picker.state.projects import lost_projects
+from picker.state.projects import lost_projects, shadowed_projects
 from picker.state.snapshot import Snapshot
 from picker.system.terminals import find_terminal
 from picker.system.worktrees import all_worktrees, work_in, worktree_around
@@ -77,9 +77,9 @@ def _own_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
         yield Check(
             "Picker", "History", "problem", str(error), "Check the folder's permissions and free space."
         )
-    for name, lost in lost_projects(snapshot.settings).items():
+    for name, why in (shadowed_projects(snapshot.settings) | lost_projects(snapshot.settings)).items():
         yield Check(
-            "Picker", "Project", "problem", lost, f"Correct projects.{name}.path, or remove the project."
+            "Picker", "Project", "problem", why, f"Correct projects.{name}.path, or remove the project."
         )
     for unworkable in override_problems(snapshot).values():
         yield Check("Picker", "Route override", "problem", unworkable, "Correct it, or remove it.")

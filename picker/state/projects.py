@@ -76,5 +76,20 @@ def lost_projects(settings: Settings) -> dict[str, str]:
     }
 
 
+def projects_on(settings: Settings, folder: Path) -> list[str]:
+    """Those whose own folder this is, however it is spelled. The first one's rules hold there."""
+    real = os.path.realpath(folder)
+    return [name for name, rules in settings.projects.items() if os.path.realpath(_root(rules)) == real]
+
+
+def shadowed_projects(settings: Settings) -> dict[str, str]:
+    """Each project whose folder is an earlier one's, and a sentence that says so."""
+    return {
+        name: f"{name}'s folder, {rules.path}, is also {first}'s, so {name}'s rules hold only when it is named"
+        for name, rules in settings.projects.items()
+        if (first := projects_on(settings, _root(rules))[0]) != name
+    }
+
+
 def _root(rules: ProjectSettings) -> Path:
     return expand_home(rules.path or "")

@@ -4,6 +4,7 @@ import pytest
 
 from picker.config.settings import ProjectSettings, Settings
 from picker.errors import Refusal
+from picker.state.doctor import examine
 from picker.state.projects import Project, find_project, lost_projects, project_at
 from picker.system.worktrees import create_worktree, main_checkout, remove_if_unused
 from tests.system.test_worktrees import GIT, sh
@@ -101,3 +102,14 @@ def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
 
 def test_a_project_whose_folder_is_gone_is_named(settings):
     assert list(lost_projects(settings)) == ["gone"]
+
+
+def test_two_projects_on_one_folder_open_and_doctor_reports_the_second(home, lab):
+    (link := home.root / "link").symlink_to(home.folder)
+    projects = f"[projects.shop]\npath = '{home.folder}'\n[projects.blog]\npath = '{link}'\n"
+    home.settings.write_text(f"{home.settings.read_text()}\n{projects}")
+
+    [check] = [check for check in examine(home.context()) if check.name == "Project"]
+
+    assert check.verdict == "problem" and f"blog's folder, {link}, is also shop's" in check.finding
+    assert project_at(home.context().settings(), link).name == "shop"

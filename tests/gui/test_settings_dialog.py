@@ -140,6 +140,23 @@ def test_projects_and_presets(home, lab, open_window):
     assert saved(home).projects == {}
 
 
+def test_a_projects_folder_is_neither_suggested_nor_taken_for_another(home, lab, open_window):
+    home.settings.write_text(f"{home.settings.read_text()}\n[projects.shop]\npath = '{home.folder}'\n")
+    (link := home.root / "link").symlink_to(home.folder)
+    driver = open_window()
+    click((page := open_page(driver, "Projects")).add)
+    form = driver.dialog(ProjectForm)
+    assert form.path.text() == ""
+    form.path.setText(str(link))
+    click(form.save)
+    assert list(saved(home).projects) == ["shop"] and "already shop’s" in form.notice.text()
+    press(form, "Cancel")
+    press(page, "Edit shop")
+    type_into((form := driver.dialog(ProjectForm)).allowed, "lab:*")
+    click(form.save)
+    assert saved(home).projects["shop"].allowed_models == ["lab:*"]
+
+
 def test_the_terminal_the_policy_and_the_doctor(home, lab, open_window):
     home.write_policy({"id": "lab", "base_url": lab.url, "model_access": ["coder-large"]})
     driver = open_window()

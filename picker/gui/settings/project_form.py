@@ -32,6 +32,7 @@ from picker.gui.settings.forms import (
 )
 from picker.gui.threads import in_background
 from picker.state.model_check import check_model
+from picker.state.projects import projects_on
 from picker.system.files import expand_home
 
 _TASK_ACCESS = {
@@ -88,8 +89,12 @@ class ProjectForm(_TableForm):
     def __init__(self, parent: QWidget, live: LiveSnapshot, name: str | None, folder: Path) -> None:
         snapshot = live.snapshot
         super().__init__(parent, live, "project", ("projects",), name, list(snapshot.settings.projects))
+        self._project = name
         # Rules for the home folder would hold in every folder of the person's, so that has to be asked for.
-        is_suggested = not Path.home().resolve().is_relative_to(folder) and str(folder).isprintable()
+        is_too_wide = Path.home().resolve().is_relative_to(folder)
+        is_suggested = str(folder).isprintable() and not (
+            is_too_wide or projects_on(snapshot.settings, folder)
+        )
         rules = snapshot.settings.projects.get(
             name or "", ProjectSettings(path=str(folder) if is_suggested else "")
         )
@@ -135,6 +140,10 @@ class ProjectForm(_TableForm):
         folder = expand_home(self.path.text().strip())
         if not (folder.is_absolute() and os.path.isdir(folder)):  # noqa: PTH112 - pathlib raises for a long name
             raise PickerError("Give the whole path of a folder that exists.")
+        if (owners := projects_on(self._live.snapshot.settings, folder)) and self._project not in owners:
+            raise PickerError(
+                f"That folder is already {owners[0]}’s. Edit that project, or choose another folder."
+            )
         return {
             "path": text_in(self.path),
             "model": text_in(self.model),
