@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 from picker.catalog.makers import LABELS
+from picker.gui.dialogs.launch import RefusalDialog
 from picker.gui.home.comparison import Comparison
 from picker.gui.home.maker_marks import MARKS
 from picker.gui.home.row_painter import columns
@@ -131,6 +132,43 @@ def test_a_route_is_used_for_one_launch_or_always(home, market, open_window):
     driver.keys("Ctrl+Shift+G")
     settle()
     assert home.context().snapshot().offer().models[SONNET].route.provider == "anthropic"
+
+
+@pytest.mark.parametrize(
+    ("default", "query", "once", "usual"),
+    [
+        (SONNET, "haiku 4.5", "openrouter", HAIKU),
+        ("openrouter:anthropic/claude-haiku-4.5", "", "anthropic", "openrouter:anthropic/claude-haiku-4.5"),
+    ],
+)
+def test_a_route_for_one_launch_ends_with_it(home, serve, open_window, default, query, once, usual):
+    providers, settings = serve_market(serve)
+    home.write(f'default_model = "{default}"\n{settings}')
+    driver = open_window()
+    type_into(driver.search, query)
+    driver.keys("Ctrl+G")
+    settle()
+    driver.launch("hi")
+    driver.wait_for_answers()
+    assert [name for name, provider in providers.items() if provider.calls] == [once]
+    driver.keys("Ctrl+N")
+    settle()
+    assert driver.home.choice.model_id == usual and driver.home.choice.preview.plan.provider != once
+
+
+def test_a_model_launched_in_place_of_a_refused_one_is_not_the_next_sessions(home, serve, open_window):
+    providers, settings = serve_market(serve)
+    home.write(f'default_model = "openrouter:acme/tiny"\n{settings}')
+    driver = open_window()
+    providers["openrouter"].stop()
+    driver.keys("Ctrl+R")
+    settle()
+    driver.launch("hi")
+    click_row(driver.dialog(RefusalDialog).options, 0)
+    driver.wait_for_answers()
+    driver.keys("Ctrl+N")
+    settle()
+    assert providers["anthropic"].calls and driver.home.choice.model_id == "openrouter:acme/tiny"
 
 
 def test_the_route_column_opens_the_routes_and_another_row_drops_the_one_chosen(market, open_window):

@@ -44,7 +44,8 @@ class Choice(QObject):
         self.request = self._before_preset = request
         self.payer = request.payer  # as the person set it; a route that is used once may bring another
         self.models: FoldedList | None = None  # the list that it was last chosen from
-        self._usual_model: str | None = None  # to go back to after a launch on another route
+        self._usual_ids: dict[str, str] = {}  # a copy that is used once -> the id to go back to
+        self._agent_is_routes = False  # nobody named it: it came with a route that is used once
         self._folder = folder
         self._resumed = resumed
         self._known_as = resumed.project if resumed else None
@@ -84,7 +85,8 @@ class Choice(QObject):
         self.payer = changes.get("payer", self.payer)
         if changes.keys() & {"model", "payer"}:
             changes = {"payer": self.payer, "route": None} | changes
-            self._usual_model = None
+            if self._agent_is_routes:
+                changes, self._agent_is_routes = {"agent": None} | changes, False
         self._apply(changes)
 
     async def _listed(self) -> FoldedList:
@@ -111,8 +113,11 @@ class Choice(QObject):
 
     def use_route(self, option: RouteOption) -> None:
         """For the next launch only."""
-        usual = self.models and self.models.row_of(option.entry.id)
-        self._usual_model = usual.copies[0].id if usual else None
+        if found := self.models and self.models.row_of(option.entry.id):
+            ids = [entry.id for entry in found.copies]
+            before = self.model_id if self.model_id in ids else ids[0]
+            self._usual_ids[option.entry.id] = self._usual_ids.get(before, before)
+        self._agent_is_routes |= "agent" in option.once
         self._apply({"route": None} | option.once)
 
     async def step_route(self) -> None:
@@ -126,10 +131,13 @@ class Choice(QObject):
         if used and used.always and not used.is_default:
             edits = await in_background(import_module, "picker.config.edits")
             await self.live.edit(edits.setting(used.always))
-            self._usual_model = None
+            self._usual_ids, self._agent_is_routes = {}, False
 
-    def follow_launch(self, model: str) -> None:
-        self.update(model=self._usual_model or model)
+    def end_launch(self) -> None:
+        """Takes back a route that was for that launch only."""
+        if self.model_id and not self.request.preset:
+            self.update(model=self._usual_ids.get(self.model_id, self.model_id))
+        self._usual_ids = {}
 
     def _apply(self, changes: dict[str, Any]) -> None:
         if self.request.preset and changes.keys() & {"model", "agent", "read_only"}:
@@ -173,6 +181,7 @@ class Choice(QObject):
         if rules.model or rules.agent:
             model = rules.model or self.request.model
             self.request = replace(self.request, model=model, agent=rules.agent, payer=self.payer, route=None)
+            self._agent_is_routes = False
         self._rescope()
 
     def follow_session(self, plan: Plan) -> None:

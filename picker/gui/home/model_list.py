@@ -119,6 +119,13 @@ class ModelList(QWidget):
         self._show_controls()
         self.rebuild()
 
+    def end_launch(self) -> None:
+        """The search is over. The model that it found stays the choice, whatever was launched in its place."""
+        self._choice.end_launch()
+        if self._choice.preview.plan or self.table.rows.position_of(self._choice.model_id) is not None:
+            self._before_search = self._choice.model_id
+        self.search.clear()
+
     def toggle_all(self) -> None:
         self.shows_all = not self.shows_all
         self.rebuild()

@@ -258,15 +258,13 @@ class Window(QMainWindow):
 
     def _clear_home(self, sent: str | None) -> None:
         self.home.composer.prompt.clear_if_sent(sent)
-        self.home.models.search.clear()
+        self.home.models.end_launch()
 
     def _started(self, pending: "PendingSession") -> None:
         plan = pending.plan
         self.greeting.hide()
         if plan.model:
             self.saved_state.recent_models = most_recent(plan.model, self.saved_state.recent_models)
-        if plan.model and not self.pages.page and not plan.preset:
-            self.home.choice.follow_launch(plan.model)
         self._saving.start()
         if plan.agent != CHAT:
             self.home.models.rebuild()  # with its new recent model
