@@ -25,7 +25,7 @@ from picker.agents.agent import (
     text_file,
     usage_events,
 )
-from picker.agents.gemini_prompt import terminal_delivery
+from picker.agents.gemini_prompt import preloaded
 from picker.agents.job import (
     LIST_CHARACTERS,
     ONE_MODEL_NOTE,
@@ -178,6 +178,10 @@ class Gemini(Agent):
         if job.model:
             arguments += [f"--model={_spelling(job)}"]
         arguments += [f"--resume={job.native_id}" if job.native_id else f"--session-id={job.new_id}"]
+        if job.native_id:
+            script = preloaded(job)
+            env |= script.env
+            files |= script.files
         return Invocation(arguments, env | kept, files, notes)
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
@@ -193,7 +197,7 @@ class Gemini(Agent):
     def deliver(self, job: Job, prompt: str) -> Delivery:
         if job.headless:
             return Delivery(f" {prompt}" if names_a_command(prompt) else prompt)
-        return terminal_delivery(prompt, job.own_folder, job.env.get("NODE_OPTIONS", ""))
+        return preloaded(job, prompt)
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:

@@ -1,13 +1,13 @@
-"""A first prompt for Gemini CLI's terminal, which has no way in for one but an argument.
+"""A script that Node runs before Gemini CLI, so that prompts stay private and whole.
 
-A script that Node runs first adds that argument inside the process, where other users cannot read it.
+Its terminal has no way in for a first prompt but an argument. The script adds that inside the process, where
+other users cannot read it. It also keeps the prompts that a resume would drop.
 """
 
 import json
 import re
-from pathlib import Path
 
-from picker.agents.job import Delivery
+from picker.agents.job import Delivery, Job
 
 _PRELOAD = """\
 const { existsSync, readFileSync, realpathSync, rmSync } = require("node:fs")
@@ -17,26 +17,41 @@ const { file, options, escape } = JSON.parse(process.env.PICKER_GEMINI_RUN)
 // Its first process only starts a second one, and would show that one's arguments.
 if (process.env.GEMINI_CLI_NO_RELAUNCH || process.env.SANDBOX) {
   process.env.NODE_OPTIONS = options
-  if (existsSync(file)) {
-    process.argv.push(`--prompt-interactive=${escape}${readFileSync(file, "utf8")}`)
-    mendClient().catch(() => {})
-  }
+  if (file && existsSync(file)) process.argv.push(`--prompt-interactive=${escape}${readFileSync(file, "utf8")}`)
+  mendClient().catch(() => {})
 }
 
-// It would send the prompt while it is still loading the history, and go on without that.
+// It takes a message that starts with "/" or "?" for a command and drops it, though it was sent to the model.
+function wholeHistory(core, messages) {
+  const guard = { text: "." }
+  const guarded = messages.map((message) =>
+    message.type === "user" && /^\\s*[/?]/.test(core.partListUnionToString(message.content ?? ""))
+      ? { ...message, content: [guard, message.content].flat() }
+      : message,
+  )
+  const history = core.convertSessionToClientHistory(guarded)
+  for (const { content } of history) content.parts = content.parts.filter((part) => part !== guard)
+  return history
+}
+
 async function mendClient() {
   const entry = realpathSync(process.argv[1])
-  const [, core] = readFileSync(entry, "utf8").match(/FatalError.*import\\("(.+?)"\\)/)
-  const client = (await import(new URL(core, pathToFileURL(entry)))).GeminiClient.prototype
+  const [, corePath] = readFileSync(entry, "utf8").match(/FatalError.*import\\("(.+?)"\\)/)
+  const core = await import(new URL(corePath, pathToFileURL(entry)))
+  const client = core.GeminiClient.prototype
   const { resumeChat, sendMessageStream } = client
   let resumed
-  client.resumeChat = function (...rest) {
-    return (resumed = resumeChat.apply(this, rest))
+  client.resumeChat = function (history, session, ...rest) {
+    try {
+      history = wholeHistory(core, session.conversation.messages)
+    } catch {} // another version's own history is better than none
+    return (resumed = resumeChat.call(this, history, session, ...rest))
   }
+  if (!file || !existsSync(file)) return
   client.sendMessageStream = async function* (request, ...rest) {
     client.sendMessageStream = sendMessageStream
     rmSync(file, { force: true }) // only now, since signing in starts the process anew
-    await resumed
+    await resumed // or it would send the prompt while it is still loading the history, and go on without that
     const [first, ...others] = [request].flat()
     const text = first.text ?? first
     if (escape && text.startsWith(escape)) request = [{ text: text.slice(1) }, ...others]
@@ -46,13 +61,14 @@ async function mendClient() {
 """
 
 
-def terminal_delivery(prompt: str, own_folder: Path, node_options: str) -> Delivery:
+def preloaded(job: Job, terminal_prompt: str = "") -> Delivery:
+    """The script, and the prompt for it to hand over."""
     # While its servers start, it takes even a path for a command that one of them may bring.
-    escape = "\\" if re.match(r"\s*/", prompt) else ""
-    run = {"file": str(own_folder / "prompt"), "options": node_options, "escape": escape}
-    preload = json.dumps(str(own_folder / "prompt.cjs"), ensure_ascii=False)
-    env = {
-        "NODE_OPTIONS": f"{node_options} --require={preload}".lstrip(),
-        "PICKER_GEMINI_RUN": json.dumps(run),
-    }
-    return Delivery(env=env, files={"prompt.cjs": _PRELOAD, "prompt": prompt})
+    escape = "\\" if re.match(r"\s*/", terminal_prompt) else ""
+    options, files = job.env.get("NODE_OPTIONS", ""), {"prompt.cjs": _PRELOAD}
+    run = {"options": options, "escape": escape}
+    if terminal_prompt:
+        run["file"], files["prompt"] = str(job.own_folder / "prompt"), terminal_prompt
+    preload = json.dumps(str(job.own_folder / "prompt.cjs"), ensure_ascii=False)
+    env = {"NODE_OPTIONS": f"{options} --require={preload}".lstrip(), "PICKER_GEMINI_RUN": json.dumps(run)}
+    return Delivery(env=env, files=files)

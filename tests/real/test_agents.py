@@ -200,6 +200,18 @@ def test_resume_carries_the_history_to_another_model(rig, agent, place):
     assert "The first question" in str(turn.body) and "Hello from coder-large" in str(turn.body)
 
 
+@pytest.mark.parametrize(("first", "place"), [("/api/login fails", "--headless"), ("?why", "--window")])
+def test_gemini_resumes_with_messages_that_start_like_a_command(rig, first, place):
+    assert rig.start("gemini", first, "--headless").returncode == 0
+    rig.home.run("session", "resume", rig.session.id, "--headless", "--prompt", "/api/logout too")
+
+    rig.home.run("session", "resume", rig.session.id, place, "--prompt", "The third question")
+
+    [turn] = rig.until(lambda: rig.turns("The third question"))
+    said = [[part["text"].strip() for part in content["parts"]] for content in turn.body["contents"]]
+    assert said[0][1:] == [first] and said[2] == ["/api/logout too"]
+
+
 def test_gemini_resumes_with_its_history_where_no_server_holds_the_prompt_back(rig):
     assert rig.start("gemini", "The first question", "--headless").returncode == 0
     rig.plant(rig.home.user / ".gemini/trustedFolders.json", {str(rig.home.folder): "DO_NOT_TRUST"})
