@@ -1,4 +1,7 @@
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
 
 from picker.gui.sessions.messages import Unsent
 from tests.support.gate import ended_session
@@ -44,9 +47,22 @@ def test_edit_keeps_the_message_and_the_draft_until_the_new_wording_is_sent(home
     for _ in range(2):
         press(unsent(failed)[0], "Edit")
     assert prompt.text() == "first\n\ndraft" and stored(home)[0] == ("unsent", "first")
-    reply(failed, "shorter")
+    prompt.moveCursor(QTextCursor.MoveOperation.Start)
+    QTest.keyClick(prompt, Qt.Key.Key_Delete)
+    QTest.keyClicks(prompt, "Th")
+    QTest.keyClick(prompt, Qt.Key.Key_Return)
     wait(lambda: failed.answers() and not unsent(failed))
-    assert stored(home) == [("user", "shorter"), ("assistant", "Fine.")]
+    assert stored(home) == [("user", "Thirst\n\ndraft"), ("assistant", "Fine.")]
+
+
+@pytest.mark.parametrize("is_emptied_first", [True, False])
+def test_a_message_stays_when_its_edit_is_given_up(home, failed, is_emptied_first):
+    press(unsent(failed)[0], "Edit")
+    if is_emptied_first:
+        type_into(failed.window.pages.page.composer.prompt, "")
+    reply(failed, "unrelated")
+    wait(lambda: failed.answers() and not failed.window.pages.page.is_busy)
+    assert stored(home)[0] == ("unsent", "first")
 
 
 def test_remove_takes_the_error_too_and_the_next_message_shows(home, failed):

@@ -93,6 +93,7 @@ class SessionPage(QWidget):
         self.receipt.budget_asked.connect(self._ask_for_budget)
         chats.state_changed.connect(self._store_changed)
         self.composer.prompt.entered.connect(self._send)
+        self.composer.prompt.document().contentsChange.connect(self._end_edit_if_wiped)
         self.composer.sent.connect(self._press_button)
         self.transcript.unsent_acted.connect(self._act_on_unsent)
         on_click(self.composer.model, self.open_models)
@@ -221,6 +222,11 @@ class SessionPage(QWidget):
                 prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
             self._edited = message
             prompt.setFocus()
+
+    def _end_edit_if_wiped(self, position: int, removed: int, added: int) -> None:
+        """What follows an emptied or overwritten composer is a new message, and replaces none."""
+        if position == 0 and added >= self.composer.prompt.document().characterCount() - 1:
+            self._edited = None
 
     async def _remove(self, message: Message) -> None:
         await in_background(self._live.context.store.messages.remove_unsent, self.session.id, message.id)
