@@ -218,6 +218,9 @@ class Ruling:
                 remedy=f"install it with `{abilities.install_hint}`",
                 cures=["retry"],
             )
+        self._check_agent_starts()
+
+    def _check_agent_starts(self) -> None:
         if (status := self.snapshot.agents.get(self.agent)) and status.breakage:
             why = f"{ALL_ABILITIES[self.agent].label} does not start: {status.breakage}"
             raise Refusal("agent_cannot_start", why, remedy=status.remedy, cures=["retry"])
@@ -250,6 +253,7 @@ class Ruling:
         )
 
     def _default_plan(self) -> Plan:
+        self._check_agent_starts()  # one that does not cannot tell of its logins
         logins = self.snapshot.inventory.logins_of(self.agent, self.payer)
         if (resumed := self._caller.resumed) and self.keeps_route:
             logins = [login for login in logins if login.provider == resumed.provider]

@@ -81,6 +81,13 @@ def test_the_gate_asks_a_broken_agent_again_and_a_sound_one_not(home, lab):
     assert (cause(home), len(notes(home))) == (None, asked)
 
 
+def test_the_cause_is_the_same_when_no_model_is_named(home, lab):
+    install(home, "codex", "sys.exit(1)")
+
+    with pytest.raises(Refusal, match="Codex does not start"):
+        authorize(home.context(), Request(agent="codex"), Caller("cli", home.folder))
+
+
 def test_a_file_that_is_no_program_is_refused(home, lab):
     codex = install(home, "codex", "")
     codex.write_bytes(b"\0")
