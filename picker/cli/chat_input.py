@@ -4,12 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from picker.gate.request import LONGEST_PROMPT
+
 
 @contextmanager
 def chat_input(recallable: Iterable[str]) -> Iterator[Iterator[str]]:
-    """Its messages, until Ctrl-D. Up recalls these texts and later ones. From a pipe, each line is a message."""
+    """Its messages, until Ctrl-D. Up recalls these texts and later ones. All that is piped is one message."""
     if not sys.stdin.isatty():
-        yield (line.strip() for line in sys.stdin)
+        yield _piped()
         return
     from prompt_toolkit import PromptSession
     from prompt_toolkit.history import InMemoryHistory
@@ -49,6 +51,11 @@ def chat_input(recallable: Iterable[str]) -> Iterator[Iterator[str]]:
         finally:
             output.disable_bracketed_paste()
             output.flush()
+
+
+def _piped() -> Iterator[str]:
+    """Read only when it is asked for, and no further than the gate needs to refuse it as too long."""
+    yield sys.stdin.buffer.read(4 * LONGEST_PROMPT + 4).decode("utf-8-sig", errors="surrogateescape")
 
 
 @contextmanager

@@ -135,7 +135,7 @@ def test_history_and_the_system_prompt_carry_over_to_another_model(home, lab):
         + shop(home, '[projects.shop.presets.p]\nmodel = "coder-large"\nsystem_prompt = "Be brief."')
     )
     first = home.json("session", "start", "--preset", "p", "--prompt", "one", "--headless")
-    home.run("session", "resume", first["session_id"], "--model", "coder-small", stdin="two\n")
+    home.run("session", "resume", first["session_id"], "--model", "coder-small", stdin="two")
     assert lab.calls[1].model == "coder-small"
     assert [(m["role"], m["content"]) for m in lab.calls[1].body["messages"]] == [
         ("system", "Be brief."),

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.home import COMMAND
+from tests.support.home import COMMAND, lab_settings
 from tests.support.provider import Raw
 
 pty = pytest.importorskip("pty")
@@ -79,6 +79,27 @@ def test_a_paste_is_one_whole_turn_also_while_an_answer_is_printed(lab, terminal
     chat.paste(PASTE)
     chat.type("\r\x04")
     assert (chat.process.wait(30), said(lab)) == (0, [PASTE, PASTE])
+
+
+def test_all_that_is_piped_is_one_turn_as_it_was_written(home, lab):
+    start = ("session", "start", "--model", "lab:coder-large")
+    text = "  def f():\n      return 1\n\nexplain this\n"
+    assert (home.run(*start, stdin=text).returncode, said(lab)) == (0, [text])
+    assert "limit of 1,000,000" in home.run(*start, stdin="x\n" * 500_001).stderr
+    assert len(lab.calls) == 1
+
+
+def test_each_reply_passes_the_gate(home, lab, serve, terminal):
+    other = serve()
+    changes = [lambda: home.write(lab_settings(other)), lambda: home.write_policy({"id": "nobody"})]
+    lab.script = other.script = lambda request: changes.pop(0)() or "Done."
+    chat = terminal()
+    chat.wait_for("›")
+    chat.type("one\rtwo\rthree\rfour\r\x04")
+    assert (chat.process.wait(30), said(lab), said(other)) == (1, ["one"], ["three"])
+    chat.wait_for("Not sent. Send it again for: Chat → coder-large on lab")
+    chat.wait_for(other.url)
+    assert [event.get("reason") for event in home.events()[-2:]] == [None, "policy_denied"]
 
 
 def test_a_failed_message_is_said_to_be_unsent_and_up_recalls_it(home, lab, terminal):

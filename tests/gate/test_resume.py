@@ -154,19 +154,6 @@ def test_a_resume_must_go_where_it_was_shown(home, lab, serve):
             resume(home.context(), session, Request(), "window", shown)
 
 
-def test_each_reply_in_a_terminal_passes_the_gate(home, lab, serve):
-    other = serve()
-    changes = [lambda: home.write(lab_settings(other)), lambda: home.write_policy({"id": "nobody"})]
-    lab.script = other.script = lambda request: changes.pop(0)() or "Done."
-    result = home.run("session", "start", "--model", "coder-large", stdin="one\ntwo\nthree\nfour\n")
-    assert [call.body["messages"][-1]["content"] for call in lab.calls + other.calls] == ["one", "three"]
-    assert (
-        "Not sent. Send it again for: Chat → coder-large on lab" in result.stderr
-        and other.url in result.stderr
-    )
-    assert [event.get("reason") for event in home.events()[-2:]] == [None, "policy_denied"]
-
-
 def test_a_reply_is_not_sent_to_a_model_that_another_process_has_chosen(home, lab):
     session = ended_session(home, model="coder-large")
     for change in ({"model": "coder-small"}, {"thinking": "high"}):
