@@ -21,7 +21,7 @@ class Folding:
             )
         self._mappings = {name: state.mappings for name, state in tables.providers.items() if state.mappings}
         self._places = {step: place for place, step in enumerate(dict.fromkeys(tables.route_priority))}
-        self._overrides = {self.identity_of(name): step for name, step in tables.route_overrides.items()}
+        self.overrides = {self.identity_of(name): step for name, step in tables.route_overrides.items()}
 
     def fold(self, entries: Iterable[Entry]) -> dict[str, list[Entry]]:
         """Identity -> its copies, with the one on the route that the settings choose first."""
@@ -57,7 +57,7 @@ class Folding:
         provider, maker = entry.route.provider, identity.partition(":")[0]
         step = DIRECT if provider == maker else provider
         return (
-            self._overrides.get(identity) not in (step, provider),
+            self.overrides.get(identity) not in (step, provider),
             self._places.get(step, len(self._places)),
             entry.login is None,  # where both are on offer, the settings have not put the key first
             not entry.id.startswith(f"{maker}:"),  # the maker's id follows the settings when they change

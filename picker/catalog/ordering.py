@@ -13,14 +13,29 @@ SORTS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
     "context": (lambda entry: entry.facts.context, True),
     "date": (lambda entry: entry.facts.released, True),
 }
+# In a query, each does what a column's head does.
+SORT_WORDS: dict[str, Sort] = {"cheapest": "price", "largest": "context", "newest": "date"}
+
+
+def without_sort(text: str) -> tuple[str, Sort | None]:
+    words = text.split()
+    sorts = [SORT_WORDS[word.lower()] for word in words if word.lower() in SORT_WORDS]
+    return (
+        (" ".join(word for word in words if word.lower() not in SORT_WORDS), sorts[-1])
+        if sorts
+        else (text, None)
+    )
 
 
 def best_first(
-    models: Mapping[str, Sequence[Entry]], first: Sequence[str], gateways: Container[str]
+    models: Mapping[str, Sequence[Entry]],
+    first: Sequence[str],
+    gateways: Container[str],
+    overridden: Container[str],
 ) -> list[str]:
     """The identities: those in `first`, the current ones on direct routes, the rest, the deprecated.
 
-    Within each of the last three, the newest leads.
+    Within each of the last three, the newest leads. A model whose route is `overridden` stays among its maker's.
     """
     released = {identity: _released(copies) for identity, copies in models.items()}
     current: list[str] = []
@@ -29,7 +44,7 @@ def best_first(
     oldest_current: dict[str, str] = {}
     for identity in sorted(models, key=released.__getitem__, reverse=True):
         entry, date = models[identity][0], released[identity]
-        provider = entry.route.provider
+        provider = identity.partition(":")[0] if identity in overridden else entry.route.provider
         if entry.facts.deprecated:
             deprecated.append(identity)
         elif provider in gateways:

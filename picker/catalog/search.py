@@ -45,6 +45,18 @@ def searched_text(copies: Sequence[Entry]) -> str:
     return _plain("\t ".join(fields) + "\t ")
 
 
+def whole_name(text: str) -> Words:
+    """Equal for two spellings of one name."""
+    return tuple(_plain(text).split())
+
+
+def whole_names(entry: Entry) -> set[Words]:
+    """Its id and its name, without the provider, maker or tag."""
+    model = entry.id.partition(":")[2].rpartition("/")[2]
+    name = (entry.facts.name or model).rpartition(": ")[2]
+    return set(map(whole_name, (model, model.partition(":")[0], name)))
+
+
 class NameIndex:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
@@ -67,6 +79,9 @@ class NameIndex:
             if row not in given:
                 given.add(row)
                 yield row
+
+    def rows_with(self, word: str) -> Iterable[int]:
+        return self._holding([f" {word}"], range(len(self._texts)))
 
     def _holding(self, parts: Sequence[str], rows: Iterable[int]) -> Iterable[int]:
         if not parts:

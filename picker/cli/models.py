@@ -50,6 +50,7 @@ def models(
     """List the models that can run, the best first.
 
     QUERY is part of a name, with any filters: tools, vision, thinking, local, free, a provider, ctx>=200k, price<1.
+    The words cheapest, largest and newest sort.
 
     \b
     picker models 'tools ctx>=200k' --sort price
@@ -73,7 +74,9 @@ def models(
     view = ListView(place, agent, None, recent_models(Paths.from_environment(os.environ)), sort or "best")
     reasons = left_out(snapshot, place, agent) if show_all else {}
     asked_for = (
-        {row.id for row in FoldedList(snapshot, view, reasons).search(query)} if query and reasons else ()
+        {entry.id for entry in FoldedList(snapshot, view, reasons).entries(query)}
+        if query and reasons
+        else ()
     )
     others = {
         model_id: explain(snapshot, model_id, reason, place)

@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, islice
 from typing import Literal, NamedTuple
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.filters import FILTERS, FactIndex, Filter, Query, read_query
 from picker.catalog.folding import Folding
 from picker.catalog.makers import maker_of
-from picker.catalog.ordering import Sort, best_first, sorted_positions
+from picker.catalog.ordering import Sort, best_first, sorted_positions, without_sort
 from picker.catalog.reasons import Reason
-from picker.catalog.search import NameIndex, searched_text
+from picker.catalog.search import NameIndex, Words, searched_text, whole_name, whole_names
 from picker.config.paths import Paths
 from picker.errors import PickerError
 from picker.state.projects import Project
@@ -21,6 +21,7 @@ from picker.text import truncate_name
 
 RouteKind = Literal["local", "login", "direct", "gateway"]
 _RECENTS_ABOVE_FAVOURITES = 3
+_FILTERS_IN_NAMES = ("thinking", "vision")  # as in "Kimi K2 Thinking"
 
 
 class ListView(NamedTuple):
@@ -51,8 +52,8 @@ class ModelRow(NamedTuple):
 
 class FoldedList:
     def __init__(self, snapshot: Snapshot, view: ListView, left_out: Mapping[str, Reason] = {}) -> None:
-        """The models in `left_out` follow the others, each in a row of its own."""
-        self.snapshot, self.view = snapshot, view
+        """The models in `left_out` follow the others. Their copies share a row where one cure fits them all."""
+        self.snapshot, self.view, self._left_out = snapshot, view, left_out
         self.folding = folding_of(snapshot)
         offered = snapshot.offer(view.agent, view.project, view.payer).models
         models = folded_best_first(snapshot, self.folding, offered, view.recents)
@@ -63,16 +64,21 @@ class FoldedList:
         if view.sort != "best":
             positions = sorted_positions([row.entry for row in self._candidates], view.sort, view.reverse)
             self._candidates = [self._candidates[position] for position in positions]
+        by_reason: dict[Reason, list[Entry]] = {}
         for model_id, reason in left_out.items():
-            entry = snapshot.inventory.described(model_id)
-            self._candidates.append(ModelRow(entry, model_id, [entry], reason))
+            by_reason.setdefault(reason, []).append(snapshot.inventory.described(model_id))
+        for reason, entries in by_reason.items():
+            for identity, copies in folded_best_first(
+                snapshot, self.folding, {entry.id: entry for entry in entries}
+            ).items():
+                self._candidates += [ModelRow(entry, identity, copies, reason) for entry in copies]
         self._chosen = [n for n, row in enumerate(self._candidates) if row.entry is row.copies[0]]
         self.rows = [self._candidates[position] for position in self._chosen]
         self.offered_count = len(models)
 
     def prepare_search(self) -> "FoldedList":
         """Does now what the first keystroke would otherwise wait for."""
-        _ = self._names, self._positions
+        _ = self._names, self._positions, self._named_with_a_filter
         for word in (*FILTERS, "ctx>0", *self.providers):
             for fact, _accepts in self.read(word).filters.values():
                 self._facts.column(fact)
@@ -101,10 +107,28 @@ class FoldedList:
             if len(row.copies) == 1 or row.entry is next(_passing(row.copies, filters))
         )
         named = self.row_of(text) if text else None
-        return _led_by(named, rows) if named and any(_passing([named.entry], filters)) else rows
+        if named and any(_passing([named.entry], filters)):
+            return _led_by([named], rows)  # a whole id means that very copy
+        if text and not named_filters.keys().isdisjoint(_FILTERS_IN_NAMES):
+            return _led_by(self._wholly_named(query, named_filters, more), rows)
+        return rows
+
+    def _wholly_named(self, query: str, filters: dict[str, Filter], more: Sequence[Filter]) -> list[ModelRow]:
+        """The rows that the query names, if the filters that occur in names are read as text."""
+        others = {word: wanted for word, wanted in filters.items() if word not in _FILTERS_IN_NAMES}
+        name = whole_name(" ".join(word for word in query.lower().split() if word not in others))
+        return [
+            row._replace(entry=entry)
+            for row in self._named_with_a_filter.get(name, ())
+            for entry in islice(_passing(row.copies, [*others.values(), *more]), 1)
+        ]
 
     def checked_search(self, query: str, *more: Filter) -> list[ModelRow]:
         """For a query that is not still being typed, so that a filter that cannot be read is an error."""
+        query, sort = without_sort(query)
+        if sort:
+            view = self.view._replace(sort=sort, reverse=False)
+            return FoldedList(self.snapshot, view, self._left_out).checked_search(query, *more)
         for mistake in self.read(query).mistakes:
             raise PickerError(f'"{truncate_name(mistake)}" is no filter; write it as ctx>=200k or price<1')
         return list(self.search(query, *more))
@@ -139,6 +163,15 @@ class FoldedList:
         return NameIndex([searched_text(row.copies) for row in self._candidates])
 
     @cached_property
+    def _named_with_a_filter(self) -> dict[Words, list[ModelRow]]:
+        named: dict[Words, list[ModelRow]] = {}
+        positions = {position for word in _FILTERS_IN_NAMES for position in self._names.rows_with(word)}
+        for row in map(self._candidates.__getitem__, sorted(positions.intersection(self._chosen))):
+            for name in {name for entry in row.copies for name in whole_names(entry)}:
+                named.setdefault(name, []).append(row)
+        return named
+
+    @cached_property
     def _facts(self) -> FactIndex:
         return FactIndex([row.entry for row in self._candidates])
 
@@ -147,10 +180,10 @@ def _passing(entries: Iterable[Entry], filters: Sequence[Filter]) -> Iterator[En
     return (entry for entry in entries if all(wanted.passes(entry) for wanted in filters))
 
 
-def _led_by(named: ModelRow, rows: Iterable[ModelRow]) -> Iterator[ModelRow]:
-    """A whole id means that very copy."""
-    yield named
-    yield from (row for row in rows if row.copies is not named.copies)
+def _led_by(leaders: Sequence[ModelRow], rows: Iterable[ModelRow]) -> Iterator[ModelRow]:
+    yield from leaders
+    given = {id(row.copies) for row in leaders}
+    yield from (row for row in rows if id(row.copies) not in given)
 
 
 def folding_of(snapshot: Snapshot) -> Folding:
@@ -169,7 +202,8 @@ def folded_best_first(
         for name in (*recents[:_RECENTS_ABOVE_FAVOURITES], *favourites, *recents)
     ]
     models = folding.fold(offered.values())
-    return {identity: models[identity] for identity in best_first(models, first, _gateways(snapshot))}
+    order = best_first(models, first, _gateways(snapshot), folding.overrides)
+    return {identity: models[identity] for identity in order}
 
 
 def _gateways(snapshot: Snapshot) -> set[str]:

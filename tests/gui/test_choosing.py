@@ -9,6 +9,7 @@ from picker.gui.home.comparison import Comparison
 from picker.gui.home.maker_marks import MARKS
 from picker.gui.home.row_painter import columns
 from picker.state.overrides import override_problems
+from tests.support.gate import shop
 from tests.support.market import SMALL, WHOLE, serve_market, whole_market
 from tests.support.stubs import install_agent
 from tests.support.window import choose, click, click_row, press, settle, type_into, wait
@@ -271,3 +272,37 @@ def test_settings_say_why_an_override_cannot_work(home, serve, open_window):
     press(driver.dialog(), "Models")
     (problem,) = override_problems(driver.window.live.snapshot).values()
     assert problem in [label.text() for label in driver.dialog().findChildren(QLabel)]
+
+
+@pytest.mark.parametrize("shows_all", [True, False])
+def test_a_barred_model_is_found_as_one_row_and_allowed_on_its_usual_route(
+    home, serve, open_window, shows_all
+):
+    providers, settings = serve_market(serve)
+    home.write(settings + shop(home, 'allowed_models = ["*tiny"]'))
+    driver = open_window()
+    if shows_all:
+        driver.keys("Ctrl+Shift+L")
+        settle()
+    type_into(driver.search, "sonnet 4.6")
+    assert driver.listed() == [SONNET, "sonnet 4.6"]
+    driver.launch("hi")
+    click(driver.dialog(RefusalDialog).cures["allow"])
+    driver.wait_for_answers()
+    assert [name for name, provider in providers.items() if provider.calls] == ["anthropic"]
+
+
+def test_a_name_typed_after_a_heads_sort_chooses_its_best_match(home, lab, open_window):
+    lab.models = [
+        {"id": model, "pricing": {"prompt": dollars / 1e6, "completion": 0}}
+        for model, dollars in (("big-5", 2), ("big-5-nano", 1))
+    ]
+    driver = open_window()
+    press(driver.home, "IN / OUT")
+    for query, chosen in (("big 5", "lab:big-5"), ("price<9", "lab:big-5-nano"), ("big 5", "lab:big-5")):
+        type_into(driver.search, query)
+        settle()
+        assert driver.home.choice.model_id == chosen
+    press(driver.home, "IN / OUT")
+    settle()
+    assert driver.home.choice.model_id == "lab:big-5-nano"

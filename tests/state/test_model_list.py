@@ -123,6 +123,29 @@ def test_a_filtered_row_stands_on_a_route_that_passes(snapshot):
         models.entries("price<cheap")
 
 
+def test_a_whole_name_leads_though_it_holds_a_filters_word(home):
+    models = {
+        "x/max-2": {"levels": ("low",), "tools": True, "released": "2026-01-01"},
+        "x/max-thinking": {"levels": ("low",)},
+        "x/m1": {"name": "X: Max Thinking", "tools": True},
+        "x/old-max-thinking": {},
+    }
+    listed = folded(snapshot_with(home, openrouter=models))
+    assert sorted(names(listed.search("Max thinking")).split()[:2]) == ["m1", "max-thinking"]
+    assert names(listed.search("Max thinking")).split()[2:] == ["max-2"]
+    assert names(listed.search("max thinking tools")) == "m1 max-2"
+
+
+def test_a_sort_word_sorts_a_finished_query(snapshot):
+    assert names(folded(snapshot).checked_search("openrouter Cheapest")).startswith("newest own-new")
+
+
+def test_a_model_that_is_always_sent_to_a_gateway_keeps_its_place(home):
+    settings = 'route_overrides = { "deepseek:own-new" = "openrouter" }\n'
+    rows = folded(snapshot_with(home, settings + OLLAMA, **LISTS)).rows
+    assert (names(rows), rows[0].entry.route.provider) == (BEST, "openrouter")
+
+
 def test_a_count_of_weights_and_an_absent_provider_are_text():
     assert read_query("gemma 270m Groq tools", ["ollama"]).text == "gemma 270m Groq"
 

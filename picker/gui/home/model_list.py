@@ -9,7 +9,7 @@ from shiboken6 import isValid
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.filters import LONGEST_QUERY
-from picker.catalog.ordering import Sort
+from picker.catalog.ordering import SORT_WORDS, Sort, without_sort
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState
 from picker.gui.home.model_rows import Rows
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from picker.gui.home.comparison import PinnedStrip
     from picker.gui.home.list_controls import Filters, Heads
 
+__all__ = ["SORT_WORDS", "ModelList"]
+
 _HEADS_HEIGHT = 26
 _MOST_COMPARED = 4
-# Typed in the search box, each does what a column's head does.
-SORT_WORDS: dict[str, Sort] = {"cheapest": "price", "largest": "context", "newest": "date"}
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -8, Qt.Key.Key_PageDown: 8}
 
 
@@ -56,6 +56,7 @@ class ModelList(QWidget):
         self._saved_state = saved_state
         self._sort: tuple[Sort, bool] = ("best", False)
         self._typed_sort: Sort | None = None
+        self._is_sort_for_query = False  # the head was clicked while this search stood
         self.shows_all = self._has_been_shown = False
         self._goes_to_top = self._is_enter_waiting = False  # both until the rows are in their new order
         self._guess: str | None = None  # a first row that nobody chose, while its list is unread
@@ -109,13 +110,17 @@ class ModelList(QWidget):
 
     @property
     def order(self) -> tuple[Sort, bool]:
-        """The sort and whether it is reversed. A word in the search box comes before a column's head."""
-        return (self._typed_sort, False) if self._typed_sort else self._sort
+        """The sort and whether it is reversed. A sort word, or a name typed since, comes before a column's head."""
+        if self._typed_sort:
+            return self._typed_sort, False
+        is_earlier = self._sort[0] != "best" and not self._is_sort_for_query
+        return ("best", False) if is_earlier and self.table.rows.read(self.table.query).text else self._sort
 
     def sort_by(self, sort: Sort, *, reverse: bool = False) -> None:
         if self._typed_sort:
-            self.search.setText(_without_sort(self.search.text())[0])
+            self.search.setText(without_sort(self.search.text())[0])
         self._sort, self._goes_to_top = (sort, reverse), True
+        self._is_sort_for_query = True
         self._show_controls()
         self.rebuild()
 
@@ -220,7 +225,8 @@ class ModelList(QWidget):
         """The best match is the choice while the text stands. Clearing the text takes that back."""
         if not (self.table.query or self._typed_sort):
             self._before_search = self._choice.request.model or self._choice.model_id
-        query, self._typed_sort = _without_sort(text)
+            self._is_sort_for_query = False
+        query, self._typed_sort = without_sort(text)
         self._is_enter_waiting = False
         self.table.search(query)
         best = self.table.model_at(0)
@@ -245,13 +251,3 @@ class ModelList(QWidget):
     def _choose(self, model: str | None) -> None:
         if model is None or model != self._choice.model_id:
             self._choice.update(model=model)
-
-
-def _without_sort(text: str) -> tuple[str, Sort | None]:
-    words = text.split()
-    sorts = [SORT_WORDS[word.lower()] for word in words if word.lower() in SORT_WORDS]
-    return (
-        (" ".join(word for word in words if word.lower() not in SORT_WORDS), sorts[-1])
-        if sorts
-        else (text, None)
-    )

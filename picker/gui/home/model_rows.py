@@ -1,7 +1,11 @@
 """The list's rows, which are put in order away from the UI thread."""
 
+from collections.abc import Iterator
+from functools import cached_property
+
+from picker.catalog.filters import Filter
 from picker.gate.preview import left_out
-from picker.state.model_list import FoldedList, ListView
+from picker.state.model_list import FoldedList, ListView, ModelRow
 from picker.state.snapshot import Snapshot
 
 
@@ -12,6 +16,29 @@ class Rows(FoldedList):
         super().__init__(
             snapshot, view, left_out(snapshot, view.project, view.agent, view.payer) if shows_all else {}
         )
+
+    def prepare_search(self) -> "Rows":
+        super().prepare_search()
+        if self._with_barred:
+            self._with_barred.prepare_search()
+        return self
+
+    def search(self, query: str, *more: Filter) -> Iterator[ModelRow]:
+        """If nothing that can run matches, what the project bars does, so that it can be allowed."""
+        row = None
+        for row in super().search(query, *more):
+            yield row
+        if row is None and self._with_barred:
+            yield from self._with_barred.search(query, *more)
+
+    @cached_property
+    def _with_barred(self) -> FoldedList | None:
+        snapshot, view = self.snapshot, self.view
+        if self.shows_all or not (view.project and view.project.rules.allowed_models):
+            return None
+        reasons = snapshot.offer(view.agent, view.project, view.payer).left_out
+        barred = {model_id: reason for model_id, reason in reasons.items() if reason.code == "not_allowed"}
+        return FoldedList(snapshot, view, barred)
 
     def is_for(self, snapshot: Snapshot, view: ListView, *, shows_all: bool) -> bool:
         """Whether building them again would give the same."""
