@@ -60,6 +60,21 @@ def test_from_the_first_screen_to_a_list_without_opening_a_file(home, serve, ope
     assert saved(home).providers == {} and os_keyring.passwords == {}
 
 
+@pytest.mark.parametrize("key", [None, "sk-rejected"])
+def test_a_key_typed_at_once_for_a_provider_that_needs_one_stays_out_of_the_file(
+    home, lab, open_window, os_keyring, key
+):
+    del home.env["LAB_KEY"]
+    home.env |= {"LAB_KEY": key} if key else {}
+    driver = open_window()
+    press(open_page(driver, "Providers"), "Edit lab")
+    form = driver.dialog(ProviderForm)
+    QTest.keyClicks(form.focusWidget(), LAB_KEY)
+    click(form.save)
+    settle()
+    assert LAB_KEY not in home.settings.read_text() and list(os_keyring.passwords.values()) == [LAB_KEY]
+
+
 def test_a_preset_needs_only_its_key(home, open_window, os_keyring):
     home.write_policy({"id": "none"})  # so that the real vendor is never asked
     driver = open_window()

@@ -51,6 +51,11 @@ class ProviderForm(Sheet):
         self._provider = provider
         self._own = own = live.snapshot.settings.providers.get(name or "", ProviderSettings())
         self._is_name_typed = False
+        listing = live.snapshot.listings.get(name or "")
+        is_rejected = listing and listing.failure and listing.failure.kind == "key rejected"
+        if provider and (provider.missing_key or is_rejected):
+            # A key that is pasted into any other box would be saved in the settings file.
+            focus = focus or "add_key"
         self.kind = drop_down(
             {p.id: p.label for p in PRESETS.values()}, provider.preset.id if provider else COMPATIBLE
         )
