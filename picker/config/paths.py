@@ -54,6 +54,11 @@ class Paths(NamedTuple):
         """Which providers have a key in the OS keyring. It holds no key."""
         return self.data / "keyring.json"
 
+    @property
+    def project_folders(self) -> Path:
+        """What tells each project's folder under another name."""
+        return self.data / "project-folders.json"
+
 
 def _policy_places() -> tuple[Path, ...]:
     """The system's own folder first: Homebrew's Python and a desktop's XDG_CONFIG_DIRS put others before it."""

@@ -11,6 +11,7 @@ from picker.gate.choices import choices_for, whereabouts
 from picker.gate.command import check_prompt, describe
 from picker.gate.consent import Standing, with_consent
 from picker.gate.fresh_lists import FreshLists
+from picker.gate.moved_projects import check_not_moved
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request, check_shape
 from picker.gate.ruling import Ruling
@@ -57,6 +58,7 @@ class _Gate:
     def _checked_plan(self) -> Plan:
         request, caller = self._request, self._caller
         check_folder_name(self._project.folder)
+        check_not_moved(self._context.paths, self._lists.snapshot.settings, self._project)
         if request.worktree:
             check_repository(self._project.folder, self._context.env)
         if self._lists.retry_if_broken(self._ruling.agent):

@@ -7,6 +7,8 @@ from picker.errors import Refusal
 from picker.state.doctor import examine
 from picker.state.projects import Project, find_project, lost_projects, project_at
 from picker.system.worktrees import create_worktree, main_checkout, remove_if_unused
+from tests.support.gate import plan, refusal
+from tests.support.home import lab_settings
 from tests.system.test_worktrees import GIT, sh
 
 
@@ -113,3 +115,20 @@ def test_two_projects_on_one_folder_open_and_doctor_reports_the_second(home, lab
 
     assert check.verdict == "problem" and f"blog's folder, {link}, is also shop's" in check.finding
     assert project_at(home.context().settings(), link).name == "shop"
+
+
+def test_nothing_starts_in_a_renamed_projects_folder_until_its_path_is_corrected(home, lab):
+    def register(folder):
+        rules = f"[projects.shop]\npath = '{folder}'\nallowed_models = ['lab:coder-small']\n"
+        home.write(lab_settings(lab) + rules)
+
+    (home.root / "old/src").mkdir(parents=True)
+    register(home.root / "old")
+    plan(home, model="coder-large")
+    new = (home.root / "old").rename(home.root / "new")
+
+    assert plan(home, model="coder-large").project is None
+    refused = refusal(home, model="coder-large", project=str(new / "src"))
+    assert refused.code == "project_not_available" and f"to {new}," in refused.why
+    register(new)
+    assert refusal(home, model="coder-large", project=str(new)).code == "model_not_allowed"
