@@ -2,10 +2,12 @@
 
 import heapq
 from collections.abc import Collection
+from functools import cache
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.search import whole_name
 
-_IGNORED = str.maketrans("", "", "-_./")
+_IGNORED = str.maketrans("", "", "-_./ ")
 
 
 def _squashed(text: str) -> str:
@@ -13,7 +15,7 @@ def _squashed(text: str) -> str:
 
 
 def matching(query: str, entries: Collection[Entry]) -> list[Entry]:
-    """The models whose id holds the query, ignoring case and `-_./`. A whole id or alias wins outright."""
+    """The models whose id holds the query, ignoring case, spaces and `-_./`. A whole id or alias wins outright."""
     typed = query.strip()
     if named := [entry for entry in entries if entry.id == typed or typed in entry.aliases]:
         return named
@@ -40,12 +42,14 @@ _LONGEST_NAME = 80
 def nearest_first(
     name: str, entries: Collection[Entry], limit: int, first: Collection[str] = ()
 ) -> list[Entry]:
+    """Names that end with the words, then those that hold them, then the likest. Ties keep their order."""
     from difflib import SequenceMatcher
 
-    typed = name.lower()[:_LONGEST_NAME]
-    if not typed:
+    words = whole_name(name[:_LONGEST_NAME])
+    if not words:
         return list(entries)[:limit]
-    pairs = {typed[start : start + 2] for start in range(len(typed))}
+    typed = " ".join(words)
+    pairs = {word[start : start + 2] for word in words for start in range(len(word))}
 
     def shared_pairs(entry: Entry) -> float:
         if entry.aliases or entry.id in first:
@@ -54,15 +58,25 @@ def nearest_first(
 
     matcher = SequenceMatcher(b=typed, autojunk=False)
 
-    def likeness(spelling: str) -> float:
-        matcher.set_seq1(spelling.lower())
-        return matcher.ratio() + (0.25 if typed in spelling.lower() else 0)
+    @cache
+    def likeness(stretch: tuple[str, ...]) -> float:
+        matcher.set_seq1(" ".join(stretch))
+        return matcher.ratio()
+
+    def nearness(spelling: str) -> float:
+        parts = whole_name(spelling)
+        held = f" {' '.join(parts)}"
+        if f" {typed}" in held:
+            return 3 if held.endswith(f" {typed}") else 2
+        # Word by word too: "sonet" is nearer to `claude-sonnet-5` than to `sonar`.
+        stretches = (parts[start : start + len(words)] for start in range(len(parts)))
+        bare = whole_name(spelling.split(":", 1)[-1].rpartition("/")[2])
+        return max(map(likeness, (bare, *stretches)))
 
     def distance(entry: Entry) -> tuple[bool, float]:
-        spellings = {entry.id, entry.id.partition(":")[2], entry.id.rpartition("/")[2], *entry.aliases}
-        return entry.id not in first, -max(map(likeness, spellings))
+        return entry.id not in first, -max(map(nearness, (entry.id, *entry.aliases)))
 
-    shortlist = (
-        entries if len(entries) <= _SHORTLIST else heapq.nlargest(_SHORTLIST, entries, key=shared_pairs)
-    )
-    return sorted(shortlist, key=distance)[:limit]
+    if len(entries) > _SHORTLIST:
+        shortlist = {entry.id for entry in heapq.nlargest(_SHORTLIST, entries, key=shared_pairs)}
+        entries = [entry for entry in entries if entry.id in shortlist]
+    return sorted(entries, key=distance)[:limit]

@@ -27,6 +27,7 @@ ENTRIES = [
         ("ACME:big5", ["acme:big-5"]),
         ("SmartOne", ["acme:big-5", "lab:smart-one"]),
         ("big", ["acme:big-5-mini", "acme:big-5", "hub:acme/big-5", "lab:big.5"]),
+        ("big 5 mini", ["acme:big-5-mini"]),
         ("smart", ["lab:smart-one"]),
         ("-./", []),
     ],
@@ -53,3 +54,11 @@ def test_the_nearest_comes_first_in_a_list_of_any_length(others, typed, first, n
 
 def test_with_nothing_typed_the_list_keeps_its_order():
     assert nearest_first("", ENTRIES, 2) == ENTRIES[:2]
+
+
+@pytest.mark.parametrize("others", [0, 300])
+@pytest.mark.parametrize(("typed", "nearest"), [("sonnet 4.6", [2, 3]), ("sonet", [1, 2, 3])])
+def test_words_are_compared_whatever_parts_them_and_ties_keep_the_lists_order(others, typed, nearest):
+    ids = ["hub:p/sonar", "acme:claude-sonnet-5", "acme:claude-sonnet-4-6", "h:claude-sonnet-4.6"]
+    entries = [*map(entry, ids), *(entry(f"l:m{number}") for number in range(others))]
+    assert nearest_first(typed, entries, len(nearest)) == [entries[position] for position in nearest]
