@@ -12,7 +12,7 @@ from picker.errors import ProviderError
 LONGEST_ID = 256
 _NOT_CHAT = re.compile(
     r"embed|rerank|whisper|transcribe|moderation|dall-e|realtime|orpheus"
-    r"|(?:llama|prompt|safety|qwen3)-?guard|content-safety|shieldgemma|mini-?lm|mpnet"
+    r"|(?:llama|prompt|safety|qwen3)-?guard|safeguard|content-safety|shieldgemma|mini-?lm|mpnet"
     r"|(?:^|[-_/.])(?:lyria|music|voyage|e5|gte|asr)(?:$|[-_:])"
     r"|(?:^|[-_/])(?:tts|stt|image|imagen|imagine|audio|speech|sora|veo|bge|babbage|davinci)(?:$|[-_:])"
 )

@@ -11,6 +11,7 @@ from picker.providers.json_fields import is_chat
         "llama-guard3:8b",
         "meta-llama/llama-prompt-guard-2-86m",
         "qwen3guard-gen-8b",
+        "openai/gpt-oss-safeguard-20b",
         "nvidia/nemotron-3.5-content-safety:free",
         "voyage/voyage-code-3",
         "intfloat/multilingual-e5-large-instruct",
