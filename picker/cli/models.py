@@ -1,6 +1,7 @@
 """`picker models`."""
 
 import os
+import sys
 from functools import cache
 
 import click
@@ -22,6 +23,7 @@ from picker.tools import models as model_tools
 from picker.validation import did_you_mean
 
 _ABILITIES = ("tools", "vision", "thinking")
+_INDENT = "    "
 
 
 @click.command()
@@ -143,7 +145,27 @@ def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> N
         columns["ALSO AS"] = [
             " ".join(copy.id for copy in row.copies if copy is not row.entry) for row in rows
         ]
-    common.print_table([tuple(columns), *zip(*columns.values(), strict=True)])
+    if sys.stdout.isatty():
+        _print_fitted(columns, os.get_terminal_size(sys.stdout.fileno()).columns or sys.maxsize)
+    else:
+        common.print_table([tuple(columns), *zip(*columns.values(), strict=True)])
+
+
+def _print_fitted(columns: dict[str, list[str]], room: int) -> None:
+    """Columns that have no room go on an indented line, under the rows that have something in them."""
+    lines: list[list[list[str]]] = []
+    used = room
+    for head, cells in columns.items():
+        # The odd long id pushes its own row along, and not all the others.
+        lengths = sorted(map(len, cells))
+        width = max(len(head), lengths[len(lengths) * 49 // 50]) + 2
+        if used + width > room:
+            used = len(_INDENT) if lines else 0
+            lines.append([[" " * used] * (len(cells) + 1)])
+        lines[-1].append([f"{cell}  ".ljust(width) for cell in (head, *cells)])
+        used += width
+    rows = zip(*(map("".join, zip(*line, strict=True)) for line in lines), strict=True)
+    click.echo(strip_controls("\n".join(line.rstrip() for row in rows for line in row if line.strip())))
 
 
 def _aliases(row: ModelRow) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import termios
 
 import pytest
 
@@ -75,6 +76,17 @@ def on_a_terminal(*arguments):
     os.close(theirs)
     with os.fdopen(ours, "rb", buffering=0) as screen:
         return screen.read(4096).decode().splitlines()
+
+
+def test_on_a_terminal_columns_that_have_no_room_go_under_their_row(home, priced):
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, 60))
+    subprocess.run([*COMMAND, "models", "--facts"], stdin=subprocess.DEVNULL, stdout=theirs)
+    os.close(theirs)
+    with os.fdopen(ours, "rb", buffering=0) as screen:
+        shown = screen.read(4096).decode()
+    assert max(map(len, shown.splitlines())) <= 60
+    assert shown.split() == home.run("models", "--facts").stdout.split()
 
 
 def test_a_refusal_is_a_short_list_only_on_a_terminal(home, lab):
