@@ -224,6 +224,12 @@ def is_down(snapshot: Snapshot, entry: Entry) -> bool:
     return bool(listing and listing.failure and not entry.login)
 
 
+def trouble_of(snapshot: Snapshot, entry: Entry) -> Literal["down", "key rejected"] | None:
+    """A provider that rejects its key has answered, so it is not called down."""
+    failure = snapshot.listings[entry.route.provider].failure if is_down(snapshot, entry) else None
+    return None if failure is None else "key rejected" if failure.kind == "key rejected" else "down"
+
+
 def recent_models(paths: Paths) -> tuple[str, ...]:
     """As the window saved them. They only order the list, so a damaged file counts as none."""
     try:

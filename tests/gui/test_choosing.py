@@ -1,13 +1,15 @@
 """Finding a model among many, and choosing the route that it takes."""
 
 import pytest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
+from picker.catalog.facts import Facts
 from picker.catalog.makers import LABELS
 from picker.gui.dialogs.launch import RefusalDialog
 from picker.gui.home.comparison import Comparison
 from picker.gui.home.maker_marks import MARKS
 from picker.gui.home.row_painter import columns
+from picker.gui.settings.provider_form import ProviderForm
 from picker.state.overrides import override_problems
 from tests.support.gate import shop
 from tests.support.market import SMALL, WHOLE, serve_market, whole_market
@@ -133,6 +135,7 @@ def test_a_route_is_used_for_one_launch_or_always(home, market, open_window):
     driver.keys("Ctrl+Shift+G")
     settle()
     assert home.context().snapshot().offer().models[SONNET].route.provider == "anthropic"
+    assert driver.window.status.notice.text() == "Claude Sonnet 4.6 now runs on Anthropic"
 
 
 @pytest.mark.parametrize(
@@ -202,6 +205,33 @@ def test_a_provider_that_is_down_looks_down(market, open_window):
     settle()
     assert "OpenRouter (down)" in driver.table.row_text(0)
     assert driver.home.composer.plan_lines[1].text().startswith("OpenRouter is down: unreachable")
+    details = driver.window.panel.details
+    wait(lambda: "OpenRouter: down" in details.agents.toPlainText())
+    assert "Down" in details.routes.row_text(0) and "Ready" not in details.agents.toPlainText()
+    assert "OpenRouter unreachable" in driver.window.status.providers.text()
+
+
+@pytest.mark.parametrize("in_dialog", [True, False])
+def test_a_rejected_key_is_called_so_and_a_new_one_cures_it(market, open_window, os_keyring, in_dialog):
+    driver = open_window()
+    type_into(driver.search, "sonnet")
+    market["anthropic"].key = "sk-made-up-other"
+    driver.keys("Ctrl+R")
+    settle()
+    assert "Anthropic (key rejected, 1 more)" in driver.table.row_text(0)
+    assert driver.home.composer.plan_lines[1].text().startswith("Anthropic rejects its key")
+    if in_dialog:
+        driver.launch("hi")
+        click(driver.dialog(RefusalDialog).cures["add_key"])
+    else:
+        press(driver.home, "Add key")
+    form = driver.dialog(ProviderForm)
+    type_into(form.key, "sk-made-up-other")
+    click(form.save)
+    if not in_dialog:
+        wait(driver.home.cure.isHidden)
+        driver.launch("hi")
+    assert driver.wait_for_answers() == ["Hello from claude-sonnet-4-6."]
 
 
 def test_pinned_models_stand_side_by_side(market, open_window):
@@ -306,3 +336,32 @@ def test_a_name_typed_after_a_heads_sort_chooses_its_best_match(home, lab, open_
     press(driver.home, "IN / OUT")
     settle()
     assert driver.home.choice.model_id == "lab:big-5-nano"
+
+
+def test_a_local_model_is_compared_as_free_and_equal_cells_are_marked_alike(market, open_window):
+    driver = open_window()
+    facts = (
+        Facts(context=1_000_000, input_price=3, output_price=15),
+        Facts(context=1_048_576, input_price=1, output_price=5),
+        Facts(context=8000, local=True),
+    )
+    entries = [driver.home.choice.preview.entry._replace(facts=one) for one in facts]
+    sheet = Comparison(driver.home, driver.home.choice, entries)
+    best = [label.text() for label in sheet.findChildren(QLabel) if label.property("role") == "best"]
+    assert best == ["1M", "1M", "Free", "Free"]
+
+
+def test_the_worktree_key_says_why_a_chat_has_none(market, open_window):
+    driver = open_window()
+    driver.keys("Ctrl+T")
+    assert "no worktree" in driver.window.status.notice.text()
+
+
+def test_dearest_first_is_not_ticked_as_cheapest_first(market, open_window):
+    driver = open_window()
+    for is_ticked in (True, False):
+        press(driver.home, "IN / OUT")
+        press(driver.home, "Filter and sort")
+        menu = QApplication.activePopupWidget()
+        assert next(a for a in menu.actions() if a.text() == "Cheapest first").isChecked() == is_ticked
+        menu.close()

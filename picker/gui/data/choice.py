@@ -125,13 +125,15 @@ class Choice(QObject):
             position = next((n for n, option in enumerate(options, 1) if self.is_on(option)), 0)
             self.use_route(options[position % len(options)])
 
-    async def keep_route(self) -> None:
-        """Makes the route in use the settings' own."""
+    async def keep_route(self) -> RouteOption | None:
+        """Makes the route in use the settings' own, and returns it if that is a change."""
         used = next(filter(self.is_on, await self.routes()), None)
         if used and used.always and not used.is_default:
             edits = await in_background(import_module, "picker.config.edits")
             await self.live.edit(edits.setting(used.always))
             self._usual_ids, self._agent_is_routes = {}, False
+            return used
+        return None
 
     def end_launch(self) -> None:
         """Takes back a route that was for that launch only."""

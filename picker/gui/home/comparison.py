@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from picker.catalog.enrichment import Entry
+from picker.catalog.filters import price_of
 from picker.gui.data.choice import Choice
 from picker.gui.home.maker_marks import MakerMark
 from picker.gui.home.row_painter import model_name, row_content
@@ -27,7 +28,11 @@ class _Line(NamedTuple):
 
 def _price(name: str) -> Callable[[Entry], float | None]:
     """A login has no price by the token."""
-    return lambda entry: None if entry.login else getattr(entry.facts, name)
+    return lambda e: None if e.login else 0 if price_of(e.facts) == (0, 0) else getattr(e.facts, name)
+
+
+def _dollars(amount: float) -> str:
+    return dollars(amount) if amount else "Free"
 
 
 def _yes_or_no(value: bool) -> str:
@@ -40,14 +45,14 @@ def _span(levels: Sequence[str]) -> str:
 
 _LINES = (
     _Line("Context", lambda entry: entry.facts.context, tokens, max),
-    _Line("Longest answer", lambda entry: entry.facts.max_output, tokens, max),
-    _Line("1M tokens in", _price("input_price"), dollars, min),
-    _Line("1M tokens out", _price("output_price"), dollars, min),
-    _Line("1M cached tokens", _price("cache_read_price"), dollars, min),
+    _Line("Answer limit", lambda entry: entry.facts.max_output, tokens, max),
+    _Line("1M tokens in", _price("input_price"), _dollars, min),
+    _Line("1M tokens out", _price("output_price"), _dollars, min),
+    _Line("1M cached tokens", _price("cache_read_price"), _dollars, min),
     _Line("Calls tools", lambda entry: entry.facts.tools, _yes_or_no),
     _Line("Reads images", lambda entry: entry.facts.vision, _yes_or_no),
     _Line("Thinking", lambda entry: entry.facts.levels, _span),
-    _Line("Released", lambda entry: entry.facts.released and entry.facts.released[:7], str, max),
+    _Line("Release date", lambda entry: entry.facts.released and entry.facts.released[:7], str, max),
 )
 
 
@@ -66,11 +71,13 @@ class Comparison(Sheet):
         for line in _LINES:
             values = list(map(line.value, entries))
             known = [value for value in values if value is not None]
-            best = line.best(known) if line.best and len(set(known)) > 1 else None
+            # By their words, so that two cells that read alike are marked alike.
+            differ = len(set(map(line.words, known))) > 1
+            best = line.words(line.best(known)) if line.best and differ else None
             cells = [
                 label("—", "dim")
                 if v is None
-                else label(line.words(v), "best" if v == best else "", wrap=True)
+                else label(line.words(v), "best" if line.words(v) == best else "", wrap=True)
                 for v in values
             ]
             if known:

@@ -121,7 +121,8 @@ class Composer(QWidget):
         if plan:
             lines = summary_lines(snapshot, plan, narrow=self.is_narrow)
             if is_its_provider_down and (failure := snapshot.listings[plan.provider].failure):
-                lines[1] = f"{snapshot.label(plan.provider)} is down: {failure.kind} · {lines[1]}"
+                trouble = "rejects its key" if failure.kind == "key rejected" else f"is down: {failure.kind}"
+                lines[1] = f"{snapshot.label(plan.provider)} {trouble} · {lines[1]}"
         elif obstacle and entry:
             why = [f"{entry.id} cannot run:", obstacle.why]
             remedy = "" if obstacle.cure in REPLACES_REMEDY else sentence(obstacle.remedy)

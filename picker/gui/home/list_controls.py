@@ -135,7 +135,7 @@ class Filters(QWidget):
             *self.provider_items(),
             None,
             *(
-                Item(text, partial(models.sort_by, sort), sort == models.order[0])
+                Item(text, partial(models.sort_by, sort), (sort, False) == models.order)
                 for sort, text in SORTS.items()
             ),
             None,
@@ -175,7 +175,7 @@ class Heads(QWidget):
         self.price = Head(
             "IN / OUT", "Sort by price, in dollars a million tokens", partial(self._sort_by, "price")
         )
-        self.route.arrow = "chevron-down"
+        self.route.arrow = "filter"
         self.context.is_at_right = self.price.is_at_right = True
         for head in (self.model, self.route, self.context, self.price):
             head.setParent(self)

@@ -21,7 +21,7 @@ from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import text_painter
 from picker.gui.kit.theme import scaled
 from picker.state.explanations import Explanation, explain
-from picker.state.model_list import ModelRow
+from picker.state.model_list import ModelRow, trouble_of
 from picker.state.route_options import route_options
 
 _FEWEST_FETCHED = 12
@@ -194,10 +194,10 @@ class ModelTable(PaintedList):
         return self._route_counts[found.id]
 
     def _route_items(self, found: ModelRow) -> list[Item]:
-        choice = self._choice
+        choice, snapshot = self._choice, self._choice.live.snapshot
         return [
             Item(
-                " · ".join(filter(None, (option.label, option.price, "down" if option.is_down else ""))),
+                " · ".join(filter(None, (option.label, option.price, trouble_of(snapshot, option.entry)))),
                 partial(choice.use_route, option),
                 choice.is_on(option),
             )

@@ -9,14 +9,16 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
+from picker.errors import Cure
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
-from picker.gui.home.cures import CURE_LABELS, cure_of, subject_of
+from picker.gui.home.cures import CURE_LABELS, subject_of
 from picker.gui.home.model_list import ModelList
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
+from picker.state.model_list import trouble_of
 from picker.state.snapshot import ALL_ABILITIES
 from picker.system.files import expand_home
 from picker.text import dollars
@@ -36,7 +38,7 @@ class Home(QWidget):
         self.welcome: Welcome | None = None
         self.project = Chip("Project", "folder", self._open_projects)
         self.agent = Chip("Agent", "terminal", self._open_agents)
-        self.options = Chip("Launch options", "more", self._open_options)
+        self.options = Chip("Launch options", "more", self._open_options, widest=280)
         self.composer = Composer(
             choice, "What do you want to do?", [self.project, self.agent], [self.options], 2
         )
@@ -107,15 +109,22 @@ class Home(QWidget):
         for name, chip in self._preset_chips.items():
             chip.setChecked(name == request.preset)
         self.presets.setVisible(bool(project.rules.presets))
-        cure = cure_of(choice.preview.obstacle, is_new=True) if choice.model_id else None
+        cure, _ = self._cure()
         self.cure.setText(CURE_LABELS[cure] if cure else "")
         self.cure.setVisible(cure is not None)
         self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
 
     def _apply_cure(self) -> None:
-        if (obstacle := self.choice.preview.obstacle) and obstacle.cure:
-            subject = subject_of(obstacle.cure, self.choice.model_id or "", obstacle.provider)
-            self.models.table.acted.emit(obstacle.cure, subject)
+        self.models.table.acted.emit(*self._cure())
+
+    def _cure(self) -> tuple[Cure | None, str]:
+        """What would let the choice run, and its subject."""
+        entry, obstacle = self.choice.preview.entry, self.choice.preview.obstacle
+        if entry and obstacle and obstacle.cure:
+            return obstacle.cure, subject_of(obstacle.cure, entry.id, obstacle.provider)
+        if entry and trouble_of(self.choice.live.snapshot, entry) == "key rejected":
+            return "add_key", entry.route.provider
+        return None, ""
 
     def _preset_chip(self, name: str) -> Chip:
         chip = Chip("Preset", "bolt", partial(self._toggle_preset, name), plain=True)

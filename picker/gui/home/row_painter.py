@@ -15,7 +15,7 @@ from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.painting import TextPainter, fill, outline, text_painter
 from picker.gui.kit.theme import figures_font, scaled
 from picker.state.explanations import entry_price
-from picker.state.model_list import is_down, route_kind
+from picker.state.model_list import route_kind, trouble_of
 from picker.state.snapshot import Snapshot
 from picker.text import tokens
 
@@ -38,12 +38,12 @@ Marks = Callable[[str], Iterable[tuple[int, int]]] | None
 class RunsOn(NamedTuple):
     label: str
     kind: str  # one of ROUTE_KINDS, and an icon's name
-    is_down: bool
+    trouble: str | None
     others: int = 0
 
     def spoken(self) -> str:
         others = f", {self.others} more" if self.others else ""
-        return f"{self.label} ({'down' if self.is_down else ROUTE_KINDS[self.kind]}{others})"
+        return f"{self.label} ({self.trouble or ROUTE_KINDS[self.kind]}{others})"
 
 
 class RowContent(NamedTuple):
@@ -84,7 +84,7 @@ def row_content(snapshot: Snapshot, entry: Entry, other_routes: int = 0) -> RowC
         subtitle=entry.id,
         maker=maker_of(entry.id),
         aliases=entry.aliases,
-        runs_on=RunsOn(route, route_kind(snapshot, entry), is_down(snapshot, entry), other_routes),
+        runs_on=RunsOn(route, route_kind(snapshot, entry), trouble_of(snapshot, entry), other_routes),
         abilities=tuple(name for name, has_it in zip(ABILITIES, able, strict=True) if has_it),
         context=tokens(facts.context) if facts.context else None,
         price=entry_price(entry),
@@ -130,7 +130,7 @@ def paint_content(
 ) -> None:
     at, middle = columns(rect.width()), rect.top() + scaled(ROW_HEIGHT) // 2
     upper, lower = middle - scaled(8), middle + scaled(9)
-    is_down = bool(content.runs_on and content.runs_on.is_down)
+    is_down = bool(content.runs_on and content.runs_on.trouble)
     _paint_tile(painter, content, middle, is_faded=is_down or bool(content.problem))
     right = _paint_right_side(painter, at, middle, content)
     if actions and not at.is_narrow:
@@ -202,14 +202,16 @@ def _paint_title(
 
 def _paint_route(painter: QPainter, runs_on: RunsOn, x: int, right: int, y: int) -> int:
     """Returns where it ends."""
-    text, colour = text_painter(12), "warning" if runs_on.is_down else "dim"
+    text, colour = text_painter(12), "warning" if runs_on.trouble else "dim"
     tint = "good" if runs_on.kind == "local" else "accent" if runs_on.kind == "login" else "dim"
     draw_icon(
-        painter, "alert" if runs_on.is_down else runs_on.kind, x, y, colour if runs_on.is_down else tint
+        painter, "alert" if runs_on.trouble else runs_on.kind, x, y, colour if runs_on.trouble else tint
     )
     x += scaled(21)
-    more = f" +{runs_on.others}" if runs_on.others and not runs_on.is_down else ""
-    label = f"{runs_on.label} down" if runs_on.is_down else runs_on.label
+    more = f" +{runs_on.others}" if runs_on.others else ""
+    label = runs_on.label
+    if runs_on.trouble and text.width(f"{label} {runs_on.trouble}{more}") <= right - x:
+        label += f" {runs_on.trouble}"
     x = text.draw(painter, label, x, y, right - x - text.width(more), colour)
     return text.draw(painter, more, x, y, scaled(40), "accent") if more else x
 

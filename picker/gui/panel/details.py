@@ -23,6 +23,7 @@ from picker.gui.panel.routes import RouteList
 from picker.gui.threads import CoalescedJob, in_background, spawn
 from picker.state.context import Context
 from picker.state.explanations import prices
+from picker.state.model_list import trouble_of
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 from picker.text import counted, dollars, sentence
 
@@ -176,13 +177,15 @@ class Details(QWidget):
         self.sources.setText(" ".join(f"{sentence(words)}." for words in sentences))
 
     def _agent_fields(self) -> Iterator[Field]:
-        able, absent = [], []
+        snapshot, able, absent = self._choice.live.snapshot, [], []
         unable: dict[str, list[str]] = {}
         for agent in AGENT_NAMES:
             shown, name = self._choice.preview_with(agent), ALL_ABILITIES[agent].label
-            if shown.plan:
+            if shown.plan and shown.entry and (trouble := trouble_of(snapshot, shown.entry)):
+                unable.setdefault(f"{snapshot.label(shown.plan.provider)}: {trouble}", []).append(name)
+            elif shown.plan:
                 able.append(name)
-            elif agent not in self._choice.live.snapshot.inventory.installed:
+            elif agent not in snapshot.inventory.installed:
                 absent.append(name)
             elif shown.obstacle:
                 unable.setdefault(shown.obstacle.of_agent or shown.obstacle.why, []).append(name)

@@ -9,6 +9,7 @@ from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import fill, text_painter
 from picker.gui.kit.theme import scaled
+from picker.state.model_list import trouble_of
 from picker.state.route_options import RouteOption
 from picker.text import sentence
 
@@ -39,8 +40,9 @@ class RouteList(PaintedList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         option, middle = self.options[row], rect.center().y() + 1
         upper, lower, left, right = middle - scaled(9), middle + scaled(9), 16 + scaled(26), rect.width() - 16
-        tint = "warning" if option.is_down else "accent" if row == self.current() else "dim"
-        draw_icon(painter, "alert" if option.is_down else option.kind, 16, middle, tint)
+        trouble = trouble_of(self.choice.live.snapshot, option.entry)
+        tint = "warning" if trouble else "accent" if row == self.current() else "dim"
+        draw_icon(painter, "alert" if trouble else option.kind, 16, middle, tint)
         small = text_painter(12)
         if row == self.hovered and self.choice.is_new:
             box = QRect(right - scaled(_LAUNCH_WIDTH), middle - scaled(12), scaled(_LAUNCH_WIDTH), scaled(24))
@@ -50,9 +52,7 @@ class RouteList(PaintedList):
             right = box.left() - 10
         edge = small.draw_right(painter, option.price or "—", right, upper) - 8
         text_painter(13, 500).draw(painter, option.label, left, upper, edge - left)
-        small.draw(
-            painter, self._about(option), left, lower, right - left, "warning" if option.is_down else "dim"
-        )
+        small.draw(painter, self._about(option), left, lower, right - left, "warning" if trouble else "dim")
 
     def click_inside(self, row: int, x: int) -> bool:
         is_on_button = self.choice.is_new and x >= self.viewport().width() - 16 - scaled(_LAUNCH_WIDTH)
@@ -71,7 +71,7 @@ class RouteList(PaintedList):
     def _about(self, option: RouteOption) -> str:
         parts = [
             "usual" if option.is_default and len(self.options) > 1 else "",
-            "down" if option.is_down else ROUTE_KINDS[option.kind],
+            trouble_of(self.choice.live.snapshot, option.entry) or ROUTE_KINDS[option.kind],
             "" if option.kind == "login" else option.paid_by,
         ]
         return sentence(" · ".join(filter(None, parts)))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from picker.errors import PickerError
 from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.home.row_painter import model_name
 from picker.gui.threads import spawn
 from picker.gui.window import row_actions
 from picker.gui.window.pages import Pages
@@ -20,6 +21,7 @@ class Actions(QObject):
     review_asked = Signal()
     stop_asked = Signal()
     quit_asked = Signal()
+    noticed = Signal(str)  # for the status bar
     session_stepped = Signal(int)
 
     def __init__(self, window: QWidget, live: LiveSnapshot, pages: Pages, panes: Panes) -> None:
@@ -41,6 +43,8 @@ class Actions(QObject):
                 (home.project if command == "project" else home.agent).click()
             case "worktree" if not page:
                 home.toggle_worktree()
+                if not choice.takes_worktree:
+                    self.noticed.emit("A chat changes no files, so it needs no worktree")
             case "next_session" | "previous_session":
                 self.session_stepped.emit(1 if command == "next_session" else -1)
             case "review" if not page:
@@ -62,7 +66,7 @@ class Actions(QObject):
             case "next_route":
                 spawn(choice.step_route())
             case "keep_route":
-                spawn(choice.keep_route())
+                spawn(self._keep_route())
             case "pin" if model and not page:
                 home.models.toggle_compared(model)
             case "compare" if not page:
@@ -105,6 +109,10 @@ class Actions(QObject):
                 start_picker("--demo")
             case "quit":
                 self.quit_asked.emit()
+
+    async def _keep_route(self) -> None:
+        if kept := await self._pages.choice.keep_route():
+            self.noticed.emit(f"{model_name(kept.entry)} now runs on {kept.label}")
 
     def open_settings(self, page: str) -> None:
         from picker.gui.settings.dialog import SettingsDialog

@@ -146,8 +146,18 @@ class Launcher(QObject):
                 launch_input._replace(request=replace(launch_input.request, budget=budget))
             )
         )
-        retry = partial(self.launch, launch_input)
-        dialog.cure_asked.connect(lambda cure, provider: self.cure_asked.emit(cure, provider, retry))
+        dialog.cure_asked.connect(
+            lambda cure, subject: self.cure_asked.emit(
+                cure, subject, partial(self._retry, launch_input, cure, subject)
+            )
+        )
+
+    def _retry(self, launch_input: LaunchInput, cure: str, subject: str) -> None:
+        shown = launch_input.shown
+        if cure == "add_key" and shown and shown.provider == subject:
+            # The key that the person has just given is no change of route to warn them of.
+            shown = replace(shown, paid_by=self._live.snapshot.providers[subject].paid_by)
+        self.launch(launch_input._replace(shown=shown))
 
     def _set_busy(self, is_busy: bool) -> None:
         self.is_busy = is_busy

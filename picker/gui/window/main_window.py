@@ -209,6 +209,7 @@ class Window(QMainWindow):
         self._actions.stop_asked.connect(self.launcher.cancel)
         self._actions.review_asked.connect(partial(self.launch, review=True))
         self._actions.quit_asked.connect(self.quit_asked)
+        self._actions.noticed.connect(self.status.say)
         self._actions.session_stepped.connect(sidebar.sessions.step)
         home.launched.connect(self.launch)
         home.asked.connect(self.run)

@@ -68,9 +68,11 @@ class StatusBar(QFrame):
         states = Counter(h.state for h in healths if h.state in ("live", "cached", "declared"))
         parts = [f"{counted(number, 'provider')} {state}" for state, number in states.items()]
         parts += [counted(len(snapshot.inventory.logins), "login")] if snapshot.inventory.logins else []
-        troubles = [f"{h.provider.id} needs a key" for h in healths if h.state == "no key"]
+        troubles = [f"{h.provider.label} needs a key" for h in healths if h.state == "no key"]
         troubles += [
-            f"{name} {failure.kind}" for name in self._failed if (failure := snapshot.listings[name].failure)
+            f"{snapshot.label(name)} {failure.kind}"
+            for name in self._failed
+            if (failure := snapshot.listings[name].failure)
         ]
         self._colour = "warning" if troubles else "good" if parts else "faint"
         busy = [f"reading {', '.join(sorted(reading))}…"] if reading else []
