@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from picker import __version__
 from picker.catalog.filters import FILTERS
+from picker.catalog.ordering import SORT_WORDS
 from picker.gui.commands import MENUS, shown_keys
-from picker.gui.home.model_list import SORT_WORDS
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.sheet import Sheet
 from picker.gui.kit.widgets import label
