@@ -53,6 +53,15 @@ def test_a_line_that_is_not_whole_yet_settles_nothing():
     assert [segment.text for segment in split(text, text.index("2.") + 1)] == [text]
 
 
+@pytest.mark.parametrize("piece", [None, 30_000])
+def test_code_that_is_too_long_for_its_list_item_stays_code(piece):
+    lines = [f"def __init__(self, a{n}): return a*b*c\n" for n in range(3000)]
+    text = "1. step\n\n   ```python\n" + "".join(f"   {line}" for line in lines) + "   ```\n\nafter"
+    first, *code, last = split(text, piece)
+    assert (first.text.strip(), last.text, {s.language for s in code}) == ("1. step", "after", {"python"})
+    assert "".join(segment.text for segment in code) == "".join(lines)
+
+
 def test_a_long_table_goes_on_under_its_head_and_a_long_list_at_its_number():
     rows = [f"| {n} | x |\n" for n in range(4000)]
     pieces = [segment.text for segment in split(HEAD + "".join(rows))]

@@ -146,6 +146,9 @@ class _Blocks:
             return _Cut(
                 self._at(parts[-1]), number=(number or int(block.attrs.get("start", 1))) + len(parts) - 1
             )
+        last = self._tokens[-1]
+        if must and last.type == "fence" and self._at(last) > self._at(block):
+            return _Cut(self._at(last))  # out of its list item, it can be parted like any other code
         return end if must or block.type in ("paragraph_open", "code_block") else None
 
     def _at(self, token: Token) -> int:
