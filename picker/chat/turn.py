@@ -12,10 +12,12 @@ from picker.events import Notice, OnEvent, ToolCall
 from picker.gate.plan import Plan
 from picker.sessions.runner import Ending
 from picker.store.messages import Message
-from picker.tools.toolbox import TOOLS, Toolbox
+from picker.tools.toolbox import TOOLS, Outcome, Toolbox
 from picker.wires.neutral import ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 
 MOST_TOOL_ROUNDS = 16
+MOST_REFUSED_ROUNDS = 3
+_ONLY_OTHERS_CAN_LIFT = ("task_limit", "approval_required")
 
 
 async def take_turn(
@@ -24,6 +26,7 @@ async def take_turn(
     turns = _turns_of(history)
     tools = [ToolSpec(name, tool.description, toolbox.input_schema(name)) for name, tool in TOOLS.items()]
     asker = Asker(plan, upstream, [] if plan.facts.tools is False else tools, emit)
+    refused_rounds = 0
     for _ in range(MOST_TOOL_ROUNDS):
         asked = await asker.ask(turns)
         turn = asked.turn
@@ -34,7 +37,13 @@ async def take_turn(
             return Ending(is_whole=False)
         if not (uses := [part for part in turn.parts if isinstance(part, ToolUse)]):
             return Ending()
-        turns += [turn, Turn("user", [await _call_tool(use, plan, toolbox, emit) for use in uses])]
+        outcomes = [await _call_tool(use, plan, toolbox, emit) for use in uses]
+        is_refused = all(outcome.result.get("error") in _ONLY_OTHERS_CAN_LIFT for outcome in outcomes)
+        refused_rounds = refused_rounds + 1 if is_refused else 0
+        if refused_rounds == MOST_REFUSED_ROUNDS:
+            raise PickerError(f"the model kept asking for a refused task: {outcomes[-1].result['message']}")
+        results = (ToolResult(use.id, [Words(got.text)]) for use, got in zip(uses, outcomes, strict=True))
+        turns += [turn, Turn("user", [*results])]
     raise PickerError(f"the model was still calling tools after {MOST_TOOL_ROUNDS} rounds")
 
 
@@ -47,7 +56,7 @@ def _turns_of(history: Sequence[Message]) -> list[Turn]:
     ]
 
 
-async def _call_tool(use: ToolUse, plan: Plan, toolbox: Toolbox, emit: OnEvent) -> ToolResult:
+async def _call_tool(use: ToolUse, plan: Plan, toolbox: Toolbox, emit: OnEvent) -> Outcome:
     try:
         arguments = json.loads(use.arguments or "{}")
     except ValueError:
@@ -56,4 +65,4 @@ async def _call_tool(use: ToolUse, plan: Plan, toolbox: Toolbox, emit: OnEvent) 
     outcome = await toolbox.call(use.name, arguments)
     toolbox.remember(use.name, arguments, outcome, f"chat on {plan.model}")
     emit(ToolCall(use.name, outcome.text))
-    return ToolResult(use.id, [Words(outcome.text)])
+    return outcome

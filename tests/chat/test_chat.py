@@ -89,6 +89,15 @@ def test_the_model_can_call_models_list(home, lab, wire):
     assert json.loads(said(home)[1][1]) == home.json("models")
 
 
+def test_a_model_that_keeps_asking_for_a_refused_task_is_not_paid_to_go_on(home, lab):
+    lab.script = lambda request: Call(
+        "task", {"prompt": "go", "kind": "subagent", "model": "lab:coder-small"}
+    )
+    with pytest.raises(PickerError, match="kept asking for a refused task"):
+        ask(home)
+    assert len(lab.calls) == 3
+
+
 def test_a_model_without_tool_calling_still_chats(home, lab):
     refusal = Raw({"error": {"message": "coder-large does not support tools"}}, 400)
     lab.script = lambda request: refusal if "tools" in request.body else "Plain."
