@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from picker.config.settings import ProjectSettings, Settings
 from picker.errors import Refusal
-from picker.system.checkouts import origins_of
+from picker.system.checkouts import in_separate_git_folder, origins_of
 from picker.system.files import expand_home
 from picker.text import strip_controls, truncate_name
 
@@ -28,7 +28,11 @@ def project_at(settings: Settings, folder: Path, known_as: str | None = None) ->
     roots = [
         (spelling, name)
         for name, rules in settings.projects.items()
-        for spelling in (Path(os.path.realpath(_root(rules))), _root(rules))
+        for spelling in (
+            Path(os.path.realpath(_root(rules))),
+            _root(rules),
+            *in_separate_git_folder(_root(rules)),
+        )
     ]
     for place in (real, folder.absolute(), *origins_of(real)) if roots else ():
         if around := [(len(root.parts), name) for root, name in roots if place.is_relative_to(root)]:

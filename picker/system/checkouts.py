@@ -24,6 +24,16 @@ def origins_of(folder: Path) -> list[Path]:
     return []
 
 
+def in_separate_git_folder(folder: Path) -> list[Path]:
+    """How `origins_of` spells a folder of a clone whose git folder lies elsewhere, and does not name the clone."""
+    for top in (folder, *folder.parents):
+        with suppress(OSError, ValueError):
+            return [_named_in(top / ".git") / folder.relative_to(top)]
+        if os.path.lexists(top / ".git"):
+            break
+    return []
+
+
 def record_origin(worktree: Path, checkout: Path) -> None:
     """Git does not note which of a repository's checkouts a worktree was made from."""
     with suppress(OSError):  # one of Picker's own may go first, so its origin is passed on

@@ -102,6 +102,14 @@ def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
         assert project_at(settings, second).name == "shop"
 
 
+def test_the_rules_hold_in_the_persons_own_worktree_of_a_clone_with_a_separate_git_folder(home):
+    sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
+    sh(home.root, f"{LAYOUTS['separate']}; git -C outer/shop worktree add ../../own")
+    settings = Settings(projects={"shop": ProjectSettings(str(home.root / "outer/shop"))})
+
+    assert project_at(settings, home.root / "own").name == "shop"
+
+
 def test_a_project_whose_folder_is_gone_is_named(settings):
     assert list(lost_projects(settings)) == ["gone"]
 
