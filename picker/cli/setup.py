@@ -9,6 +9,7 @@ from picker.config.keys import keyring_problem, remove_key
 from picker.errors import PickerError
 from picker.state.context import Context
 from picker.state.doctor import examine, report
+from picker.state.provider_setup import Draft, check_key
 from picker.system.desktop import install
 from picker.text import strip_controls
 
@@ -24,7 +25,8 @@ def keys(click_context: click.Context) -> None:
 
 @keys.command("set")
 @click.argument("provider")
-def set_key(provider: str) -> None:
+@click.option("--unchecked", is_flag=True, help="Store it without asking the provider.")
+def set_key(provider: str, unchecked: bool) -> None:
     """Store a key, typed at a prompt or read from standard input."""
 
     context = Context()
@@ -36,6 +38,8 @@ def set_key(provider: str) -> None:
         if sys.stdin.isatty()
         else sys.stdin.read()
     )
+    if not unchecked:
+        check_key(context, Draft(provider, {}, key))
     context.store_key(provider, key)
     source = context.provider_named(provider).key
     outranked = (

@@ -3,8 +3,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
-from picker.cli import COMMANDS
+from picker.cli import COMMANDS, setup
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
@@ -142,6 +143,19 @@ def test_keys_without_a_keyring(home, lab):
     result = home.run("keys", "set", "lab", stdin="sk-typed")
     assert result.returncode == 1 and "api_key_env" in result.stderr
     assert 'did you mean "groq"' in home.run("keys", "set", "grok", stdin="sk-typed").stderr
+
+
+def test_a_rejected_key_is_stored_only_unchecked(home, lab, os_keyring, monkeypatch):
+    monkeypatch.setattr(setup, "Context", home.context)
+
+    def store(key, *flags):
+        result = CliRunner().invoke(setup.set_key, ["lab", *flags], input=f"{key}\n")
+        return str(result.exception or ""), list(os_keyring.passwords.values())
+
+    error, stored = store("sk-wrong")
+    assert "rejected" in error and stored == []
+    assert store(LAB_KEY) == ("", [LAB_KEY])
+    assert store("sk-wrong", "--unchecked") == ("", ["sk-wrong"])
 
 
 def test_shell_completion(home, lab):
