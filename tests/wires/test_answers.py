@@ -279,7 +279,7 @@ def test_a_web_page_is_no_answer():
     [body] = relay.feed_whole(b"<html>Sign in</html>") + relay.finish()
     assert (relay.status, json.loads(body)["error"]["message"]) == (
         502,
-        "the reply is not an answer: <html>Sign in</html>",
+        "the reply is not an answer: Sign in",
     )
 
 
