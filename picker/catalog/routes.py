@@ -1,5 +1,6 @@
 """Which provider serves a model: its own, or a gateway."""
 
+from itertools import product
 from typing import NamedTuple
 
 from picker.catalog.reasons import Reason
@@ -32,11 +33,14 @@ class Router:
 
     def every_route(self, provider: str, model: str) -> list[Route]:
         """All that could serve the model, whatever the priority says."""
-        origin, origin_model = self._tables.canonical(provider, model)
-        routes = (
-            self._attempt(step, origin, origin_model, None) for step in (DIRECT, *self._tables.gateways)
-        )
-        return [route for route in routes if route and self._served(route.provider, route.model)]
+        state = self._providers.get(provider)
+        plain = state.catalog.plain(model) if state and state.catalog else model
+        routes: dict[str, Route] = {}
+        for step, spelling in product((DIRECT, *self._tables.gateways), (model, plain)):
+            route = self._attempt(step, *self._tables.canonical(provider, spelling), None)
+            if route and self._served(route.provider, route.model):
+                routes.setdefault(step, route)
+        return list(routes.values())
 
     def _route(self, provider: str, model: str) -> Route | Reason:
         tables = self._tables

@@ -34,6 +34,11 @@ class ListedIds:
         """The model's id as the provider lists it, or None if it has no such model."""
         return model if model in self._ids else self._respelled.get(model)
 
+    def plain(self, model: str) -> str:
+        """A listed id as other providers know it. Of several snapshots, only the newest has the undated id."""
+        plain = SPELLINGS[self._spelling](model) if self._spelling else model
+        return plain if self._respelled.get(plain) == model else model
+
     @cached_property
     def _respelled(self) -> dict[str, str]:
         if self._spelling is None:

@@ -199,6 +199,21 @@ def test_a_named_route_that_does_not_serve_the_model_is_refused(home, route, why
     assert shown.plan is None and why in str(shown.obstacle)
 
 
+@pytest.mark.parametrize(
+    ("model", "route", "sent"),
+    [
+        ("anthropic:claude-opus-4-5-20251101", "openrouter", "anthropic/claude-opus-4.5"),
+        ("openrouter:anthropic/claude-opus-4.5", "anthropic", "claude-opus-4-5"),
+        ("anthropic:claude-opus-4-5-20250101", "openrouter", None),  # an older snapshot is another model
+    ],
+)
+def test_a_named_route_takes_any_id_of_the_row(home, model, route, sent):
+    dated = ["claude-opus-4-5-20250101", "claude-opus-4-5-20251101"]
+    snapshot = snapshot_with(home, anthropic=dated, openrouter=["anthropic/claude-opus-4.5"])
+    plan = previewed(home, snapshot, model=model, route=route).plan
+    assert (plan and (plan.provider, plan.wire_model)) == (sent and (route, sent))
+
+
 def test_a_named_route_is_held_to_the_policy(home):
     home.write_policy({"id": "openrouter"})
     snapshot = snapshot_with(home, override(SONNET, "openrouter"), **LISTS)
