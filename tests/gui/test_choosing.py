@@ -365,3 +365,23 @@ def test_dearest_first_is_not_ticked_as_cheapest_first(market, open_window):
         menu = QApplication.activePopupWidget()
         assert next(a for a in menu.actions() if a.text() == "Cheapest first").isChecked() == is_ticked
         menu.close()
+
+
+def test_an_override_that_cannot_work_is_named_and_removed_by_a_click(home, serve, open_window):
+    market = SMALL | {"openrouter": {"acme/tiny": SMALL["openrouter"]["acme/tiny"]}}
+    home.write(f'route_overrides = {{ "{HAIKU}" = "openrouter" }}\n' + serve_market(serve, market)[1])
+    driver = open_window()
+    banner = driver.window.file_problem
+    wait(lambda: "OpenRouter, which does not list it" in banner.text())
+    press(banner, "Remove the override")
+    wait(lambda: banner.isHidden() and HAIKU in driver.listed())
+    assert home.context().snapshot().settings.route_overrides == {}
+
+
+def test_the_model_chip_has_room_for_a_name_at_390_px(home, lab, open_window):
+    lab.models = [{"id": "haiku", "name": "Claude Haiku 4.5 (latest)"}]
+    driver = open_window()
+    driver.window.resize(390, 700)
+    settle()
+    chip = driver.home.composer.model
+    assert chip.value() == "Claude Haiku 4.5" and chip.width() == chip.sizeHint().width()

@@ -62,7 +62,7 @@ class Comparison(Sheet):
         self._choice = choice
         self._is_narrow = parent.window().width() < scaled(180 + 120 * len(entries))
         self.grid = QGridLayout()
-        self.grid.setHorizontalSpacing(3 if self._is_narrow else 14)
+        self.grid.setHorizontalSpacing(8 if self._is_narrow else 14)
         self.grid.setVerticalSpacing(4 if self._is_narrow else 6)
         contents = [row_content(choice.live.snapshot, entry) for entry in entries]
         self._add("", [laid_out(QWidget(), row(MakerMark(content.maker), None)) for content in contents])

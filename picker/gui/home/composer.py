@@ -115,7 +115,9 @@ class Composer(QWidget):
             name or ("Its own default" if plan else "No model"),
             "text" if plan else "warning" if asked else "dim",
         )
-        self.thinking.set_value(choice.thinking or "default", "text" if choice.thinking else "dim")
+        # Narrow, the model's name needs the room, and the plan says "default thinking".
+        level = choice.thinking or ("" if self.is_narrow else "default")
+        self.thinking.set_value(level, "text" if choice.thinking else "dim")
         snapshot = choice.live.snapshot
         is_its_provider_down = bool(plan and entry and is_down(snapshot, entry))
         if plan:

@@ -71,7 +71,7 @@ class RowContent(NamedTuple):
 
 
 def model_name(entry: Entry) -> str:
-    return entry.facts.name or entry.id.partition(":")[2]
+    return (entry.facts.name or "").removesuffix(" (latest)") or entry.id.partition(":")[2]
 
 
 def row_content(snapshot: Snapshot, entry: Entry, other_routes: int = 0) -> RowContent:

@@ -236,6 +236,9 @@ class Window(QMainWindow):
         from_file = self.live.snapshot.problems
         if not from_file:
             lost = lost_projects(self.live.snapshot.settings).values()
+            if self.live.snapshot.settings.route_overrides and not lost:
+                spawn(self._show_override_problem())
+                return
             settings = self.live.context.paths.settings
             self.file_problem.say("\n".join(lost), "", "Open", partial(open_in_editor, settings))
             return
@@ -246,6 +249,16 @@ class Window(QMainWindow):
             else "Nothing changes until it is corrected."
         )
         self.file_problem.say(f"{problem}\n{effect}", "danger", "Open", partial(open_in_editor, problem.path))
+
+    async def _show_override_problem(self) -> None:
+        """Its model leaves the list, so no row can say why."""
+        from picker.state.overrides import override_problems
+
+        snapshot = self.live.snapshot
+        problems = await in_background(override_problems, snapshot)
+        if snapshot is self.live.snapshot:
+            key, problem = next(iter(problems.items()), ("", ""))
+            self.file_problem.say(problem, "", "Remove the override", partial(self.act, "unroute", key))
 
     def _launch_again(self, request: Request) -> None:
         project = project_at(self.live.snapshot.settings, Path(request.project or ""))

@@ -49,6 +49,8 @@ def _change(snapshot: Snapshot, project: Project, action: str, subject: str) -> 
         return enabling(subject, True)
     if action == "allow" and project.name:
         return membership(("projects", project.name, "allowed_models"), glob.escape(subject), True)
+    if action == "unroute":
+        return setting({("route_overrides", subject): None})
     if action == "default":
         return setting({("default_model",): subject})
     # A row stands for every copy of its model, under any of their names.
