@@ -33,14 +33,24 @@ class Router:
 
     def every_route(self, provider: str, model: str) -> list[Route]:
         """All that could serve the model, whatever the priority says."""
-        state = self._providers.get(provider)
-        plain = state.catalog.plain(model) if state and state.catalog else model
+        plain = self._plain(provider, model)
         routes: dict[str, Route] = {}
         for step, spelling in product((DIRECT, *self._tables.gateways), (model, plain)):
             route = self._attempt(step, *self._tables.canonical(provider, spelling), None)
             if route and self._served(route.provider, route.model):
                 routes.setdefault(step, route)
         return list(routes.values())
+
+    def _plain(self, provider: str, model: str) -> str:
+        state = self._providers.get(provider)
+        return state.catalog.plain(model) if state and state.catalog else model
+
+    def _override(self, origin: str, model: str) -> tuple[str, str] | None:
+        """Where an override sends it, and under which id. One for an undated id holds for its snapshot."""
+        for name in (model, self._plain(origin, model)):
+            if override := self._tables.route_overrides.get(f"{origin}:{name}"):
+                return override, model if override in (DIRECT, origin) else name
+        return None
 
     def _route(self, provider: str, model: str) -> Route | Reason:
         tables = self._tables
@@ -50,12 +60,13 @@ class Router:
                 return Route(provider, model)
             missed = self.obstacle(provider, model)
         origin, origin_model = tables.canonical(provider, model)
-        if override := tables.route_overrides.get(f"{origin}:{origin_model}"):
+        if tables.route_overrides and (found := self._override(origin, origin_model)):
+            override, name = found
             step = DIRECT if override == origin else override
-            route = self._attempt(step, origin, origin_model, missed)
-            if route := route or self._stand_in(override, origin, origin_model, missed):
+            route = self._attempt(step, origin, name, missed)
+            if route := route or self._stand_in(override, origin, name, missed):
                 return route
-            missed = missed or self._step_obstacle(step, origin, origin_model)
+            missed = missed or self._step_obstacle(step, origin, name)
         for step in tables.route_priority:
             if route := self._attempt(step, origin, origin_model, missed):
                 return route

@@ -214,6 +214,14 @@ def test_a_named_route_takes_any_id_of_the_row(home, model, route, sent):
     assert (plan and (plan.provider, plan.wire_model)) == (sent and (route, sent))
 
 
+def test_an_override_of_an_undated_id_holds_for_its_newest_snapshot(home):
+    dated = ["claude-opus-4-5-20250101", "claude-opus-4-5-20251101"]
+    settings = override("anthropic:claude-opus-4-5", "openrouter")
+    snapshot = snapshot_with(home, settings, anthropic=dated, openrouter=["anthropic/claude-opus-4.5"])
+    plans = [previewed(home, snapshot, model=f"anthropic:{model}").plan for model in dated]
+    assert [plan.provider for plan in plans] == ["anthropic", "openrouter"]
+
+
 def test_a_named_route_is_held_to_the_policy(home):
     home.write_policy({"id": "openrouter"})
     snapshot = snapshot_with(home, override(SONNET, "openrouter"), **LISTS)
