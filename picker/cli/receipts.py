@@ -7,6 +7,7 @@ import click
 
 from picker.cli import common
 from picker.sessions.receipt import cost_in_words, receipt_of
+from picker.sessions.resume import plan_of
 from picker.state.context import Context
 from picker.store.requests import Grouping, MeteredRequest, Totals
 from picker.text import strip_controls
@@ -22,9 +23,11 @@ def show(session_id: str, as_json: bool) -> None:
     session, receipt = context.store.sessions.require(session_id), receipt_of(context, session_id)
     answer, requests = context.store.messages.last_answer(session_id), context.store.requests.of(session_id)
     notices = context.store.messages.notices(session_id)
+    plan = plan_of(context, session_id)
     if as_json:
         metered = [_as_json(request) for request in requests]
         more = {"answer": answer, "budget": receipt.budget, "notices": notices, "requests": metered}
+        more |= {"provider": plan.provider, "payer": plan.payer}
         common.print_json(session.to_json() | receipt.to_json() | more)
         return
     fields = {
@@ -32,6 +35,7 @@ def show(session_id: str, as_json: bool) -> None:
         "State": ": ".join(filter(None, [session.state, session.detail])),
         "Agent": session.agent,
         "Model": session.model or "its own default",
+        "Route": f"{plan.provider}, {plan.paid_by}",
         "Folder": session.folder,
         **receipt.fields(),
         "Notices": "\n".join(notices),

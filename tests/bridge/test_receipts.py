@@ -269,5 +269,6 @@ def test_estimates_and_failures_are_marked(home, lab, priced):
         "session_id"
     ]
     shown = " ".join(home.run("session", "show", session).stdout.split())
+    assert "Route lab, key from LAB_KEY" in shown
     assert "Requests 2 (1 failed) Tokens about" in shown and "Cost about $" in shown
     assert [row["is_estimated"] for row in home.json("session", "show", session)["requests"]] == [False, True]
