@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from picker.catalog.enrichment import Entry
 from picker.catalog.tables import DIRECT
 from picker.state.explanations import entry_price
-from picker.state.model_list import FoldedList, ModelRow, RouteKind, is_down, route_kind
+from picker.state.model_list import FoldedList, ModelRow, RouteKind, route_kind
 from picker.state.overrides import find_on_route
 
 SettingValues = dict[tuple[str, ...], str | None]
@@ -18,7 +18,6 @@ class RouteOption(NamedTuple):
     kind: RouteKind
     price: str | None
     paid_by: str
-    is_down: bool
     is_default: bool  # the one that the settings choose
     once: dict[str, Any]  # the fields of a request that launches on it
     always: SettingValues | None  # for `config.edits.setting`; None if no setting can say it
@@ -41,7 +40,6 @@ def route_options(models: FoldedList, row: ModelRow) -> list[RouteOption]:
                 kind=route_kind(snapshot, entry),
                 price=entry_price(entry),
                 paid_by=login.label if login else snapshot.providers[provider].paid_by,
-                is_down=is_down(snapshot, entry),
                 is_default=not options,
                 once={"model": entry.id, "payer": models.view.payer, "route": None} | request,
                 # An override names a provider, so it cannot tell two copies there apart.

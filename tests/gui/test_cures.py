@@ -100,3 +100,18 @@ def test_with_no_keyring_a_pasted_key_serves_a_terminal_and_reaches_no_file_or_a
         path for path in home.root.rglob("*") if path.is_file() and LAB_KEY.encode() in path.read_bytes()
     ]
     assert home.context().snapshot().providers["lab"].paid_by == "key from Picker's memory"
+
+
+def test_read_only_on_an_agent_without_it_offers_the_one_that_has_it(home, lab, open_window):
+    for agent in ("claude", "codex"):
+        install_agent(home, agent)
+    driver = open_window()
+    driver.home.choice.update(agent="codex", read_only=True)
+    driver.launch("hi", "coder-large")
+    [option] = driver.dialog(RefusalDialog).options.options
+    assert (option.shown.agent, option.shown.model, option.shown.read_only) == (
+        "claude",
+        "lab:coder-large",
+        True,
+    )
+    assert option.content.badge == "in Claude Code"

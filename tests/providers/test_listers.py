@@ -203,6 +203,7 @@ def ollama(preset):
         "qwen3:latest": {"capabilities": ["completion", "tools", "thinking"]},
         "tiny:1b": {"capabilities": ["completion"], "parameters": "stop x\nnum_ctx      2048"},
         "vectors:latest": {"capabilities": ["embedding"]},
+        "llama-guard3:8b": {"capabilities": ["completion"]},
         "big:cloud": {"capabilities": ["completion", "tools"], "details": {"context_length": 262144}},
     }
     rows = [

@@ -5,8 +5,6 @@ from hypothesis import strategies as st
 from picker.catalog.abilities import Login
 from picker.catalog.folding import Folding
 from picker.config.edits import setting
-from picker.errors import ProviderError
-from picker.providers.cache import Listing
 from picker.state.doctor import _own_checks
 from picker.state.overrides import override_problems
 from picker.state.route_options import route_options
@@ -165,16 +163,13 @@ def test_each_route_is_reached_once_by_its_request_and_always_by_its_setting(hom
         assert override_problems(after) == {}
 
 
-def test_a_route_says_its_price_and_payer_and_whether_it_is_down(home):
+def test_a_route_says_its_price_and_payer(home):
     sign_in_to_claude(home)
     snapshot = snapshot_with(home, anthropic={"claude-sonnet-5": {"input_price": 1, "output_price": 4}})
-    home.context().lists.record(
-        snapshot.providers["anthropic"], Listing(failure=ProviderError("timed out", ""))
-    )
-    models = folded(home.context().snapshot())
-    assert [(o.price, o.paid_by, o.is_down) for o in route_options(models, models.row_of(SONNET))] == [
-        ("on login", "Claude subscription", False),
-        ("$1 / $4", "key from ANTHROPIC_API_KEY", True),
+    models = folded(snapshot)
+    assert [(o.price, o.paid_by) for o in route_options(models, models.row_of(SONNET))] == [
+        ("on login", "Claude subscription"),
+        ("$1 / $4", "key from ANTHROPIC_API_KEY"),
     ]
     on_key = folded(models.snapshot, payer="key")
     assert [option.once for option in route_options(on_key, on_key.row_of(SONNET))] == [

@@ -132,7 +132,7 @@ class RefusalDialog(Sheet):
         fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
         self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
         self.body.addWidget(self.reason)
-        self.options = Options(_options(snapshot, project, request, refusal, resumed))
+        self.options = Options(_options(snapshot, project, request, refusal, resumed, self._model_id))
         if self.options.options:
             self.body.addWidget(label("LAUNCH INSTEAD", "heading"))
             self.body.addWidget(laid_out(frame("card"), column(self.options, margins=(0, 5, 0, 5))))
@@ -186,7 +186,12 @@ class RefusalDialog(Sheet):
 
 
 def _options(
-    snapshot: Snapshot, project: Project, request: Request, refusal: Refusal, resumed: Plan | None
+    snapshot: Snapshot,
+    project: Project,
+    request: Request,
+    refusal: Refusal,
+    resumed: Plan | None,
+    model_id: str,
 ) -> list[Option]:
     if refusal.code == "thinking_not_offered":
         levels = ("default", *refusal.choices)
@@ -197,10 +202,13 @@ def _options(
         return [Option(RowContent(name, "preset"), replace(request, preset=name)) for name in refusal.choices]
     if preset := project.rules.presets.get(request.preset or ""):
         # A model takes the preset's place, but never with more rights than it had.
-        request = replace(request, thinking=preset.thinking, read_only=preset.read_only)
+        request = replace(request, thinking=preset.thinking, read_only=request.read_only or preset.read_only)
+    choices = [(refusal.agent or request.agent, choice) for choice in refusal.choices]
+    if refusal.code == "read_only_needs_claude" and model_id and not resumed:
+        choices = [(name, model_id) for name, able in ALL_ABILITIES.items() if able.offers_read_only]
     options = []
-    for choice in refusal.choices:
-        asked = replace(request, model=choice, agent=refusal.agent or request.agent, preset=None, route=None)
+    for agent, choice in choices:
+        asked = replace(request, model=choice, agent=agent, preset=None, route=None)
         shown = preview(snapshot, project, asked, resumed)
         entry, plan = shown.entry, shown.plan
         if entry and plan:
@@ -210,6 +218,8 @@ def _options(
                 if plan.thinking != request.thinking != "default"
                 else content
             )
+            if refusal.code == "read_only_needs_claude":
+                content = content._replace(badge=f"in {ALL_ABILITIES[plan.agent].label}")
             options.append(
                 Option(
                     content,

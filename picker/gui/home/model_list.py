@@ -9,7 +9,7 @@ from shiboken6 import isValid
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.filters import LONGEST_QUERY
-from picker.catalog.ordering import SORT_WORDS, Sort, without_sort
+from picker.catalog.ordering import Sort, without_sort
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState
 from picker.gui.home.model_rows import Rows
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from picker.gui.home.comparison import PinnedStrip
     from picker.gui.home.list_controls import Filters, Heads
 
-__all__ = ["SORT_WORDS", "ModelList"]
 
 _HEADS_HEIGHT = 26
 _MOST_COMPARED = 4

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from urllib.parse import urlsplit
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from picker.catalog.facts import WIRE_LABELS
@@ -119,6 +120,9 @@ class ProviderForm(Sheet):
         for part in (kind_field, name_field):
             part.setVisible(provider is None)
         self._more.setVisible(focus == "declare")
+        if focus == "declare":
+            self.models.moveCursor(QTextCursor.MoveOperation.End)
+            self.models.insertPlainText("\n" if own.models else "")
         self._show_more.setVisible(focus != "declare")
         if provider and provider.is_forced:
             self.address.setEnabled(False)

@@ -82,6 +82,6 @@ def _facts(name: str, row: dict[str, Any]) -> Facts:
         tools=json_fields.holds(able, "tools"),
         vision=json_fields.holds(able, "vision"),
         levels=None if can_think is None else DEFAULT_LEVELS if can_think else (),
-        chat=json_fields.flag(json_fields.holds(able, "completion"), json_fields.is_chat(name)),
+        chat=json_fields.flag(json_fields.is_chat(name), json_fields.holds(able, "completion")),
         local=is_local,
     )
