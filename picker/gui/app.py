@@ -73,7 +73,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
         with suppress(NotImplementedError):  # on Windows
             for number in (signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, quitting.set)
-        spawn(window.start(read_login_shell=read_login_shell))
+        spawn(starting)
         spawn(in_background(_apply_leftover_approvals, window.live.context))
         if session_id:
             window.pages.open_session(session_id, answer_waiting=True)
@@ -90,6 +90,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
     report_errors(window, start_log(window.live.context.paths.data))
     loop = qasync.QEventLoop(app)
     asyncio.set_event_loop(loop)
+    starting = window.start(read_login_shell=read_login_shell)
     loop.run_until_complete(main())
 
 

@@ -20,6 +20,7 @@ RECORDER = """\
 printf '%s\\n' "$@" > "$0.arguments"
 [ -t 0 ] && echo > "$0.terminal"
 env -0 > "$0.environment"
+cat "${PICKER_PI_PROMPT:-/dev/null}" > "$0.prompt"
 echo > "$0.done"
 """
 
@@ -87,7 +88,7 @@ def test_an_agent_opens_in_a_terminal_with_the_users_own_environment(
 
     arguments = agent.noted("arguments").splitlines()
     assert arguments[arguments.index("--model") + 1].endswith("/coder-large")
-    assert arguments[-1] == "Fix the login"
+    assert agent.noted("prompt") == "Fix the login"
     assert agent.noted("terminal")
     agent.assert_untouched_by(deb_root, libraries)
     assert wait(picker.launches) == [("ok", "lab:coder-large")]
@@ -103,6 +104,7 @@ def test_a_program_that_qt_opens_gets_the_users_own_environment(
 
     screen.press("ctrl+comma")
     screen.wait_for_dialog_over(window)
+    screen.press("shift")  # until a key or a moment has passed, a new dialog takes no click
     screen.click(60, screen.size()[1] - 28)  # Open config.toml
 
     assert opener.noted("arguments").strip().endswith(str(home.settings))

@@ -50,6 +50,6 @@ def test_the_notices_name_what_is_bundled_and_nothing_else(deb_root):
     notices = (deb_root / "usr/lib/picker/THIRD-PARTY-NOTICES.txt").read_text()
     named = {name.lower() for name in re.findall(r"^={100}\n(\S+).*\n={100}$", notices, re.MULTILINE)}
 
-    assert {"python", "qt", "icu", "pydantic", "mcp", "openai", "libxcb-cursor.so.0"} <= named
-    assert not named & {"pytest", "mypy", "ruff", "rich"}
+    assert {"python", "qt", "icu", "pydantic", "uvicorn", "orjson", "libxcb-cursor.so.0"} <= named
+    assert not named & {"pytest", "mypy", "ruff", "rich", "mcp", "openai", "anthropic"}
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices

@@ -19,7 +19,7 @@ from tests.support.window import click_row, wait
 
 MODEL = "smollm2:135m"
 QUESTION = "What is the capital of France? Answer in one sentence."
-ON_TOPIC = re.compile("Paris|France")  # so small a model is not always right
+ON_TOPIC = re.compile("Paris|France|French")  # so small a model is not always right
 TEMPLATE = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 )
@@ -122,7 +122,7 @@ def test_the_main_job_in_a_real_window_on_real_ollama(home, ollama, open_window)
     assert f"ollama:{MODEL}" in driver.listed()
     driver.launch(QUESTION, "smolml2:135m")
     dialog = driver.dialog(RefusalDialog)
-    assert dialog.options.row_text(0).startswith(f"{MODEL}, Ollama")
+    assert dialog.options.row_text(0).startswith(f"{MODEL}, ollama:{MODEL}, Ollama")
     sizes = set()
     driver.window.chats.grew.connect(lambda session_id, messages: sizes.add(len(messages[0].text)))
     click_row(dialog.options, 0)

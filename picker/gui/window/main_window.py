@@ -1,11 +1,11 @@
 """The main window, which puts the panes together and passes word between them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
@@ -80,12 +80,19 @@ class Window(QMainWindow):
         self.follow_theme()
         self.home.composer.prompt.setFocus()
 
-    async def start(self, *, read_login_shell: bool = False) -> None:
-        """All that can wait until the window has been painted."""
+    def start(self, *, read_login_shell: bool = False) -> Coroutine[Any, Any, None]:
+        """All that can wait until the window has been painted.
+
+        The menu and its shortcuts come at once, since keys may be waiting when the event loop begins.
+        """
         from picker.gui.commands import Menu
-        from picker.gui.window.tray import Tray
 
         on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
+        return self._load(read_login_shell)
+
+    async def _load(self, read_login_shell: bool) -> None:
+        from picker.gui.window.tray import Tray
+
         self.tray = Tray(self, self.live, self.history)
         self.tray.window_asked.connect(self.summon)
         self.tray.session_opened.connect(self.pages.open_session)
