@@ -49,7 +49,7 @@ def model_rows(count):
     rows = []
     for number in range(count):
         family, kind = dice.choice(_FAMILIES), dice.choice(_KINDS)
-        name = f"{family}-{dice.randint(1, 9)}.{dice.randint(0, 9)}-{kind}-{number:x}"
+        name = f"{family}-{dice.randint(1, 9)}.{dice.randint(0, 9)}-{kind}-{number:03x}"
         rows.append(
             {
                 "id": f"{dice.choice(_VENDORS)}/{name}",
