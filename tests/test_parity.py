@@ -106,7 +106,7 @@ def provider_state(name, state):
         enabled=state.get("isEnabled", False),
         configured=state.get("isConfigured", False),
         models=list(mappings) if gateway.get("listsModels", True) else (),
-        mappings=mappings,
+        mappings={model: target for model, target in mappings.items() if target},
         catalog=catalog,
         **(openai_payer(state) if name == "openai" else {}),
     )
