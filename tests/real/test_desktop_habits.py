@@ -12,7 +12,7 @@ from jeepney.io.threading import open_dbus_connection
 
 from picker.gate.request import Caller
 from picker.tasks.proposals import propose_model
-from tests.support.gate import shop, start
+from tests.support.gate import run, shop, start
 from tests.support.home import COMMAND, lab_settings
 from tests.support.window import wait
 
@@ -66,6 +66,6 @@ def test_light_and_dark_follow_the_system_live(desktop, qapp):
 
 
 def test_a_proposal_raises_a_notification(home, desktop):
-    (started := start(home)).idle()
+    run(started := start(home))
     propose_model(home.context(), Caller("task", home.folder), started.id, "coder-small", "coder", "why")
     assert desktop.notifications.get(timeout=60) == "shop › coder-small"

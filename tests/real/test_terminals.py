@@ -17,7 +17,8 @@ TERMINALS = [
 @pytest.mark.parametrize("terminal", TERMINALS)
 def test_the_prompt_arrives_whole(home, lab, qapp, session_bus, terminal):
     (home.bin / "codex").write_text(
-        '#!/bin/sh\nfor last; do :; done\ntest -t 0 && printf %s "$last" > "$0.ran"\n'
+        '#!/bin/sh\n[ "$1" = --version ] && exec echo 1.0.0\n'
+        'for last; do :; done\ntest -t 0 && printf %s "$last" > "$0.ran"\n'
     )
     (home.bin / "codex").chmod(0o755)
     home.write(f'terminal = ["{terminal}"]\n' + lab_settings(lab))
