@@ -1,4 +1,4 @@
-"""What Picker needs from a coding agent. Each agent's file fills this in."""
+"""What Picker needs from a coding agent. Each agent's package fills this in."""
 
 import json
 import re

@@ -5,7 +5,7 @@ from importlib import import_module
 from picker.agents.agent import Agent
 from picker.catalog.abilities import CHAT, Abilities
 
-# Each is a module beside this one, with an `AGENT`.
+# Each is a package beside this file, with an `AGENT`.
 _MODULES = ("claude", "codex", "gemini", "opencode", "pi")
 
 AGENTS: dict[str, Agent] = {name: import_module(f"picker.agents.{name}").AGENT for name in _MODULES}

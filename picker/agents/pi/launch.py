@@ -1,24 +1,19 @@
-"""pi."""
+"""How pi is started on a choice, and its output read."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import (
-    Agent,
     AskAgent,
-    folder_from,
     json_file,
-    jsonc_file,
     newest_first,
-    tables_in,
     thinking_events,
     usage_events,
 )
 from picker.agents.job import PROVIDER_ID, Delivery, Invocation, Job, Report
-from picker.agents.relays import Relay, paired_variables, usual_variable
+from picker.agents.pi.settings import PiSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS
@@ -95,7 +90,7 @@ def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
     return LEVELS[:4] if wire in (None, "gemini") else LEVELS
 
 
-class Pi(Agent):
+class Pi(PiSettings):
     abilities = Abilities(
         "pi",
         "pi",
@@ -121,19 +116,6 @@ class Pi(Agent):
     )
     access_flags = ("--tools", "-t", "--extension", "-e")
     token_variables = ("ANTHROPIC_OAUTH_TOKEN", "COPILOT_GITHUB_TOKEN")
-    pairs_keys = True
-
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return paired_variables(_relays(env).values())
-
-    def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        return {*self.token_variables, *(relay.variable for relay in _relays(env).values() if relay.variable)}
-
-    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        return login.provider in _relays(env)
-
-    def login_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [_config_folder(env) / "auth.json"]
 
     def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         stored = json_file(self.login_files(env)[0])
@@ -249,26 +231,5 @@ def _provider(job: Job, wire: str) -> dict[str, Any]:
     }
 
 
-def _relays(env: Mapping[str, str]) -> dict[str, Relay]:
-    """By provider, those to which `models.json` gives an address."""
-    stored = tables_in(json_file(_config_folder(env) / "auth.json"))
-    relays = {}
-    for name, row in tables_in(jsonc_file(_config_folder(env) / "models.json").get("providers")).items():
-        if address := str(row.get("baseUrl") or ""):
-            key = str(stored[name].get("key", "!") if name in stored else row.get("apiKey", ""))
-            if named := re.fullmatch(r"\$?\{?([A-Z][A-Z_\d]*)\}?", key):
-                relays[name] = Relay(address, named[1])
-            else:  # a command or a sign-in leaves the environment's key out of it
-                relays[name] = Relay(address, None if key.startswith("!") else usual_variable(name), key)
-    return relays
-
-
-def _config_folder(env: Mapping[str, str]) -> Path:
-    return folder_from(env, "PI_CODING_AGENT_DIR", ".pi/agent")
-
-
 def _tokens(rounded: str) -> int:
     return round(float(rounded.rstrip("KM")) * {"K": 1_000, "M": 1_000_000}.get(rounded[-1], 1))
-
-
-AGENT = Pi()

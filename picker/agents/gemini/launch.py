@@ -1,4 +1,4 @@
-"""Gemini CLI.
+"""How Gemini CLI is started on a choice, and its output read.
 
 It takes the way to sign in, the thinking level and MCP servers from settings files alone. So each session
 gets a home of its own, with a copy of the user's settings and links to the rest of their `.gemini` folder.
@@ -12,10 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import (
-    Agent,
     AskAgent,
-    env_file,
-    folder_from,
     json_file,
     jsonc_file,
     merged,
@@ -25,7 +22,8 @@ from picker.agents.agent import (
     text_file,
     usage_events,
 )
-from picker.agents.gemini_prompt import preloaded
+from picker.agents.gemini.prompt import preloaded
+from picker.agents.gemini.settings import GeminiSettings, config_folder
 from picker.agents.job import (
     LIST_CHARACTERS,
     ONE_MODEL_NOTE,
@@ -78,7 +76,7 @@ def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
     return ("off",) if thinking_style == "budget" else ("off", "low", "medium", "high")
 
 
-class Gemini(Agent):
+class Gemini(GeminiSettings):
     abilities = Abilities(
         "gemini",
         "Gemini CLI",
@@ -108,16 +106,6 @@ class Gemini(Agent):
     )
     token_variables = ("GOOGLE_CLOUD_ACCESS_TOKEN", "GEMINI_CLI_CUSTOM_HEADERS")
     vendor = "https://generativelanguage.googleapis.com"
-    pairs_keys = True
-
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return env_file(_config_folder(env) / ".env")
-
-    def login_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [_config_folder(env) / "oauth_creds.json", _config_folder(env) / "google_accounts.json"]
-
-    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [_config_folder(env) / "settings.json"]
 
     def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         # It has no status command. With the token in the keychain, only the account's name is in a file.
@@ -138,7 +126,7 @@ class Gemini(Agent):
 
     def invocation(self, job: Job) -> Invocation:
         _check_project_settings(job)
-        users = _config_folder(job.env)
+        users = config_folder(job.env)
         env = dict.fromkeys(_DIVERSIONS, "") | {
             "GEMINI_CLI_HOME": str(job.own_folder),
             "GEMINI_CLI_TRUSTED_FOLDERS_PATH": job.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
@@ -185,7 +173,7 @@ class Gemini(Agent):
         return Invocation(arguments, env | kept, files, notes)
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
-        users = _config_folder(job.env)
+        users = config_folder(job.env)
         shared = [entry for entry in users.glob("*") if entry.name not in _NOT_SHARED]
         for entry in (*shared, users / ".env", users.parent / ".env", users.parent / ".agents"):
             # It may be linked already or be Picker's own. Windows allows links only in developer mode.
@@ -314,7 +302,7 @@ def _policy(job: Job) -> str:
 def _check_project_settings(job: Job) -> None:
     """Only a file that root owns outranks a project's settings, so a clash can only be refused."""
     path = job.folder / ".gemini/settings.json"
-    if path.parent.resolve() == _config_folder(job.env).resolve():
+    if path.parent.resolve() == config_folder(job.env).resolve():
         return
     settings = jsonc_file(path)
     barred = ["modelConfigs", *(("hooks", "hooksConfig", "tools", "mcpServers") if job.is_confined else ())]
@@ -352,10 +340,3 @@ def _by_reference(value: Any, variables: dict[str, str], is_private: bool = Fals
         return "${" + name + "}"
 
     return re.sub(r"\$\w+|\$\{[^}]*\}|[^$]+", move, value)
-
-
-def _config_folder(env: Mapping[str, str]) -> Path:
-    return folder_from(env, "GEMINI_CLI_HOME", "") / ".gemini"
-
-
-AGENT = Gemini()

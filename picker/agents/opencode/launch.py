@@ -1,17 +1,14 @@
-"""opencode."""
+"""How opencode is started on a choice, and its output read."""
 
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import (
-    Agent,
     AskAgent,
-    folder_from,
     json_file,
     json_object,
     jsonc_file,
@@ -32,7 +29,7 @@ from picker.agents.job import (
     Job,
     Report,
 )
-from picker.agents.relays import Relay, is_relay, paired_variables, usual_variable
+from picker.agents.opencode.settings import INLINE_CONFIG, SIGNED_IN, OpencodeSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
@@ -51,8 +48,6 @@ _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "
 _NPM_IMPATIENCE = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "5000"}
 _TOKEN = f"{{env:{TOKEN_VARIABLE}}}"
 _CONFINED = "picker-confined"
-_SIGNED_IN = "opencode login"
-_INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PLACEHOLDER = "(the prompt from Picker)"
 _VARIANTS = ("none", "minimal", "thinking", *LEVELS[1:])
 # What its terminal has no flags for: telling its session's id, a prompt that is no argument, and the level on a login.
@@ -92,7 +87,7 @@ def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
     return LEVELS[:4] if wire == "gemini" else LEVELS
 
 
-class Opencode(Agent):
+class Opencode(OpencodeSettings):
     abilities = Abilities(
         "opencode",
         "opencode",
@@ -114,38 +109,6 @@ class Opencode(Agent):
     )
     access_flags = ("--agent", "--command")
     token_variables = ("OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT")
-    pairs_keys = True
-
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return paired_variables(self._relays(env).values())
-
-    def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        return {*self.token_variables, *(r.variable for r in self._relays(env).values() if r.variable)}
-
-    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
-        """The weakest first."""
-        folder = folder_from(env, "XDG_CONFIG_HOME", ".config") / "opencode"
-        files = [folder / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
-        return files + [Path(path) for path in [env.get("OPENCODE_CONFIG")] if path]
-
-    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        variable = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}.get(login.provider, "")
-        is_moved = login.label != _SIGNED_IN and is_relay(env.get(variable), login.provider)
-        return is_moved or login.provider in self._relays(env)
-
-    def _relays(self, env: Mapping[str, str]) -> dict[str, Relay]:
-        """By provider, those to which the user's config gives an address."""
-        configs = [*map(jsonc_file, self.settings_files(env)), json_object(env.get(_INLINE_CONFIG, ""))]
-        stored = tables_in(json_file(self.login_files(env)[0]))
-        relays = {}
-        for name, row in tables_in(reduce(merged, configs).get("provider")).items():
-            options = tables_in(row).get("options", {})
-            if address := options.get("baseURL") or row.get("api"):
-                relays[name] = _relay(name, str(address), options.get("apiKey"), stored.get(name))
-        return relays
-
-    def login_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [folder_from(env, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"]
 
     def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         stored = json_file(self.login_files(env)[0])
@@ -158,7 +121,7 @@ class Opencode(Agent):
             Login(
                 "opencode",
                 provider,
-                _SIGNED_IN if credential.get("type") == "oauth" else "key stored in opencode",
+                SIGNED_IN if credential.get("type") == "oauth" else "key stored in opencode",
                 {row["id"]: _facts(row) for row in rows if row["providerID"] == provider},
             )
             for provider, credential in stored.items()
@@ -231,13 +194,13 @@ class Opencode(Agent):
             "timeout": TOOL_SECONDS * 1000,
         }
         config["mcp"] = config.get("mcp", {}) | {SERVER_NAME: server}
-        users = json_object(job.env.get(_INLINE_CONFIG, ""))
+        users = json_object(job.env.get(INLINE_CONFIG, ""))
         users_configs = [users, *map(jsonc_file, self.settings_files(job.env))]
         if job.has_room_for_lists and not any("tool_output" in theirs for theirs in users_configs):
             config["tool_output"] = {"max_bytes": LIST_CHARACTERS}
         # Those of the other providers can hold their keys.
         users["provider"] = {n: row for n, row in tables_in(users.get("provider")).items() if n == provider}
-        env[_INLINE_CONFIG] = json.dumps(merged(users, config))
+        env[INLINE_CONFIG] = json.dumps(merged(users, config))
         return Invocation(arguments, env, files, notes)
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
@@ -283,15 +246,6 @@ class Opencode(Agent):
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
         return json_file(job.own_folder / job.new_id).get("id")
-
-
-def _relay(provider: str, address: str, own_key: object, stored: Mapping[str, Any] | None) -> Relay:
-    if named := re.fullmatch(r"\{env:(\w+)\}", str(own_key)):
-        return Relay(address, named[1])
-    key = own_key or (stored or {}).get("key")
-    # A key in a file, or a sign-in, leaves the environment's key out of it.
-    is_opaque = str(key).startswith("{") or (stored and not key)
-    return Relay(address, None if is_opaque else usual_variable(provider), str(key) if key else None)
 
 
 def _ways_out(folder: Path) -> Iterator[str]:
@@ -384,6 +338,3 @@ def _facts(row: dict[str, Any]) -> Facts:
         levels=in_order(["off" if name == "none" else name for name in row.get("variants", ())]),
         released=row.get("release_date") or None,
     )
-
-
-AGENT = Opencode()

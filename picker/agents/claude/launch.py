@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""How Claude Code is started on a choice, and its output read."""
 
 import json
 import sys
@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import (
-    Agent,
     AskAgent,
-    folder_from,
     json_file,
     json_object,
     names_a_command,
@@ -17,6 +15,7 @@ from picker.agents.agent import (
     thinking_events,
     usage_events,
 )
+from picker.agents.claude.settings import SUBSCRIPTION, ClaudeSettings, config_folder, variables_in
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
@@ -29,12 +28,10 @@ from picker.agents.job import (
     Report,
 )
 from picker.agents.proxies import proxy_exceptions
-from picker.agents.relays import is_relay
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import in_order
 from picker.events import Event, ToolCall
-from picker.system.programs import home
 
 _LIST_MODELS = json.dumps(
     {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
@@ -44,7 +41,6 @@ _WITHOUT_SETTINGS = ("--setting-sources=", "--strict-mcp-config")
 _VENDOR = "https://api.anthropic.com"
 _READING_TOOLS = "Read,Grep,Glob,WebFetch,WebSearch"
 _EDITING_TOOLS = "Edit,Write,NotebookEdit"
-_SUBSCRIPTION = "Claude subscription"
 # Each of these sends the session to another server or bill, or rewrites its requests.
 _DIVERSIONS = (
     "ANTHROPIC_API_KEY",
@@ -92,7 +88,7 @@ def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
     return () if thinking_style == "budget" else ("low", "medium", "high", "xhigh", "max")
 
 
-class Claude(Agent):
+class Claude(ClaudeSettings):
     abilities = Abilities(
         "claude",
         "Claude Code",
@@ -142,23 +138,6 @@ class Claude(Agent):
     )
     vendor = _VENDOR
     needs_prompt_argument = sys.platform == "win32"  # elsewhere it reopens the terminal for its keys
-    pairs_keys = True
-
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return _variables_in(_config_folder(env) / "settings.json")
-
-    def login_files(self, env: Mapping[str, str]) -> list[Path]:
-        keychain = [home(env) / "Library/Keychains/login.keychain-db"] if sys.platform == "darwin" else []
-        return [_config_folder(env) / ".credentials.json", *keychain]
-
-    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [folder_from(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"]
-
-    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        variables = {**env, **self.user_variables(env)}
-        has_own_key = variables.get("ANTHROPIC_API_KEY") or variables.get("ANTHROPIC_AUTH_TOKEN")
-        is_in_use = login.label != _SUBSCRIPTION and not has_own_key
-        return is_in_use and is_relay(variables.get("ANTHROPIC_BASE_URL"), "anthropic")
 
     def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         status = json.loads(ask(*_WITHOUT_SETTINGS, "auth", "status").stdout)
@@ -182,7 +161,7 @@ class Claude(Agent):
             for row in answer["models"]
             if row.get("resolvedModel", "").startswith("claude-")
         }
-        label = _SUBSCRIPTION if status.get("authMethod") == "claude.ai" else "Claude Console login"
+        label = SUBSCRIPTION if status.get("authMethod") == "claude.ai" else "Claude Console login"
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
 
     def invocation(self, job: Job) -> Invocation:
@@ -291,7 +270,7 @@ class Claude(Agent):
         from picker.system.processes import family_of
 
         # `/clear` and `/resume` change the id, which it keeps in a file named for its process.
-        folder = _config_folder(job.env)
+        folder = config_folder(job.env)
         pids = [pid] if (folder / f"sessions/{pid}.json").exists() else sorted(p.pid for p in family_of(pid))
         named = (json_file(folder / f"sessions/{pid}.json").get("sessionId") for pid in pids)
         current = next(filter(None, named), job.native_id or job.new_id)
@@ -317,27 +296,15 @@ def _pinned_variables(job: Job) -> dict[str, str]:
         pinned["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(job.facts.context)
     if job.wire and job.max_output:
         pinned["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(job.max_output)
-    return pinned | proxy_exceptions(job.env, *map(_variables_in, _settings_in_force(job)))
+    return pinned | proxy_exceptions(job.env, *map(variables_in, _settings_in_force(job)))
 
 
 def _settings_in_force(job: Job) -> list[Path]:
     project = (job.folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
-    return [_config_folder(job.env) / "settings.json", *project]
+    return [config_folder(job.env) / "settings.json", *project]
 
 
 def _denied_by_settings(job: Job) -> list[str]:
     """What it would ask about is denied too, in a run that cannot ask."""
     tables = (tables_in(json_file(path)).get("permissions", {}) for path in _settings_in_force(job))
     return [rule for table in tables for kind in ("deny", "ask") for rule in table.get(kind) or ()]
-
-
-def _variables_in(settings: Path) -> dict[str, str]:
-    table = json_file(settings).get("env")
-    return {n: v for n, v in table.items() if isinstance(v, str)} if isinstance(table, dict) else {}
-
-
-def _config_folder(env: Mapping[str, str]) -> Path:
-    return folder_from(env, "CLAUDE_CONFIG_DIR", ".claude")
-
-
-AGENT = Claude()

@@ -1,8 +1,7 @@
-"""Codex."""
+"""How Codex is started on a choice, and its output read."""
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import sub
@@ -10,17 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from picker.agents.agent import (
-    Agent,
     AskAgent,
-    env_file,
-    folder_from,
-    json_file,
     json_object,
     newest_first,
     overriding_argument,
-    tables_in,
     usage_events,
 )
+from picker.agents.codex.settings import SUBSCRIPTION, CodexSettings, config_folder
 from picker.agents.job import (
     LIST_CHARACTERS,
     LISTING_TOOLS,
@@ -34,13 +29,11 @@ from picker.agents.job import (
     Job,
     Report,
 )
-from picker.agents.relays import Relay, is_relay, paired_variables
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.events import Event, Thinking, ToolCall, Usage
 
-_SUBSCRIPTION = "ChatGPT subscription"
 _SANDBOXES = {"read": "read-only", "edit": "workspace-write", "full": "danger-full-access"}
 _CHOICE_NAMES = r"model|model_provider\w*|model_reasoning_effort|profile|\w+_base_url"
 _CHOICE_SETTING = rf"""(?:-c=?|--config=)?\s*["']?({_CHOICE_NAMES})["']?\s*[=.]"""
@@ -56,7 +49,7 @@ def _levels(wire: str | None, thinking_style: str | None) -> tuple[str, ...]:
     return LEVELS
 
 
-class Codex(Agent):
+class Codex(CodexSettings):
     abilities = Abilities(
         "codex",
         "Codex",
@@ -85,26 +78,6 @@ class Codex(Agent):
     vendor = "https://api.openai.com/v1"
     budget_status = 400  # it retries a 402 five times
     needs_prompt_argument = True
-    pairs_keys = True
-
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return paired_variables(_relays(env))
-
-    def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        return {*self.token_variables, *(relay.variable for relay in _relays(env) if relay.variable)}
-
-    def settings_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [_config_folder(env) / "config.toml"]
-
-    def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        relays = [*_relays(env), Relay(env.get("OPENAI_BASE_URL", ""), "OPENAI_API_KEY")]
-        keys = [r.key or env.get(r.variable or "") for r in relays if is_relay(r.address, "openai")]
-        # Also if the key is in the keyring, and also where it is only likely: in doubt it goes nowhere.
-        is_beside = any(is_relay(address, "openai") for address in _keyless_addresses(env))
-        return login.label != _SUBSCRIPTION and (is_beside or _stored_key(env) in {*keys} - {None})
-
-    def login_files(self, env: Mapping[str, str]) -> list[Path]:
-        return [_config_folder(env) / "auth.json"]
 
     def logins(self, ask: AskAgent, env: Mapping[str, str]) -> list[Login]:
         status = ask("login", "status")
@@ -122,7 +95,7 @@ class Codex(Agent):
             for row in json.loads(ask("debug", "models").stdout)["models"]
             if row["visibility"] == "list"
         }
-        label = _SUBSCRIPTION if "ChatGPT" in status.stderr else "key stored in Codex"
+        label = SUBSCRIPTION if "ChatGPT" in status.stderr else "key stored in Codex"
         return [Login("codex", "openai", label, models)]
 
     def check_args(self, job: Job) -> None:
@@ -195,7 +168,7 @@ class Codex(Agent):
     def new_report(self, job: Job) -> Report:
         if not (job.headless and job.native_id):
             return Report(Usage(0, 0, 0))
-        for transcript in _config_folder(job.env).glob(f"sessions/*/*/*/rollout-*-{job.native_id}.jsonl"):
+        for transcript in config_folder(job.env).glob(f"sessions/*/*/*/rollout-*-{job.native_id}.jsonl"):
             with suppress(OSError):
                 for line in reversed(transcript.read_bytes().splitlines()):
                     match json_object(line):
@@ -269,59 +242,3 @@ def _toml(value: object) -> str:
         return "{" + ",".join(f"{_toml(name)}={_toml(item)}" for name, item in value.items()) + "}"
     # JSON's strings, numbers and lists are TOML's, but for surrogate escapes and a bare DEL.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
-    try:
-        return tomllib.loads((_config_folder(env) / "config.toml").read_text("utf-8-sig"))
-    except (OSError, ValueError):
-        return {}
-
-
-def _signed_in_address(settings: Mapping[str, Any]) -> str:
-    """Where its config sends the key that it has stored."""
-    in_use = _provider_in_use(settings)
-    own = in_use.get("requires_openai_auth") and in_use.get("base_url")
-    return str(own or settings.get("openai_base_url", ""))
-
-
-def _keyless_addresses(env: Mapping[str, str]) -> list[str]:
-    """Those that Codex is pointed at with no other key than the one that it has stored."""
-    settings = _user_settings(env)
-    in_use = _provider_in_use(settings)
-    has_own_key = not in_use.keys().isdisjoint(("env_key", "experimental_bearer_token"))
-    return [
-        _signed_in_address(settings),
-        "" if has_own_key else str(in_use.get("base_url", "")),
-        *(
-            variables.get("OPENAI_BASE_URL", "")
-            for variables in (env, env_file(_config_folder(env) / ".env"))
-            if not variables.get("OPENAI_API_KEY")
-        ),
-    ]
-
-
-def _provider_in_use(settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    return tables_in(settings.get("model_providers")).get(str(settings.get("model_provider")), {})
-
-
-def _relays(env: Mapping[str, str]) -> list[Relay]:
-    settings, stored = _user_settings(env), _stored_key(env)
-    declared = tables_in(settings.get("model_providers")).values()
-    relays = [
-        Relay(str(row.get("base_url", "")), str(row["env_key"])) for row in declared if "env_key" in row
-    ]
-    if stored or "openai_base_url" in settings:
-        relays.insert(0, Relay(_signed_in_address(settings), "OPENAI_API_KEY", stored))
-    return relays
-
-
-def _stored_key(env: Mapping[str, str]) -> str | None:
-    return json_file(_config_folder(env) / "auth.json").get("OPENAI_API_KEY")
-
-
-def _config_folder(env: Mapping[str, str]) -> Path:
-    return folder_from(env, "CODEX_HOME", ".codex")
-
-
-AGENT = Codex()

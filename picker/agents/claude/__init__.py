@@ -1,0 +1,5 @@
+"""Claude Code."""
+
+from picker.agents.claude.launch import Claude
+
+AGENT = Claude()

@@ -1,0 +1,5 @@
+"""Codex."""
+
+from picker.agents.codex.launch import Codex
+
+AGENT = Codex()

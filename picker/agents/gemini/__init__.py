@@ -1,0 +1,5 @@
+"""Gemini CLI."""
+
+from picker.agents.gemini.launch import Gemini
+
+AGENT = Gemini()

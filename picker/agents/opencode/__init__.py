@@ -1,0 +1,5 @@
+"""opencode."""
+
+from picker.agents.opencode.launch import Opencode
+
+AGENT = Opencode()

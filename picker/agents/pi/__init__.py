@@ -1,0 +1,5 @@
+"""pi."""
+
+from picker.agents.pi.launch import Pi
+
+AGENT = Pi()
