@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+ActivityState = Literal["starting", "working", "needs_you", "done", "error", "unknown"]
+StallKind = Literal["rate_limit", "quota", "budget", "dead_provider", "other"]
+
 
 class Text(NamedTuple):
     """The next piece of the answer."""
@@ -31,6 +34,21 @@ class Usage(NamedTuple):
 
 class Activity(NamedTuple):
     state: Literal["starting", "working", "done"]
+
+
+class Stall(NamedTuple):
+    """Why a session has failed, or gets no answers."""
+
+    kind: StallKind
+    cause: str  # in words
+
+
+class PlanLimit(NamedTuple):
+    """One allowance of a subscription, as its agent reports it."""
+
+    period: str  # "5 hours", "7 days"
+    used_percent: float
+    resets_at: float | None = None  # seconds since the epoch
 
 
 class Notice(NamedTuple):
