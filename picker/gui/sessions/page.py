@@ -11,45 +11,25 @@ from shiboken6 import isValid
 
 from picker.catalog.abilities import CHAT
 from picker.errors import UnknownSessionError
-from picker.gate.plan import Plan
 from picker.gate.request import Request
 from picker.gui.data.choice import Choice, session_request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState
 from picker.gui.dialogs.confirm import confirm
-from picker.gui.dialogs.deletion import ask_to_delete
 from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
 from picker.gui.home.model_rows import Rows
 from picker.gui.kit.layouts import column, laid_out, row
-from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.text import Field, Fields
-from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
-from picker.gui.sessions.receipt_line import ReceiptLine
-from picker.gui.sessions.sidebar import STATE_COLOURS
+from picker.gui.kit.widgets import on_click, rule
+from picker.gui.sessions.agent_view import AgentView
+from picker.gui.sessions.header import SessionHeader
+from picker.gui.sessions.stored import StoredSession, load_session
 from picker.gui.sessions.transcript import Transcript
 from picker.gui.threads import CoalescedJob, in_background, spawn
-from picker.sessions.receipt import Receipt, receipt_of
-from picker.sessions.resume import plan_of, request_like
-from picker.sessions.stop import stop_session
-from picker.state.context import Context
 from picker.state.model_list import ListView
-from picker.state.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
-from picker.store.sessions import Session
-
-Stored = tuple[Session, Plan, list[Message], Receipt]
-
-
-def load_session(context: Context, session_id: str, after: int = 0) -> Stored:
-    return (
-        context.store.sessions.require(session_id),
-        plan_of(context, session_id),
-        context.store.messages.of(session_id, after),
-        receipt_of(context, session_id),
-    )
 
 
 class SessionPage(QWidget):
@@ -59,42 +39,35 @@ class SessionPage(QWidget):
     gone = Signal()
 
     def __init__(
-        self, live: LiveSnapshot, saved_state: SavedState, chats: RunningChats, stored: Stored
+        self, live: LiveSnapshot, saved_state: SavedState, chats: RunningChats, stored: StoredSession
     ) -> None:
         super().__init__()
         self._live, self._saved_state, self._chats = live, saved_state, chats
-        self.session, self.plan, messages, self._receipt = stored
-        self._first_prompt = next((m.text for m in messages if m.role in ("user", "unsent")), None)
+        self.session, self.plan, self._receipt = stored.session, stored.plan, stored.receipt
         self._settled = 0  # no message up to this id can change any more
         self._edited: Message | None = None  # an unsent one, kept until its new wording is sent
         self.popover: QFrame | None = None
         self.choice = Choice(live, self, Path(self.plan.folder), session_request(self.plan), self.plan)
 
-        self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
-        self.more = Chip("Session actions", "more", self._open_actions)
-        self.receipt = ReceiptLine()
-        self._facts = None if self.plan.agent == CHAT else Fields()
-        self.transcript = Transcript(
-            self._facts and laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10)))
-        )
+        self.header = SessionHeader(live, chats, stored)
+        self.agent_view = None if self.plan.agent == CHAT else AgentView(live)
+        self.transcript = self.agent_view.transcript if self.agent_view else Transcript(None)
         placeholder = "Reply" if self.plan.agent == CHAT else "A message to resume with (optional)"
         self.composer = Composer(self.choice, placeholder, [], [])
         self.composer.prompt.setPlainText(saved_state.drafts.get(self.session.id, ""))
-        self.composer.prompt.entered.disconnect()
         self.composer.setMaximumWidth(788)
-        header = row((column(self._title, self.state, spacing=0), 1), self.more, margins=(20, 8, 12, 8))
         foot = row(None, (self.composer, 1000), None, margins=(16, 4, 16, 8), spacing=0)
-        self.setLayout(column(header, self.receipt, rule(), (self.transcript, 1), foot, spacing=0))
+        self.setLayout(column(self.header, rule(), (self.agent_view or self.transcript, 1), foot, spacing=0))
 
         self._reload = CoalescedJob(self._read)
         live.store_changed.connect(self._store_changed)
         chats.grew.connect(self._grew)
         chats.noticed.connect(self._noticed)
-        self.receipt.budget_asked.connect(self._ask_for_budget)
+        self.header.budget_asked.connect(self._ask_for_budget)
+        self.header.launched_again.connect(self.launched_again)
         chats.state_changed.connect(self._store_changed)
-        self.composer.prompt.entered.connect(self._send)
         self.composer.prompt.document().contentsChange.connect(self._end_edit_if_wiped)
-        self.composer.sent.connect(self._press_button)
+        self.composer.sent.connect(self._send)
         self.transcript.unsent_acted.connect(self._act_on_unsent)
         on_click(self.composer.model, self.open_models)
         self._show(stored)
@@ -103,13 +76,10 @@ class SessionPage(QWidget):
 
     @property
     def is_busy(self) -> bool:
-        return self.session.is_live or self.session.id in self._chats.running
+        return self.header.is_busy
 
     def stop(self) -> None:
-        if answering := self._chats.running.get(self.session.id):
-            answering.cancel()
-        elif self.session.is_live:
-            spawn(in_background(stop_session, self._live.context, self.session.id))
+        self.header.stop()
 
     def open_models(self) -> None:
         spawn(self._open_models())
@@ -147,26 +117,23 @@ class SessionPage(QWidget):
             else:
                 self.gone.emit()
 
-    def _show(self, stored: Stored) -> None:
+    def _show(self, stored: StoredSession) -> None:
         before = self.plan
-        self.session, self.plan, messages, self._receipt = stored
-        session, plan = self.session, self.plan
+        self.session, self.plan, self._receipt = stored.session, stored.plan, stored.receipt
+        session, plan, messages = self.session, self.plan, stored.messages
         if before != plan:
             self.choice.follow_session(plan)
-        self._title.set_text(session.title)
-        about = (session.state, ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name)
-        self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
-        self.receipt.show_receipt(self._receipt)
+        self.header.show_stored(stored)
         self._noticed()
-        if self._facts:
-            self._facts.set_fields(_agent_fields(session, plan))
+        if self.agent_view:
+            self.agent_view.show_stored(stored)
         is_answering = self.is_busy and (plan.agent == CHAT or plan.headless)
         self.transcript.show_stored(messages, self._settled, is_answering)
         # An answer that this window is streaming comes by `_grew`, and is not read again as well.
         is_streamed = session.id in self._chats.running
         answers = (m.id for m in messages if m.role == "assistant" and (is_streamed or m.whole))
         self._settled = max(answers, default=self._settled)
-        self.composer.set_button("Stop" if self.is_busy else "Send" if plan.agent == CHAT else "Resume")
+        self.composer.set_button("Send" if plan.agent == CHAT else "Resume", enabled=not self.is_busy)
 
     def _grew(self, session_id: str, messages: list[Message]) -> None:
         if session_id == self.session.id:
@@ -178,12 +145,6 @@ class SessionPage(QWidget):
     def _ask_for_budget(self) -> None:
         budget = self.choice.request.budget or self.plan.budget
         BudgetDialog(self, budget, lambda chosen: self.choice.update(budget=chosen), self._receipt.spent)
-
-    def _press_button(self) -> None:
-        if self.is_busy:
-            self.stop()
-        else:
-            self._send()
 
     def _send(self) -> None:
         self._resume(self.composer.prompt.text(), self._edited, self.composer.prompt.clear_if_sent)
@@ -233,32 +194,3 @@ class SessionPage(QWidget):
         self._edited = None if self._edited == message else self._edited
         self._settled = min(self._settled, message.id - 1)
         self._reload()
-
-    def _open_actions(self) -> None:
-        again = request_like(self.plan, self._first_prompt)
-        context = self._live.context
-        items = [
-            Item("Stop", self.stop if self.is_busy else None),
-            Item("Launch again", lambda: self.launched_again.emit(again)),
-            Item("Budget…", self._ask_for_budget),
-            None,
-            Item(
-                "Delete…",
-                None if self.is_busy else lambda: spawn(ask_to_delete(self, context, self.session.id)),
-            ),
-        ]
-        open_menu(self.more, items)
-
-
-def _agent_fields(session: Session, plan: Plan) -> list[Field]:
-    fields = {
-        "Model": plan.model or "its own default",
-        "Thinking": plan.thinking or "default",
-        "Endpoint": plan.endpoint,
-        "Payer": plan.paid_by,
-        "Folder": plan.folder,
-        "Task id": session.id,
-        "Exit status": None if session.exit_code is None else str(session.exit_code),
-        "Cause": session.detail,
-    }
-    return [(name, value) for name, value in fields.items() if value]

@@ -1,0 +1,90 @@
+"""The top of a session's page: its title, state and receipt, Stop, and the menu of actions."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from picker.catalog.abilities import CHAT
+from picker.gate.request import Request
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.running_chats import RunningChats
+from picker.gui.dialogs.confirm import confirm
+from picker.gui.dialogs.deletion import ask_to_delete
+from picker.gui.kit.layouts import column, row
+from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.widgets import Chip, ElidedLabel, button
+from picker.gui.sessions.receipt_line import ReceiptLine
+from picker.gui.sessions.sidebar import STATE_COLOURS
+from picker.gui.sessions.stored import StoredSession
+from picker.gui.threads import in_background, spawn
+from picker.sessions.resume import request_like
+from picker.sessions.stop import stop_session
+from picker.state.snapshot import ALL_ABILITIES
+
+
+class SessionHeader(QWidget):
+    launched_again = Signal(Request)
+    budget_asked = Signal()
+
+    def __init__(self, live: LiveSnapshot, chats: RunningChats, stored: StoredSession) -> None:
+        super().__init__()
+        self._live, self._chats = live, chats
+        self._session, self._plan = stored.session, stored.plan
+        self._first_prompt = next((m.text for m in stored.messages if m.role in ("user", "unsent")), None)
+        self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
+        # Up here, a second click that was meant for Send cannot land on it.
+        self.stop_button = button("Stop", self.stop)
+        self.more = Chip("Session actions", "more", self._open_actions)
+        self.receipt = ReceiptLine()
+        self.receipt.budget_asked.connect(self.budget_asked)
+        names = column(self._title, self.state, spacing=0)
+        line = row((names, 1), self.stop_button, self.more, margins=(20, 8, 12, 8))
+        self.setLayout(column(line, self.receipt, spacing=0))
+
+    @property
+    def is_busy(self) -> bool:
+        return self._session.is_live or self._session.id in self._chats.running
+
+    def show_stored(self, stored: StoredSession) -> None:
+        self._session, self._plan = session, plan = stored.session, stored.plan
+        self._title.set_text(session.title)
+        about = [ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name]
+        if (plan.agent, session.state) != (CHAT, "ended"):  # a chat between turns has not ended
+            about.insert(0, session.state)
+        self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
+        self.receipt.show_receipt(stored.receipt)
+        self.stop_button.setVisible(self.is_busy)
+
+    def stop(self) -> None:
+        """A chat stops at once, and keeps what it has said. An agent may be halfway through an edit."""
+        if answering := self._chats.running.get(self._session.id):
+            answering.cancel()
+        elif self._session.is_live and self._plan.agent == CHAT:
+            spawn(self._end_its_process())
+        elif self._session.is_live:
+            confirm(
+                self,
+                f"Stop {ALL_ABILITIES[self._plan.agent].label}?",
+                "What it is doing is cut short. The files that it has changed stay, and you can resume it.",
+                "Stop",
+                self._end_its_process,
+            )
+
+    async def _end_its_process(self) -> None:
+        await in_background(stop_session, self._live.context, self._session.id)
+
+    def _open_actions(self) -> None:
+        again = request_like(self._plan, self._first_prompt)
+        context = self._live.context
+        items = [
+            Item("Stop", self.stop if self.is_busy else None),
+            Item("Launch again", lambda: self.launched_again.emit(again)),
+            Item("Budget…", self.budget_asked.emit),
+            None,
+            Item(
+                "Delete…",
+                None if self.is_busy else lambda: spawn(ask_to_delete(self, context, self._session.id)),
+            ),
+        ]
+        open_menu(self.more, items)
