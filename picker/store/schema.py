@@ -37,4 +37,11 @@ MIGRATIONS: list[list[str]] = [
             SELECT role FROM messages AS later
             WHERE later.session_id = messages.session_id AND later.id > messages.id ORDER BY id LIMIT 1)""",
     ],
+    [
+        """CREATE TABLE activities (
+            session_id TEXT PRIMARY KEY, state TEXT NOT NULL, since TEXT, question TEXT, answer TEXT,
+            context_tokens INTEGER, context_window INTEGER, limits TEXT NOT NULL, stall TEXT NOT NULL)""",
+        """CREATE TRIGGER activities_go_with_their_session AFTER DELETE ON sessions
+            BEGIN DELETE FROM activities WHERE session_id = old.id; END""",
+    ],
 ]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from picker.store.activities import Activities
 from picker.store.database import Database
 from picker.store.events import EventLog
 from picker.store.messages import Messages
@@ -15,6 +16,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         database = Database(path)
         self.sessions = Sessions(database)
+        self.activities = Activities(database)
         self.messages = Messages(database)
         self.requests = Requests(database)
         self.events = EventLog(database)
