@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 from picker.state.context import Context
+from tests.support.programs import ESSENTIAL_VARIABLES, program_path, write_program
+from tests.support.systems import IS_WINDOWS
 
 LAB_KEY = "sk-made-up-lab-key-0123456789"
 QUIET = "detect_local = false\nfetch_facts = false\n"
@@ -15,7 +17,8 @@ ALL_WIRES = '["chat", "responses", "messages", "gemini"]'
 COMMAND = [sys.executable, "-P", "-m", "picker"]
 # Only these programs are within reach, so no agent or terminal of this machine is ever found.
 _PROGRAMS = ("git", "sh", "bash", "env", "printenv", "cat", "sleep", "true", "false")
-_KEPT_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP")
+# Windows has only git of those, and git must stay beside its libraries.
+_GIT_FOLDERS = [str(Path(git).parent)] if IS_WINDOWS and (git := shutil.which("git")) else []
 
 
 class Home:
@@ -27,27 +30,43 @@ class Home:
         self.folder = self.root / "work"
         for folder in (self.user, self.picker, self.bin, self.folder):
             folder.mkdir(parents=True, exist_ok=True)
-        for program in _PROGRAMS:
+        for program in () if IS_WINDOWS else _PROGRAMS:
             if found := shutil.which(program, path=os.defpath):
                 (self.bin / program).symlink_to(found)
         self.settings = self.picker / "config.toml"
         self.policy = self.root / "site" / "picker" / "policy.json"
-        self.env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | {
+        self.env = {name: os.environ[name] for name in ESSENTIAL_VARIABLES if name in os.environ} | {
             "HOME": str(self.user),
             "USERPROFILE": str(self.user),
             "PICKER_HOME": str(self.picker),
             "XDG_CONFIG_DIRS": str(self.root / "site"),
-            "PATH": str(self.bin),
+            "PATH": os.pathsep.join([str(self.bin), *_GIT_FOLDERS]),
             "LANG": "C.UTF-8",
             "QT_QPA_PLATFORM": "offscreen",
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "LAB_KEY": LAB_KEY,
         }
+        if IS_WINDOWS:
+            self.env |= {
+                "APPDATA": str(self.user / "AppData/Roaming"),
+                "LOCALAPPDATA": str(self.user / "AppData/Local"),
+                "WIN_PD_OVERRIDE_APPDATA": str(self.user / "AppData/Roaming"),  # platformdirs reads these
+                "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(self.user / "AppData/Local"),
+                "WIN_PD_OVERRIDE_COMMON_APPDATA": str(self.root / "site"),
+            }
         self.write("")
+
+    def add_program(self, name, code=""):
+        """Put a Python program on the PATH."""
+        return write_program(self.bin / name, code)
+
+    def program(self, name):
+        """Where a program of this name is, or would be."""
+        return program_path(self.bin / name)
 
     def write(self, text):
         """Settings, after the lines that keep Picker off this machine's servers and off the network."""
-        self.settings.write_text(QUIET + text)
+        self.settings.write_text(QUIET + text, "utf-8")
 
     def write_policy(self, *provider_access):
         self.policy.parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +84,7 @@ class Home:
             cwd=cwd or self.folder,
             input=stdin,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=timeout,
         )
 

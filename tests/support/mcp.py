@@ -53,7 +53,7 @@ def mcp_server(home, *arguments, command=COMMAND):
             stdin=pipe,
             stdout=pipe,
             stderr=errors,
-            text=True,
+            encoding="utf-8",
         ) as process,
     ):
         server = McpPipe(process)

@@ -1,7 +1,6 @@
 """Stand-ins for what the gate only needs to find: agents, and a keyring."""
 
 import json
-import shlex
 
 from keyring.backend import KeyringBackend
 
@@ -17,25 +16,29 @@ _CLAUDE_MODELS = [
 _CODEX_MODELS = [{"slug": "gpt-9", "visibility": "list", "supported_reasoning_levels": [{"effort": "high"}]}]
 
 
-def install_agent(home, name, signed_in=False):
+def install_agent(home, name, signed_in=False, signed_in_with="ChatGPT"):
     """It answers the questions that detection asks, and notes any other run in `<name>.ran`."""
 
     def say(value):
-        return f"echo {shlex.quote(json.dumps(value))}"
+        return f"print({json.dumps(value)!r})"
 
     listing = {"type": "control_response", "response": {"response": {"models": _CLAUDE_MODELS}}}
-    script = f"""#!/bin/sh
-case "$*" in
-  *--version*) echo 1.0.0 ;;
-  *"auth status"*) {say({"loggedIn": signed_in, "authMethod": "claude.ai"})} ;;
-  *--input-format*) cat >/dev/null; {say(listing)} ;;
-  *"login status"*) echo "Logged in using ChatGPT" >&2; exit {int(not signed_in)} ;;
-  *"debug models"*) {say({"models": _CODEX_MODELS})} ;;
-  *) echo "$@" >> "$0.ran"; cat >/dev/null; {say({"type": "result", "result": "done", "is_error": False})} ;;
-esac
-"""
-    (home.bin / name).write_text(script)
-    (home.bin / name).chmod(0o755)
+    script = f"""
+        import sys
+        asked = " ".join(sys.argv[1:])
+        if "--version" in asked: print("1.0.0")
+        elif "auth status" in asked: {say({"loggedIn": signed_in, "authMethod": "claude.ai"})}
+        elif "--input-format" in asked: sys.stdin.buffer.read(); {say(listing)}
+        elif "login status" in asked:
+            print("Logged in using {signed_in_with}", file=sys.stderr)
+            sys.exit({int(not signed_in)})
+        elif "debug models" in asked: {say({"models": _CODEX_MODELS})}
+        else:
+            with open({str(home.bin / f"{name}.ran")!r}, "a") as file: print(asked, file=file)
+            sys.stdin.buffer.read()
+            {say({"type": "result", "result": "done", "is_error": False})}
+    """
+    home.add_program(name, script)
     if signed_in:
         login = home.user / {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}[name]
         login.parent.mkdir(exist_ok=True)
