@@ -130,7 +130,7 @@ async def serving(listener: socket.socket, handle: Handler) -> AsyncIterator[Non
 
 async def serve(listener: socket.socket, handle: Handler) -> None:
     """Until it is cancelled."""
-    await in_thread(load, "uvicorn", "uvicorn.protocols.http.h11_impl", "uvicorn.lifespan.off")
+    await in_thread(load, "uvicorn", "uvicorn.protocols.http.httptools_impl", "uvicorn.lifespan.off")
     import uvicorn
 
     async def application(scope: Any, receive: Any, send: Any) -> None:
@@ -149,7 +149,7 @@ async def serve(listener: socket.socket, handle: Handler) -> None:
 
     config = uvicorn.Config(
         application,
-        http="h11",
+        http="httptools",
         ws="none",
         lifespan="off",
         interface="asgi3",
