@@ -137,7 +137,10 @@ def test_an_answer_streams_stops_and_carries_on_with_another_model(home, lab, op
     page = driver.window.pages.page
     press(page, "Stop")
     wait(
-        lambda: page.state.text().startswith("stopped") and "cut short" in driver.messages()[1].caption.text()
+        lambda: (
+            page.header.state.text().startswith("stopped")
+            and "cut short" in driver.messages()[1].caption.text()
+        )
     )
     click(page.composer.model)
     click_row(wait(lambda: page.popover).findChild(ModelList).table, 1)
@@ -178,11 +181,11 @@ def test_a_chat_reopens_after_a_crash_in_mid_answer(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == ["So far"]
     lab.script = lambda request: "Anew."
-    click(driver.window.pages.page.more)
+    click(driver.window.pages.page.header.more)
     choose("Launch again")
     wait(lambda: driver.answers() == ["Anew."] and not driver.window.pages.page.is_busy, 30)
     settle()
-    click(driver.window.pages.page.more)
+    click(driver.window.pages.page.header.more)
     choose("Delete")
     press(driver.dialog(), "Delete")
     wait(lambda: driver.window.pages.page is None and len(home.sessions()) == 1)
