@@ -57,7 +57,7 @@ def test_a_budget_from_the_launch_options_is_shown_and_kept(home, lab, open_wind
 @pytest.mark.parametrize(("cost", "words"), [(0.5, "$0.50"), (None, "cost unknown")])
 def test_a_page_has_its_receipt(home, lab, open_window, cost, words):
     spend(home, ended_session(home, model="coder-large"), cost)
-    line = open_newest(open_window()).receipt
+    line = open_newest(open_window()).header.receipt
     assert line.summary.text() == f"{words} · 1,200 tokens · 1 request · answered by coder-large-0601"
     press(line, "The whole receipt")
     assert line.fields.isVisible() and "1,000 in, 200 out" in line.fields.toPlainText()
@@ -69,7 +69,7 @@ def test_a_spent_budget_can_be_raised(home, lab, open_window, is_refused_first):
     spend(home, ended_session(home, model="coder-large", budget=1), 1.25)
     driver = open_window()
     page = open_newest(driver)
-    assert page.receipt.summary.text().startswith("$1.25 of $1 spent")
+    assert page.header.receipt.summary.text().startswith("$1.25 of $1 spent")
     if is_refused_first:
         reply(driver, "more")
         press(driver.dialog(RefusalDialog), "Raise the budget")
@@ -83,7 +83,7 @@ def test_a_spent_budget_can_be_raised(home, lab, open_window, is_refused_first):
         set_budget(driver, "3")
         reply(driver, "more")
     driver.wait_for_answers()
-    assert page.plan.budget == 3 and page.receipt.raising.isHidden()
+    assert page.plan.budget == 3 and page.header.receipt.raising.isHidden()
 
 
 def test_deleting_names_the_worktree_that_stays(home, lab, open_window):
@@ -91,7 +91,7 @@ def test_deleting_names_the_worktree_that_stays(home, lab, open_window):
     ended_session(home, model="coder-large", worktree=True)
     (work := Path(home.sessions()[0].folder, "work.txt")).write_text("unmerged")
     driver = open_window()
-    click(open_newest(driver).more)
+    click(open_newest(driver).header.more)
     choose("Delete")
     dialog = driver.dialog()
     assert any("Its messages go for good" in label.text() for label in dialog.findChildren(QLabel))
