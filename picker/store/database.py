@@ -9,10 +9,15 @@ from typing import Any
 
 from picker.errors import StoreError
 from picker.store.schema import MIGRATIONS
+from picker.store.words import searchable
 from picker.system.files import locked
 
 BUSY_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# Triggers fill the others from these.
+_SOURCE_TABLES = """SELECT name FROM sqlite_master
+    WHERE type = 'table' AND name NOT GLOB 'search_*' AND name NOT GLOB 'summed_*'"""
+_SEARCH_INDEXES = "SELECT name FROM sqlite_master WHERE sql GLOB 'CREATE VIRTUAL TABLE *'"
 
 
 def now() -> str:
@@ -28,7 +33,7 @@ class Database:
     def read(self, sql: str, *values: object) -> list[Any]:
         if not self.path.exists():
             return []
-        with self._connection() as connection:
+        with self.connection() as connection:
             return connection.execute(sql, values).fetchall()
 
     def write(self, sql: str, *values: object) -> sqlite3.Cursor:
@@ -37,12 +42,13 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connection() as connection, connection:
+        with self.connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """For several readings in a row."""
         try:
             with closing(_open(self.path)) as connection:
                 yield connection
@@ -62,8 +68,9 @@ class Database:
                 self.path.rename(kept)
                 with closing(sqlite3.connect(":memory:")) as old, closing(_open(self.path)) as new, new:
                     old.deserialize(_with_sound_header(kept.read_bytes(), new.serialize()))
+                    old.execute("PRAGMA writable_schema = ON")  # so that a part of the schema will do
                     new.execute("BEGIN IMMEDIATE")
-                    tables = new.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+                    tables = new.execute(_SOURCE_TABLES).fetchall()
                     saved = sum(_copy_rows(old, new, table) for (table,) in tables)
         except (sqlite3.Error, OSError) as error:
             return f"the history in {self.path} is damaged and could not be repaired: {error}"
@@ -78,6 +85,7 @@ def _open(path: Path) -> sqlite3.Connection:
         path.touch(mode=0o600)
     connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
     try:
+        connection.create_function("searchable", 1, searchable, deterministic=True)
         if _version(connection) != len(MIGRATIONS):
             _migrate(connection, path)
     except BaseException:
@@ -100,6 +108,10 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
             for statement in step:
                 connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    if 0 < version < len(MIGRATIONS):
+        # A schema that has grown lies at the file's end, where a cut would take every table with it.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("VACUUM")
 
 
 def _is_damage(error: Exception) -> bool:
@@ -108,6 +120,8 @@ def _is_damage(error: Exception) -> bool:
 
 def _is_sound(path: Path) -> bool:
     with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as connection:
+        for (index,) in connection.execute(_SEARCH_INDEXES).fetchall():
+            connection.execute(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
         return bool(connection.execute("PRAGMA integrity_check").fetchone() == ("ok",))
     return False
 
