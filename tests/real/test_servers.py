@@ -128,7 +128,7 @@ def test_the_main_job_in_a_real_window_on_real_ollama(home, ollama, open_window)
     click_row(dialog.options, 0)
     [answer] = driver.wait_for_answers(seconds=180)
     assert ON_TOPIC.search(answer) and len(sizes) > 1, "it arrives piece by piece"
-    wait(lambda: driver.window.pages.page.state.text().startswith("ended"))
+    wait(lambda: driver.window.pages.page.session.state == "ended")
 
 
 @pytest.mark.parametrize("wire", ["chat", "responses", "messages"])
