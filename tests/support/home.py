@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from picker.state.context import Context
-from tests.support.programs import ESSENTIAL_VARIABLES, program_path, write_program
+from tests.support.programs import BARE_ENVIRONMENT, program_path, write_program
 from tests.support.systems import IS_WINDOWS
 
 LAB_KEY = "sk-made-up-lab-key-0123456789"
@@ -35,7 +35,7 @@ class Home:
                 (self.bin / program).symlink_to(found)
         self.settings = self.picker / "config.toml"
         self.policy = self.root / "site" / "picker" / "policy.json"
-        self.env = {name: os.environ[name] for name in ESSENTIAL_VARIABLES if name in os.environ} | {
+        self.env = BARE_ENVIRONMENT | {
             "HOME": str(self.user),
             "USERPROFILE": str(self.user),
             "PICKER_HOME": str(self.picker),

@@ -1,6 +1,7 @@
 """Small programs for Picker to run. They are Python, so that they run on every system."""
 
 import io
+import os
 import sys
 import textwrap
 import zipfile
@@ -8,8 +9,9 @@ from importlib.resources import files
 
 from tests.support.systems import IS_WINDOWS
 
-# What a process needs of its environment in order to start Picker at all.
-ESSENTIAL_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP", "PYTHONPATH")
+# What a process needs of its environment in order to run Picker at all. Wine keeps the user's name in one.
+_NEEDED = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP", "PYTHONPATH", "WINEUSERNAME")
+BARE_ENVIRONMENT = {name: os.environ[name] for name in _NEEDED if name in os.environ}
 
 
 def python(code):
