@@ -58,6 +58,7 @@ class FakeProvider:
         self.routes = {}
         self.script = lambda request: f"Hello from {request.model}."
         self.requests = []
+        self.keeps_connections = False  # as hosted providers do
         self.stopping = threading.Event()  # for answers that hang until the test is over
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.provider = self
@@ -102,6 +103,12 @@ class FakeProvider:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    @property
+    def protocol_version(self):
+        return "HTTP/1.1" if self.server.provider.keeps_connections else "HTTP/1.0"
+
     def do_GET(self):
         url = urlsplit(self.path)
         content = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -116,9 +123,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             for name, value in ({"content-type": "application/json"} | headers).items():
                 self.send_header(name, value)
+            if is_kept := self.server.provider.keeps_connections:
+                self.send_header("transfer-encoding", "chunked")
             self.end_headers()
-            for chunk in [body] if isinstance(body, bytes) else body:
-                self.wfile.write(chunk)
+            for chunk in filter(None, [body] if isinstance(body, bytes) else body):
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk) if is_kept else chunk)
+            self.wfile.write(b"0\r\n\r\n" if is_kept else b"")
 
     do_POST = do_HEAD = do_CONNECT = do_GET  # noqa: N815
 
