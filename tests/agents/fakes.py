@@ -1,7 +1,6 @@
 """Stand-ins for the agents' executables, and sessions that run them."""
 
 import json
-import sys
 import textwrap
 import time
 from contextlib import suppress
@@ -25,10 +24,7 @@ def install(home, name, code):
         def note(value):
             with open({str(home.root / "notes")!r}, "a") as file: file.write(json.dumps(value) + "\\n")
     """
-    path = home.bin / name
-    path.write_text(f"#!{sys.executable} -S\n{textwrap.dedent(preamble)}\n{textwrap.dedent(code)}")
-    path.chmod(0o755)
-    return path
+    return home.add_program(name, f"{textwrap.dedent(preamble)}\n{textwrap.dedent(code)}")
 
 
 def notes(home):
@@ -49,8 +45,8 @@ def new_session(home, plan, parent_id=None):
 
 def prepared(home, plan, native_id=None, prompt="Hello there"):
     """The launch of a new or resumed session, with a program that does nothing if none is installed."""
-    if not (home.bin / plan.agent).exists():
-        (home.bin / plan.agent).symlink_to(home.bin / "true")
+    if not home.program(plan.agent).exists():
+        home.add_program(plan.agent)
     context, session_id = home.context(), new_session(home, plan)
     context.store.sessions.set_native_id(session_id, native_id)
     return prepare_launch(context, session_id, prompt, BRIDGE, headless=plan.headless)

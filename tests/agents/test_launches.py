@@ -162,7 +162,7 @@ def test_each_mode_starts_exactly_as_its_table_says(home, agent):
             for name, more in PROVIDERS.items()
         )
     )
-    (home.bin / AGENTS[agent].executable).symlink_to(home.bin / "true")
+    home.add_program(AGENTS[agent].executable)
     path = Path(__file__).with_name("launches") / f"{agent}.txt"
     expected = [] if IS_UPDATING else path.read_text("utf-8").removesuffix("\n").split("\n\n")
     changes, lines, sections = {FIRST: {}}, {}, []
