@@ -43,5 +43,54 @@ MIGRATIONS: list[list[str]] = [
             context_tokens INTEGER, context_window INTEGER, limits TEXT NOT NULL, stall TEXT NOT NULL)""",
         """CREATE TRIGGER activities_go_with_their_session AFTER DELETE ON sessions
             BEGIN DELETE FROM activities WHERE session_id = old.id; END""",
+        # The search index. `searchable` is picker.store.words'. A repair copies no search_ or summed_ table.
+        "CREATE VIRTUAL TABLE search_messages USING fts5 (text, content = '', columnsize = 0, prefix = '1 2')",
+        "INSERT INTO search_messages (rowid, text) SELECT id, searchable(text) FROM messages WHERE role IN ('user', 'unsent', 'assistant')",
+        """CREATE TRIGGER index_a_message AFTER INSERT ON messages WHEN new.role IN ('user', 'unsent', 'assistant')
+            BEGIN INSERT INTO search_messages (rowid, text) VALUES (new.id, searchable(new.text)); END""",
+        """CREATE TRIGGER index_a_changed_message AFTER UPDATE OF text, role ON messages BEGIN
+            INSERT INTO search_messages (search_messages, rowid, text)
+                SELECT 'delete', old.id, searchable(old.text) WHERE old.role IN ('user', 'unsent', 'assistant');
+            INSERT INTO search_messages (rowid, text)
+                SELECT new.id, searchable(new.text) WHERE new.role IN ('user', 'unsent', 'assistant'); END""",
+        """CREATE TRIGGER unindex_a_message AFTER DELETE ON messages WHEN old.role IN ('user', 'unsent', 'assistant')
+            BEGIN INSERT INTO search_messages (search_messages, rowid, text)
+                VALUES ('delete', old.id, searchable(old.text)); END""",
+        "CREATE VIRTUAL TABLE search_sessions USING fts5 (id, title, answer, columnsize = 0, prefix = '1 2')",
+        "INSERT INTO search_sessions (id, title) SELECT id, searchable(title) FROM sessions ORDER BY rowid",
+        """CREATE TRIGGER index_a_session AFTER INSERT ON sessions
+            BEGIN INSERT INTO search_sessions (id, title) VALUES (new.id, searchable(new.title)); END""",
+        """CREATE TRIGGER index_a_new_title AFTER UPDATE OF title ON sessions BEGIN
+            UPDATE search_sessions SET title = searchable(new.title) WHERE id MATCH '"' || new.id || '"'; END""",
+        """CREATE TRIGGER index_an_agents_answer BEFORE INSERT ON activities
+            WHEN new.answer IS NOT (SELECT answer FROM activities WHERE session_id = new.session_id) BEGIN
+            UPDATE search_sessions SET answer = searchable(new.answer) WHERE id MATCH '"' || new.session_id || '"';
+            END""",
+        """CREATE TRIGGER unindex_a_session AFTER DELETE ON sessions
+            BEGIN DELETE FROM search_sessions WHERE id MATCH '"' || old.id || '"'; END""",
+        # Requests by the quarter of an hour, which lies within one day in every time zone.
+        """CREATE TABLE summed_requests (
+            quarter INTEGER, model TEXT, provider TEXT, project TEXT, agent TEXT, requests INTEGER,
+            input_tokens INTEGER, cached_tokens INTEGER, output_tokens INTEGER, known_cost REAL,
+            unpriced INTEGER, estimated INTEGER, failed INTEGER,
+            PRIMARY KEY (quarter, model, provider, project, agent)) WITHOUT ROWID""",
+        """INSERT INTO summed_requests SELECT
+            strftime('%s', ts) / 900, coalesce(model, ''), provider, coalesce(project, ''), agent, count(*),
+            sum(input_tokens), sum(cached_tokens), sum(output_tokens), total(cost), count(*) - count(cost),
+            sum(is_estimated), count(nullif(problem, 'abandoned')) FROM requests GROUP BY 1, 2, 3, 4, 5""",
+        """CREATE TRIGGER sum_a_request AFTER INSERT ON requests BEGIN INSERT INTO summed_requests VALUES (
+            strftime('%s', new.ts) / 900, coalesce(new.model, ''), new.provider, coalesce(new.project, ''), new.agent,
+            1, new.input_tokens, new.cached_tokens, new.output_tokens, coalesce(new.cost, 0), new.cost IS NULL,
+            new.is_estimated, nullif(new.problem, 'abandoned') IS NOT NULL)
+            ON CONFLICT (quarter, model, provider, project, agent) DO UPDATE SET requests = requests + 1,
+            input_tokens = input_tokens + new.input_tokens, cached_tokens = cached_tokens + new.cached_tokens,
+            output_tokens = output_tokens + new.output_tokens, known_cost = known_cost + excluded.known_cost,
+            unpriced = unpriced + excluded.unpriced, estimated = estimated + new.is_estimated,
+            failed = failed + excluded.failed; END""",
+        # A count of the changes to `sessions`, so that the window reads a long list only when it differs.
+        "CREATE TABLE summed_changes AS SELECT 0 AS sessions",
+        "CREATE TRIGGER count_a_start AFTER INSERT ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
+        "CREATE TRIGGER count_a_change AFTER UPDATE ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
+        "CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
     ],
 ]

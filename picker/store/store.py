@@ -8,6 +8,7 @@ from picker.store.events import EventLog
 from picker.store.messages import Messages
 from picker.store.proposals import Proposals
 from picker.store.requests import Requests
+from picker.store.search import SearchIndex
 from picker.store.sessions import Sessions
 from picker.store.tool_calls import ToolCalls
 
@@ -19,6 +20,7 @@ class Store:
         self.activities = Activities(database)
         self.messages = Messages(database)
         self.requests = Requests(database)
+        self.search = SearchIndex(database)
         self.events = EventLog(database)
         self.tool_calls = ToolCalls(database)
         self.proposals = Proposals(database)
