@@ -25,6 +25,7 @@ FailureKind = Literal[
     "no key",
     "key rejected",
     "rate limited",
+    "refused",
     "not a model list",
     "too large",
     "redirected",

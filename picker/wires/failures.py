@@ -41,7 +41,7 @@ def _said(error: Any, depth: int) -> str:
         return str(error)
     # A plain `error` beside a message is only the name of the status.
     first = "error" if isinstance(error.get("error"), dict) else "message"
-    keys = (first, "message", "error", "detail", "msg", "errors", "code", "type")
+    keys = (first, "message", "error", "detail", "msg", "errors", "base_resp", "status_msg", "code", "type")
     said = next(filter(None, (_said(error.get(key), depth - 1) for key in dict.fromkeys(keys))), "")
     if isinstance(place := error.get("loc"), list):
         said = f"{'.'.join(map(str, place))}: {said}"
