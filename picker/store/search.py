@@ -8,7 +8,8 @@ from picker.store.words import places_of, searchable
 _MOST_WORDS = 32
 _BEFORE, _LENGTH = 16, 160  # of an excerpt
 
-_TITLES = "SELECT id FROM search_sessions WHERE search_sessions MATCH 'title: (' || ? || ')' ORDER BY rowid DESC LIMIT ?"
+_TITLES = """SELECT id FROM search_sessions
+    WHERE search_sessions MATCH 'title: (' || ? || ')' ORDER BY rowid DESC LIMIT ?"""
 _ANSWERS = """SELECT session_id, activities.answer FROM search_sessions JOIN activities ON session_id = id
     WHERE search_sessions MATCH 'answer: (' || ? || ')' ORDER BY search_sessions.rowid DESC LIMIT ?"""
 _MESSAGES = """SELECT session_id, id FROM search_messages JOIN messages ON id = search_messages.rowid
