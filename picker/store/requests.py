@@ -76,9 +76,10 @@ class Requests:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, request: MeteredRequest) -> None:
-        marks = ", ".join("?" * len(request))
-        self._database.write(f"INSERT INTO requests ({_COLUMNS}) VALUES ({marks})", *request)
+    def add(self, *requests: MeteredRequest) -> None:
+        marks = ", ".join("?" * len(MeteredRequest._fields))
+        with self._database.transaction() as connection:
+            connection.executemany(f"INSERT INTO requests ({_COLUMNS}) VALUES ({marks})", requests)
 
     def of(self, session_id: str) -> list[MeteredRequest]:
         sql = f"SELECT {_COLUMNS} FROM requests WHERE session_id = ? ORDER BY id"
