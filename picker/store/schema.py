@@ -45,7 +45,8 @@ MIGRATIONS: list[list[str]] = [
             BEGIN DELETE FROM activities WHERE session_id = old.id; END""",
         # The search index. `searchable` is picker.store.words'. A repair copies no search_ or summed_ table.
         "CREATE VIRTUAL TABLE search_messages USING fts5 (text, content = '', columnsize = 0, prefix = '1 2')",
-        "INSERT INTO search_messages (rowid, text) SELECT id, searchable(text) FROM messages WHERE role IN ('user', 'unsent', 'assistant')",
+        """INSERT INTO search_messages (rowid, text)
+            SELECT id, searchable(text) FROM messages WHERE role IN ('user', 'unsent', 'assistant')""",
         """CREATE TRIGGER index_a_message AFTER INSERT ON messages WHEN new.role IN ('user', 'unsent', 'assistant')
             BEGIN INSERT INTO search_messages (rowid, text) VALUES (new.id, searchable(new.text)); END""",
         """CREATE TRIGGER index_a_changed_message AFTER UPDATE OF text, role ON messages BEGIN
@@ -89,8 +90,11 @@ MIGRATIONS: list[list[str]] = [
             failed = failed + excluded.failed; END""",
         # A count of the changes to `sessions`, so that the window reads a long list only when it differs.
         "CREATE TABLE summed_changes AS SELECT 0 AS sessions",
-        "CREATE TRIGGER count_a_start AFTER INSERT ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
-        "CREATE TRIGGER count_a_change AFTER UPDATE ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
-        "CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions BEGIN UPDATE summed_changes SET sessions = sessions + 1; END",
+        """CREATE TRIGGER count_a_start AFTER INSERT ON sessions
+            BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
+        """CREATE TRIGGER count_a_change AFTER UPDATE ON sessions
+            BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
+        """CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions
+            BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
     ],
 ]
