@@ -96,5 +96,12 @@ MIGRATIONS: list[list[str]] = [
             BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
         """CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions
             BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
+        "ALTER TABLE messages ADD COLUMN bill TEXT",
+        """CREATE TABLE attachments (
+            id INTEGER PRIMARY KEY, message_id INTEGER NOT NULL, name TEXT NOT NULL, mime TEXT NOT NULL,
+            content BLOB NOT NULL)""",
+        "CREATE INDEX attachments_by_message ON attachments (message_id)",
+        """CREATE TRIGGER attachments_go_with_their_message AFTER DELETE ON messages
+            BEGIN DELETE FROM attachments WHERE message_id = old.id; END""",
     ],
 ]
