@@ -37,6 +37,7 @@ class Plan:
     facts: Facts = UNKNOWN
     agent_wire: str | None = None  # what the agent speaks to the bridge; None on a login
     budget: float | None = None  # US dollars, for the session and all its tasks
+    compared: tuple[str, ...] = ()  # the sessions that run side by side, this one too; they share the budget
 
     @property
     def destination(self) -> tuple[str | None, ...]:
@@ -57,7 +58,9 @@ class Plan:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Plan":
-        return replace(cls(**stored), args=tuple(stored["args"]), facts=Facts.from_json(stored["facts"]))
+        plan = cls(**stored)
+        facts = Facts.from_json(stored["facts"])
+        return replace(plan, args=tuple(plan.args), compared=tuple(plan.compared), facts=facts)
 
 
 def plan_for(snapshot: Snapshot, project: Project, agent: str, entry: Entry) -> Plan:

@@ -16,7 +16,7 @@ def plan_report(context: Context, plan: Plan) -> dict[str, Any]:
     report = {
         name: value
         for name, value in plan.to_json().items()
-        if name not in ("facts", "args", "system_prompt")
+        if name not in ("facts", "args", "system_prompt", "compared")
     }
     command, notes, withheld, _ = _description(context, plan)
     return report | {"command": command, "notes": notes, "withheld": withheld}
