@@ -33,6 +33,7 @@ class Facts(NamedTuple):
     cache_write_price: float | None = None
     min_budget: int | None = None  # the fewest thinking tokens that it takes
     max_input: int | None = None  # when a part of the context is kept for the answer
+    unconfirmed: bool | None = None  # its provider has no list, so only others say that it is served
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Facts":

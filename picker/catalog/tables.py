@@ -75,6 +75,7 @@ class ProviderState(NamedTuple):
     facts: tuple[tuple[str, Mapping[str, Facts]], ...] = ()  # (source, model -> facts), most trusted first
     wires: tuple[str, ...] = ("chat",)  # preferred first
     is_key_rejected: bool = False
+    variants: Container[str] = ()  # what it takes after any listed id and a colon, as in `:nitro`
 
 
 class Policy(NamedTuple):
