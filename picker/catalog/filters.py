@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import Facts
 from picker.catalog.makers import FAMILIES, maker_of
+from picker.catalog.row_sets import RowSet
 
 LONGEST_QUERY = 200
 Fact = Callable[[Entry], Hashable]
@@ -24,8 +25,13 @@ class Filter(NamedTuple):
         return bool(self.accepts(self.fact(entry)))
 
 
-def _price(entry: Entry) -> tuple[float, float] | None:
-    return price_of(entry.facts)
+def _input_price(entry: Entry) -> float | None:
+    price = price_of(entry.facts)
+    return price[0] if price else None
+
+
+def _is_free(entry: Entry) -> bool:
+    return price_of(entry.facts) == (0, 0)
 
 
 _context, _provider = attrgetter("facts.context"), attrgetter("route.provider")
@@ -34,7 +40,7 @@ FILTERS = {
     "vision": Filter(attrgetter("facts.vision")),
     "thinking": Filter(attrgetter("facts.levels")),
     "local": Filter(attrgetter("facts.local")),
-    "free": Filter(_price, lambda price: price == (0, 0)),
+    "free": Filter(_is_free),
 }
 _SIGNS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _SIGN, _NUMBER = "(<=|>=|<|>|=)", r"(\d+\.?\d*|\.\d+)"
@@ -90,7 +96,7 @@ def _comparison(word: str) -> Filter | None:
         return _context_filter(_SIGNS[found[1]], float(found[2]), ["", "k", "m"].index(found[3]))
     if found := _PRICE.fullmatch(word):
         compare, dollars = _SIGNS[found[1]], float(found[2])
-        return Filter(_price, lambda price: price and compare(price[0], dollars))
+        return Filter(_input_price, lambda price: price is not None and compare(price, dollars))
     return None
 
 
@@ -117,21 +123,17 @@ class FactIndex:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
-        self._columns: dict[Fact, tuple[list[Hashable], list[int]]] = {}
+        self._columns: dict[Fact, tuple[list[Hashable], str]] = {}
 
-    def passing(self, filters: Iterable[Filter]) -> bytes:
-        """A byte for each entry, which is 1 if it passes them all."""
-        passing = int.from_bytes(b"\1" * len(self._entries))
-        for fact, accepts in filters:
-            values, column = self.column(fact)
-            verdicts = [bool(accepts(value)) for value in values]
-            passing &= int.from_bytes(bytes(map(verdicts.__getitem__, column)))
-        return passing.to_bytes(len(self._entries))
+    def passing(self, wanted: Filter) -> RowSet:
+        values, column = self.column(wanted.fact)
+        verdicts = bytes(map(bool, map(wanted.accepts, values)))
+        return RowSet.of_flags(column.translate(verdicts).encode())
 
-    def column(self, fact: Fact) -> tuple[list[Hashable], list[int]]:
-        """The fact's different values, and the place among them of each entry's."""
+    def column(self, fact: Fact) -> tuple[list[Hashable], str]:
+        """The fact's different values, and a character for each entry that numbers its own among them."""
         if fact not in self._columns:
-            places: defaultdict[Hashable, int] = defaultdict(count().__next__)
-            column = list(map(places.__getitem__, map(fact, self._entries)))
-            self._columns[fact] = list(places), column
+            numbers: defaultdict[Hashable, str] = defaultdict(map(chr, count()).__next__)
+            column = "".join(map(numbers.__getitem__, map(fact, self._entries)))
+            self._columns[fact] = list(numbers), column
         return self._columns[fact]

@@ -7,28 +7,36 @@ Matches come in tiers, and within a tier in list order, so recents and favourite
 3. every word is there, anywhere;
 4. if nothing else matches, its letters are there in order, tightest first: "cdlg" finds `coder-large`.
 
-Results are lazy, because the window asks for one page and the last tier is the only slow one.
+A provider's name counts only from its first letter: "llama" does not find all of `ollama:`.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 from picker.catalog.enrichment import Entry
-from picker.catalog.filters import LONGEST_QUERY, read_query
+from picker.catalog.filters import LONGEST_QUERY
+from picker.catalog.row_sets import RowSet
+from picker.catalog.text_bits import Places, TextBits, after
 
 Words = tuple[str, ...]
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
 _LOOSE_BATCH = 100
-_SEPARATORS = str.maketrans("-_./:", "     ")
+_SEPARATORS = "-_./:\n"
+_TO_SPACES = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS))
+_BYTES_TO_SPACES = bytes.maketrans(_SEPARATORS.encode(), b" " * len(_SEPARATORS))
 
 
 def _plain(text: str) -> str:
-    return text.lower().translate(_SEPARATORS)
+    return text.lower().translate(_TO_SPACES)
 
 
 def _words(query: str) -> Words:
     return tuple(word for typed in query[:LONGEST_QUERY].split() if (word := _plain(typed).strip()))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _letters_in_order(word: str) -> re.Pattern[str]:
@@ -37,12 +45,14 @@ def _letters_in_order(word: str) -> re.Pattern[str]:
     return re.compile(f"{first}" + "".join(f"[^{letter}\t]*+{letter}" for letter in rest))
 
 
-def searched_text(copies: Sequence[Entry]) -> str:
-    """Each field between tabs, and after a space as every word is."""
-    fields = [""]
-    for entry in copies:
-        fields += entry.id, entry.facts.name or "", *entry.aliases
-    return _plain("\t ".join(fields) + "\t ")
+def _searched_text(copies: Sequence[Entry]) -> bytes:
+    """Each field ends in a tab, and comes after a space as every word does. A vertical tab announces an id."""
+    text = ""
+    for model_id, _, facts, aliases, _, _ in copies:
+        text += f"\v {model_id}\t {facts.name or ''}\t"
+        for alias in aliases:
+            text += f" {alias}\t"
+    return _encoded(text.lower()).translate(_BYTES_TO_SPACES)
 
 
 def whole_name(text: str) -> Words:
@@ -58,63 +68,64 @@ def whole_names(entry: Entry) -> set[Words]:
 
 
 class NameIndex:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = texts
+    def __init__(self, rows: Sequence[Sequence[Entry]]) -> None:
+        """Each row is a model's copies."""
+        self._texts = list(map(_searched_text, rows))
+        self._bits = bits = TextBits(self._texts)
+        self._fields = bits.apart_from(b"\t\n")
+        self._word_starts = bits.spelled(b" ") << 1
+        inside_providers = after(bits.spelled(b"\v ") << 1 & (words := bits.apart_from(b" \t\n")), words)
+        self._starts = bits.everywhere ^ inside_providers
 
-    def search(self, text: str, rows: Iterable[int], *, in_order: bool = False) -> Iterator[int]:
-        """Those of the rows that match, best first. `in_order` keeps a sort instead."""
+    def search(self, text: str, among: RowSet, *, in_order: bool = False) -> tuple[RowSet, Iterator[int]]:
+        """The rows that match, and the same lazily and best first. `in_order` keeps a sort instead."""
         words = _words(text)
         if not words:
-            yield from rows
-            return
-        rows = list(rows)
-        whole = list(self._holding(words, rows))
-        if not whole:
-            yield from self._loose(words, rows)
-            return
-        ending, starts = f" {' '.join(words)}\t", [f" {word}" for word in words]
-        better = () if in_order else (self._holding([ending], whole), self._holding(starts, whole))
-        given = set()
-        for row in chain(*better, whole):
-            if row not in given:
-                given.add(row)
-                yield row
+            return among, iter(among)
+        if found := among & self._holding(words, self._starts):
+            return found, iter(found) if in_order else self._in_tiers(words, found)
+        found = among & RowSet.of_flags(self._bits.texts_with(*map(self._spread_out, words)))
+        return found, iter(found) if in_order else self._tightest_first(words, iter(found))
 
-    def rows_with(self, word: str) -> Iterable[int]:
-        return self._holding([f" {word}"], range(len(self._texts)))
+    def rows_with(self, word: str) -> RowSet:
+        return self._holding([word], self._word_starts)
 
-    def _holding(self, parts: Sequence[str], rows: Iterable[int]) -> Iterable[int]:
-        if not parts:
-            return rows
-        texts, part = self._texts, parts[0]
-        return self._holding(parts[1:], (row for row in rows if part in texts[row]))
+    def _holding(self, words: Iterable[str], starts: Places) -> RowSet:
+        places = [self._bits.spelled(_encoded(word), starts) for word in words]
+        return RowSet.of_flags(self._bits.texts_with(*places)) if all(places) else RowSet()
 
-    def _loose(self, words: Words, rows: Iterable[int]) -> Iterator[int]:
-        texts = self._texts
-        patterns = [_letters_in_order(word) for word in words]
-        # A plain scan for a letter is many times cheaper than the pattern, so the rarest go first.
-        sample = texts[:: len(texts) // 64 + 1]
-        letters = set("".join(words)) - {" "}
-        counts = sorted((sum(letter in text for text in sample), letter) for letter in letters)
-        rare = [letter for count, letter in counts[:3] if count < len(sample) * 0.7]
-        rows = iter(self._holding(rare, rows))
-        for pattern in patterns:
-            rows = self._matching(pattern, rows)
+    def _spread_out(self, word: str) -> Places:
+        """Where its letters have all come, in order and within one field."""
+        first, *rest = map(_encoded, word.replace(" ", ""))
+        places = self._bits.spelled(first, self._starts)
+        for letter in rest:
+            places = self._bits.spelled(letter, after(places, self._fields))
+        return places
+
+    def _in_tiers(self, words: Words, found: RowSet) -> Iterator[int]:
+        for wanted in ([" ".join(words) + "\t"], words):
+            tier = found & self._holding(wanted, self._word_starts)
+            yield from tier
+            found -= tier
+        yield from found
+
+    def _tightest_first(self, words: Words, rows: Iterator[int]) -> Iterator[int]:
+        def spread(row: int) -> int:
+            text = self._texts[row].decode()
+            return sum(len(found[0]) for pattern in patterns if (found := pattern.search(text)))
+
+        patterns = list(map(_letters_in_order, words))
         while batch := list(islice(rows, _LOOSE_BATCH)):
-            yield from sorted(batch, key=lambda row: sum(len(p.findall(texts[row])[0]) for p in patterns))
-
-    def _matching(self, pattern: re.Pattern[str], rows: Iterable[int]) -> Iterator[int]:
-        texts, search = self._texts, pattern.search
-        return (row for row in rows if search(texts[row]))
+            yield from sorted(batch, key=spread)
 
 
-def matched_spans(query: str, text: str) -> list[tuple[int, int]]:
-    """The stretches of a shown text to mark, from left to right."""
+def matched_spans(names: str, text: str) -> list[tuple[int, int]]:
+    """The stretches of a shown text to mark, from left to right. `names` is a query without its filters."""
     plain = _plain(text)
     marked = bytearray(len(plain))
-    for word in _words(read_query(query).text):
+    for word in _words(names):
         start = f" {plain}".find(f" {word}")
-        start = plain.find(word) if start < 0 else start
+        start = plain.rfind(word) if start < 0 else start
         if start >= 0:
             marked[start : start + len(word)] = b"x" * len(word)
         elif found := _letters_in_order(word).search(plain):

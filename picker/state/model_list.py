@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import compress, count, islice
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import compress, islice
+from operator import and_
+from typing import Literal, NamedTuple, Self
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.filters import FILTERS, FactIndex, Filter, Query, read_query
@@ -12,7 +14,8 @@ from picker.catalog.folding import Folding
 from picker.catalog.makers import maker_of
 from picker.catalog.ordering import Sort, best_first, sorted_positions, without_sort
 from picker.catalog.reasons import Reason
-from picker.catalog.search import NameIndex, Words, searched_text, whole_name, whole_names
+from picker.catalog.row_sets import RowSet
+from picker.catalog.search import NameIndex, Words, whole_name, whole_names
 from picker.config.paths import Paths
 from picker.errors import PickerError
 from picker.state.projects import Project
@@ -50,6 +53,17 @@ class ModelRow(NamedTuple):
         return maker_of(self.identity)
 
 
+@dataclass(frozen=True)
+class Matches:
+    """What a search has found. The rows are put in order only as far as they are read, and only once."""
+
+    count: int
+    rows: Iterator[ModelRow]
+
+    def __iter__(self) -> Iterator[ModelRow]:
+        return self.rows
+
+
 class FoldedList:
     def __init__(self, snapshot: Snapshot, view: ListView, left_out: Mapping[str, Reason] = {}) -> None:
         """The models in `left_out` follow the others. Their copies share a row where one cure fits them all."""
@@ -72,17 +86,22 @@ class FoldedList:
                 snapshot, self.folding, {entry.id: entry for entry in entries}
             ).items():
                 self._candidates += [ModelRow(entry, identity, copies, reason) for entry in copies]
-        self._chosen = [n for n, row in enumerate(self._candidates) if row.entry is row.copies[0]]
-        self.rows = [self._candidates[position] for position in self._chosen]
+        self._is_chosen = bytes([row.entry is row.copies[0] for row in self._candidates])
+        self.rows = list(compress(self._candidates, self._is_chosen))
         self.offered_count = len(models)
 
-    def prepare_search(self) -> "FoldedList":
+    def prepare_rows(self) -> Self:
+        """Does now what showing them would otherwise wait for."""
+        _ = self._positions, self.providers
+        return self
+
+    def prepare_search(self) -> Self:
         """Does now what the first keystroke would otherwise wait for."""
-        _ = self._names, self._positions, self._named_with_a_filter
-        for word in (*FILTERS, "ctx>0", *self.providers):
+        _ = self._names, self._named_with_a_filter, self._models
+        for word in (*FILTERS, "ctx>0", "price>0", *self.providers):
             for fact, _accepts in self.read(word).filters.values():
                 self._facts.column(fact)
-        return self
+        return self.prepare_rows()
 
     @cached_property
     def providers(self) -> list[str]:
@@ -92,26 +111,29 @@ class FoldedList:
     def read(self, query: str) -> Query:
         return read_query(query, [provider.lower() for provider in self.providers])
 
-    def search(self, query: str, *more: Filter) -> Iterator[ModelRow]:
-        """Lazy. A row stands on the first of its routes that passes every filter."""
+    def search(self, query: str, *more: Filter) -> Matches:
+        """A row stands on the first of its routes that passes every filter."""
         text, named_filters, _ = self.read(query)
         filters = [*named_filters.values(), *more]
-        positions: Iterable[int] = (
-            compress(count(), self._facts.passing(filters)) if filters else self._chosen
-        )
+        found = reduce(and_, map(self._facts.passing, filters)) if filters else self._chosen
+        positions = iter(found)
         if text:
-            positions = self._names.search(text, positions, in_order=self.view.sort != "best")
+            found, positions = self._names.search(text, found, in_order=self.view.sort != "best")
         rows = (
             row
             for row in map(self._candidates.__getitem__, positions)
             if len(row.copies) == 1 or row.entry is next(_passing(row.copies, filters))
         )
-        named = self.row_of(text) if text else None
-        if named and any(_passing([named.entry], filters)):
-            return _led_by([named], rows)  # a whole id means that very copy
-        if text and not named_filters.keys().isdisjoint(_FILTERS_IN_NAMES):
-            return _led_by(self._wholly_named(query, named_filters, more), rows)
-        return rows
+        leaders = []
+        if text and (named := self.row_of(text)) and any(_passing([named.entry], filters)):
+            leaders = [named]  # a whole id means that very copy
+        elif text and not named_filters.keys().isdisjoint(_FILTERS_IN_NAMES):
+            leaders = self._wholly_named(query, named_filters, more)
+        if not (filters or leaders):
+            return Matches(len(found), rows)
+        # Several copies of a model may have passed, and a leader need not have.
+        models = {*compress(self._models, found.flags()), *(id(row.copies) for row in leaders)}
+        return Matches(len(models), _led_by(leaders, rows))
 
     def _wholly_named(self, query: str, filters: dict[str, Filter], more: Sequence[Filter]) -> list[ModelRow]:
         """The rows that the query names, if the filters that occur in names are read as text."""
@@ -160,13 +182,22 @@ class FoldedList:
 
     @cached_property
     def _names(self) -> NameIndex:
-        return NameIndex([searched_text(row.copies) for row in self._candidates])
+        return NameIndex([row.copies for row in self._candidates])
+
+    @cached_property
+    def _chosen(self) -> RowSet:
+        return RowSet.of_flags(self._is_chosen)
+
+    @cached_property
+    def _models(self) -> list[int]:
+        """For each candidate, what it shares with the other copies of its row."""
+        return [id(row.copies) for row in self._candidates]
 
     @cached_property
     def _named_with_a_filter(self) -> dict[Words, list[ModelRow]]:
         named: dict[Words, list[ModelRow]] = {}
-        positions = {position for word in _FILTERS_IN_NAMES for position in self._names.rows_with(word)}
-        for row in map(self._candidates.__getitem__, sorted(positions.intersection(self._chosen))):
+        positions = {n for word in _FILTERS_IN_NAMES for n in self._names.rows_with(word) & self._chosen}
+        for row in map(self._candidates.__getitem__, sorted(positions)):
             for name in {name for entry in row.copies for name in whole_names(entry)}:
                 named.setdefault(name, []).append(row)
         return named

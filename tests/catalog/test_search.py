@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picker.catalog.levels import read_level
-from picker.catalog.search import NameIndex, matched_spans, searched_text
+from picker.catalog.row_sets import RowSet
+from picker.catalog.search import NameIndex, matched_spans
 from picker.providers.builtins import FAMILIES, newest_of_family
 from tests.catalog.kit import entry
 
@@ -22,7 +23,7 @@ ENTRIES = [
 
 
 def positions(entries, text):
-    return list(NameIndex([searched_text([one]) for one in entries]).search(text, range(len(entries))))
+    return list(NameIndex([[one] for one in entries]).search(text, RowSet.of_flags(b"\1" * len(entries)))[1])
 
 
 def found(query):
@@ -63,7 +64,7 @@ def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("mini", "gemini-mini") == [(7, 11)]
     assert matched_spans("gem ini", "gemxini") == [(0, 3), (4, 7)]
     assert matched_spans("ana", "x-banda") == [(3, 5), (6, 7)]
-    assert matched_spans("free gem", "gem:free") == [(0, 3)]
+    assert matched_spans("llama", "ollama:codellama") == [(11, 16)]
     assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
 
 

@@ -17,7 +17,7 @@ from picker.gui.home.model_table import ModelTable
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, rule
-from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.gui.threads import CoalescedJob, in_background, next_frame
 from picker.state.model_list import ListView
 from picker.text import counted
 
@@ -100,7 +100,6 @@ class ModelList(QWidget):
         self._body.insertWidget(0, self.heads)
         self.filters.fit(self.width())
         self._show_rows()
-        spawn(in_background(self.table.rows.prepare_search))
         self.rebuild()
 
     def add_placeholder(self, widget: QWidget) -> None:
@@ -180,8 +179,9 @@ class ModelList(QWidget):
             return
         snapshot, view, shows_all = self._choice.live.snapshot, self._view(), self.shows_all
         if not self.table.rows.is_for(snapshot, view, shows_all=shows_all):
-            rows = await in_background(lambda: Rows(snapshot, view, shows_all=shows_all))
-            await in_background(rows.prepare_search)
+            rows = await in_background(lambda: Rows(snapshot, view, shows_all=shows_all).prepare_rows())
+            if self.table.query:
+                await in_background(rows.prepare_search)
             if not isValid(self):  # a popover that has closed meanwhile
                 return
             self.table.replace_rows(rows)
@@ -193,6 +193,9 @@ class ModelList(QWidget):
             self.table.scrollToTop()
         if self._is_enter_waiting:
             self._enter()
+        await next_frame()
+        if isValid(self):
+            await in_background(self.table.rows.prepare_search)
 
     @property
     def _is_in_order(self) -> bool:

@@ -1,11 +1,11 @@
 """The list's rows, which are put in order away from the UI thread."""
 
-from collections.abc import Iterator
 from functools import cached_property
+from typing import Self
 
 from picker.catalog.filters import Filter
 from picker.gate.preview import left_out
-from picker.state.model_list import FoldedList, ListView, ModelRow
+from picker.state.model_list import FoldedList, ListView, Matches
 from picker.state.snapshot import Snapshot
 
 
@@ -17,19 +17,16 @@ class Rows(FoldedList):
             snapshot, view, left_out(snapshot, view.project, view.agent, view.payer) if shows_all else {}
         )
 
-    def prepare_search(self) -> "Rows":
+    def prepare_search(self) -> Self:
         super().prepare_search()
         if self._with_barred:
             self._with_barred.prepare_search()
         return self
 
-    def search(self, query: str, *more: Filter) -> Iterator[ModelRow]:
+    def search(self, query: str, *more: Filter) -> Matches:
         """If nothing that can run matches, what the project bars does, so that it can be allowed."""
-        row = None
-        for row in super().search(query, *more):
-            yield row
-        if row is None and self._with_barred:
-            yield from self._with_barred.search(query, *more)
+        found = super().search(query, *more)
+        return found if found.count or not self._with_barred else self._with_barred.search(query, *more)
 
     @cached_property
     def _with_barred(self) -> FoldedList | None:

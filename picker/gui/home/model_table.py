@@ -42,6 +42,8 @@ class ModelTable(PaintedList):
         super().__init__("Models", ROW_HEIGHT)
         self.rows = rows
         self.query = ""
+        self.matches = 0  # how many models the query finds
+        self._names = ""  # the query without its filters
         self.compared: list[str] | None = None  # None where there is nowhere to compare them
         self._choice = choice
         self._unlisted: list[ModelRow] = []
@@ -138,7 +140,7 @@ class ModelTable(PaintedList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         icons = tuple(action.icon for action in self._actions(row)) if row == self.hovered else ()
-        row_painter.paint_content(painter, rect, self.content_at(row), self.query, icons)
+        row_painter.paint_content(painter, rect, self.content_at(row), self._names, icons)
 
     def click_inside(self, row: int, x: int) -> bool:
         if action := self._action_at(row, x):
@@ -250,6 +252,7 @@ class ModelTable(PaintedList):
 
     def _find(self) -> None:
         self._unlisted, self._offers_typed = [], False
+        self._names, filters, _ = self.rows.read(self.query)
         if not self.query:
             self._found, self._more = self.rows.rows, None
             return
@@ -257,18 +260,19 @@ class ModelTable(PaintedList):
         named = read_model_string(self.query, inventory)
         # With an agent's prefix, only the text as it was typed says all that is meant.
         exact = named.model_id if named.agent is None and inventory.is_known(named.model_id or "") else None
-        self._found, self._more = [], self.rows.search(self.query)
-        self._offers_typed = exact is None and not self.rows.read(self.query).filters
+        matches = self.rows.search(self.query)
+        self._found, self._more, self.matches = [], matches.rows, matches.count
+        self._offers_typed = exact is None and not filters
         if exact and (found := self.rows.row_of(exact)):
-            self._found = [found]
-            self._more = (row for row in self._more if row.copies is not found.copies)
+            self._found, self.matches = [found], max(1, matches.count)
+            self._more = (row for row in matches if row.copies is not found.copies)
         elif exact:
             self._unlisted = [_alone(inventory.described(exact))]
         self._fetch(self._page)
 
     @property
     def _page(self) -> int:
-        """Enough to scroll. Each row more may cost a keystroke a scan of hundreds."""
+        """Enough to scroll."""
         return max(_FEWEST_FETCHED, self.viewport().height() // self.row_height + 7)
 
     def _fetch(self, count: int) -> None:
