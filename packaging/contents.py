@@ -22,7 +22,8 @@ UNUSED_MODULES = [
     "pkg_resources",
     "pydantic.mypy",
     "pydantic.v1.mypy",
-    "pygments",
+    "pygments.formatters",
+    "pygments.styles",
     "pytest",
     "readline",
     "requests",
@@ -43,7 +44,7 @@ UNUSED_HOOKS = {
 # Parts of the names of Qt's plugins, for each folder of them.
 _QT_PLUGINS = {
     "iconengines": ("svg",),
-    "imageformats": ("svg",),
+    "imageformats": ("jpeg", "svg"),
     "platforminputcontexts": ("compose", "ibus"),
     "platforms": ("xcb", "wayland", "cocoa", "windows", "offscreen"),
     "platformthemes": ("xdgdesktopportal",),
