@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -9,6 +10,10 @@ from picker.cli import COMMANDS
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe or a file a code page that lacks most characters, and rewrites line ends.
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
     arguments = [argument for argument in sys.argv[1:] if argument != "--demo"]
     # Windows leaves "~" to the program.
     folders = [os.path.expanduser(name) for name in arguments if name not in COMMANDS]  # noqa: PTH111
