@@ -8,6 +8,7 @@ from pathlib import Path
 
 from picker import __version__
 from picker.errors import FileError
+from picker.system.files import once_free
 from picker.validation import validated
 
 LARGEST_FILE = 4 * 1024 * 1024
@@ -16,7 +17,7 @@ LARGEST_FILE = 4 * 1024 * 1024
 def read_bytes(path: Path) -> bytes | None:
     """None if there is no such file."""
     try:
-        with path.open("rb") as file:
+        with once_free(lambda: path.open("rb")) as file:
             content = file.read(LARGEST_FILE + 1)
     except FileNotFoundError:
         return None

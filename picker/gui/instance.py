@@ -38,7 +38,7 @@ def only_instance(folder: str | None, session_id: str | None, data: Path) -> Ite
                 try:
                     held.enter_context(locked(lock, wait=False))
                     instance = Instance.FIRST
-                except (BlockingIOError, PermissionError):
+                except BlockingIOError:
                     # Its holder is starting, and not yet listening, or is on its way out.
                     time.sleep(0.05)
                     if summon(folder, session_id):
