@@ -4,16 +4,19 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-# Keeps Windows from flashing a console for a program that the window starts: CREATE_NO_WINDOW.
+# CREATE_NO_WINDOW gives a program an unseen console of its own. None flashes up, and the program is out of
+# reach of Picker's own console and its Ctrl-C, which elsewhere is the work of `start_new_session`.
 NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
+_BATCH_SUFFIXES = (".cmd", ".bat")
+_WINDOWS_SUFFIXES = (".exe", *_BATCH_SUFFIXES)
 
 
 def find_executable(name: str, env: Mapping[str, str]) -> str | None:
     """Unlike `shutil.which`, this never looks in the current folder, which may be a stranger's repository."""
-    suffixes = (".exe", ".cmd") if sys.platform == "win32" else ("",)
+    suffixes = _suffixes_for(name)
     for folder in env.get("PATH", "").split(os.pathsep):
         # Strings until one is found, since every start looks for five agents in every folder.
         for candidate in (os.path.join(folder, name + suffix) for suffix in suffixes):  # noqa: PTH118
@@ -23,12 +26,41 @@ def find_executable(name: str, env: Mapping[str, str]) -> str | None:
     return None
 
 
+def _suffixes_for(name: str) -> tuple[str, ...]:
+    is_whole = sys.platform != "win32" or name.lower().endswith((".com", *_WINDOWS_SUFFIXES))
+    return ("",) if is_whole else _WINDOWS_SUFFIXES
+
+
+def runnable(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """A user's command, as `subprocess` needs it.
+
+    Left to itself, Windows finds no batch file, such as az.cmd, and looks in the current folder first.
+    """
+    if sys.platform != "win32":
+        return list(command)
+    name, *arguments = command
+    if Path(name).name == name:
+        path = find_executable(name, env)
+    else:
+        path = next(filter(os.path.exists, (name + suffix for suffix in _suffixes_for(name))), name)
+    if not path:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+    try:
+        return [*command_for(path, env), *arguments]
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+    if special := re.search(r'[&|<>^%"\r\n]', " ".join(arguments)):
+        raise OSError(errno.EINVAL, f"{path} is a batch file, which cannot be given {special[0]!r} as text")
+    return [path, *arguments]
+
+
 def command_for(path: str, env: Mapping[str, str]) -> list[str]:
     """On Windows npm installs a batch file, and cmd.exe would read a prompt as commands. Run its target."""
     shim = Path(path)
-    if shim.suffix.lower() != ".cmd":
+    if shim.suffix.lower() not in _BATCH_SUFFIXES:
         return [path]
-    named = re.search(r'"%~?dp0%?\\([^"]+)"\s+%\*', shim.read_text(errors="replace"))
+    named = re.search(r'"%~?dp0%?\\([^"]+)"\s+%\*', shim.read_text("utf-8", errors="replace"))
     if not named:
         raise OSError(errno.ENOEXEC, f"{path} is a batch file that npm did not write")
     target = shim.parent.joinpath(*named[1].split("\\"))

@@ -3,12 +3,17 @@
 import os
 import shlex
 import sys
+import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple
 
 from picker.system.files import expand_home
 from picker.system.programs import find_executable, home
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # What comes between the program and the command's own arguments. The user's declared choice comes first, then
 # terminals that people install on purpose, then those that come with a desktop.
@@ -47,6 +52,20 @@ class Terminal(NamedTuple):
         if self.takes == "wt":  # which splits at a semicolon even inside quotes
             return [*self.prefix, *(part.replace(";", r"\;") for part in command)]
         return [*self.prefix, *command]
+
+    def open(self, command: Sequence[str], env: Mapping[str, str], complaints: IO[bytes]) -> "Popen[bytes]":
+        """Start it on the command, apart from this process's own terminal, so that it outlives both."""
+        import subprocess
+
+        start = partial(subprocess.Popen, self.running(command), env=env, cwd=home(env))
+        if sys.platform == "win32":
+            # conhost takes any handle that it is given, even NUL, for a terminal to draw in, and opens no window.
+            process = start(creationflags=subprocess.CREATE_NEW_CONSOLE)
+        else:
+            quiet = subprocess.DEVNULL
+            process = start(stdin=quiet, stdout=quiet, stderr=complaints, start_new_session=True)
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process
 
 
 def _scripted(name: str, app: str, statement: str) -> Terminal:
@@ -109,7 +128,7 @@ def find_terminal(
         if not flags and terminal.name.lower() == program.lower():
             return terminal
     written = expand_home(program)
-    path = str(written) if written.is_absolute() else find_executable(program.removesuffix(".exe"), env)
+    path = str(written) if written.is_absolute() else find_executable(program, env)
     if not path or not os.access(path, os.X_OK):
         return None
     return Terminal(written.name, (path, *(flags or _LINUX.get(written.name, ()))))

@@ -1,9 +1,12 @@
+import os
 import shlex
+import tempfile
 
 import pytest
 
 from picker.system.terminals import find_terminal, installed_terminals
-from tests.agents.fakes import install
+from tests.agents.fakes import install, notes
+from tests.support.systems import windows_only
 
 COMMAND = ['/My Apps/it\'s; "here"/picker', "run-session", "00ff"]
 
@@ -58,3 +61,21 @@ def test_windows_terminal_does_not_split_at_a_semicolon(home):
         "new-tab",
         r"C:\a\;b\picker.exe",
     ]
+
+
+@windows_only("conhost opens no window if it is given a handle")
+def test_on_windows_a_terminal_has_a_console_of_its_own_and_none_of_pickers_handles(home):
+    code = """
+        import ctypes, msvcrt
+        console, room = ctypes.windll.kernel32, (ctypes.c_ulong * 64)()
+        handles = [bool(console.GetConsoleMode(msvcrt.get_osfhandle(number), room)) for number in range(3)]
+        count = console.GetConsoleProcessList(room, len(room))
+        note([handles, room[:count]])
+    """
+    install(home, "conhost", code)
+
+    with tempfile.TemporaryFile() as complaints:
+        find_terminal(home.env, None).open(["picker"], home.env, complaints).wait()
+
+    [(are_consoles, sharing_it)] = notes(home)
+    assert are_consoles == [True] * 3 and os.getpid() not in sharing_it
