@@ -12,7 +12,7 @@ import contents
 import notices
 
 from picker import __version__
-from picker.system.desktop import APP_ID
+from picker.system.desktop import APP_ID, APPLE_EVENTS
 from picker.system.resources import RESOURCES
 
 FROZEN = Path(SPECPATH, "frozen")
@@ -68,6 +68,6 @@ if sys.platform == "darwin":
             "CFBundleExecutable": "picker-window",
             "LSBackgroundOnly": False,
             "NSHighResolutionCapable": True,
-            "NSAppleEventsUsageDescription": "Picker opens coding agents in your terminal.",
+            **APPLE_EVENTS,
         },
     )

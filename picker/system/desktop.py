@@ -5,10 +5,13 @@ import sys
 from pathlib import Path
 
 from picker.errors import PickerError
+from picker.system.programs import find_executable
 from picker.system.resources import RESOURCES
 from picker.system.shell import own_command
 
 APP_ID = "app.picker.Picker"
+# macOS lets an app script a terminal only if it gives this reason.
+APPLE_EVENTS = {"NSAppleEventsUsageDescription": "Picker opens coding agents in your terminal."}
 
 
 def install() -> Path:
@@ -49,6 +52,9 @@ def _install_app() -> Path:
         "CFBundleIdentifier": APP_ID,
         "CFBundleExecutable": "picker",
         "CFBundleIconFile": "picker",
+        # An app whose program is a script is otherwise taken for an Intel one, and needs Rosetta.
+        "LSArchitecturePriority": ["arm64", "x86_64"],
+        **APPLE_EVENTS,
     }
     _write(contents / "Info.plist", plistlib.dumps(about).decode())
     _write(program, f"#!/bin/sh\nexec {shlex.join(own_command())}\n").chmod(0o755)
@@ -80,7 +86,9 @@ def _install_shortcut() -> Path:
         "$link.Arguments = $env:ARGUMENTS; $link.IconLocation = $env:ICON; $link.Save()"
     )
     env = os.environ | {name: str(value) for name, value in values.items()}
-    if subprocess.run(["powershell", "-NoProfile", "-Command", script], env=env, check=False).returncode:
+    if not (powershell := find_executable("powershell", env)):
+        raise PickerError(f"{shortcut} could not be written: powershell is not on the PATH")
+    if subprocess.run([powershell, "-NoProfile", "-Command", script], env=env, check=False).returncode:
         raise PickerError(f"{shortcut} could not be written")
     return shortcut
 

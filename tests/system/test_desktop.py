@@ -10,6 +10,8 @@ import pytest
 from picker.errors import PickerError
 from picker.system import desktop
 from picker.system.desktop import APP_ID
+from tests.agents.fakes import install, notes
+from tests.support.systems import posix_only
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +23,7 @@ def fields_of(entry):
     return dict(line.split("=", 1) for line in entry.read_text().splitlines()[1:])
 
 
+@posix_only("an entry holds a POSIX path")
 def test_the_entry_runs_this_python_and_has_its_icon(home):
     entry = desktop.install()
 
@@ -50,6 +53,16 @@ def test_a_folder_that_cannot_be_written_is_named(home):
         desktop.install()
 
 
+def test_the_macos_app_needs_no_rosetta_and_may_script_a_terminal(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    about = plistlib.loads((desktop.install() / "Contents/Info.plist").read_bytes())
+
+    assert about["LSArchitecturePriority"] == ["arm64", "x86_64"]
+    assert "terminal" in about["NSAppleEventsUsageDescription"]
+
+
+@posix_only("the app's program is a shell script")
 def test_the_macos_app_runs_picker_and_has_its_icon(home, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     monkeypatch.setattr(desktop, "own_command", lambda: ["sh", "-c", 'echo "two  words"'])
@@ -73,15 +86,15 @@ def test_the_windows_shortcut_opens_no_console(home, monkeypatch, command, targe
     monkeypatch.setattr(sys, "platform", "win32")
     monkeypatch.setattr(desktop, "own_command", lambda: command)
     home.env["APPDATA"] = str(home.root)
-    noted = home.root / "noted"
-    (home.bin / "powershell").write_text(f'#!/bin/sh\nprintenv LINK TARGET ARGUMENTS ICON > "{noted}"\n')
-    (home.bin / "powershell").chmod(0o755)
+    powershell = install(home, "powershell", "note(dict(os.environ))")
+    powershell.rename(powershell.with_suffix(".exe"))
 
     shortcut = desktop.install()
 
-    *values, icon = noted.read_text().splitlines()
-    assert values == [str(shortcut), target, arguments]
-    assert Path(icon).read_bytes().startswith(b"\0\0\1\0")
+    [given] = notes(home)
+    assert (Path(given["LINK"]), Path(given["TARGET"])) == (shortcut, Path(target))
+    assert given.get("ARGUMENTS", "") == arguments
+    assert Path(given["ICON"]).read_bytes().startswith(b"\0\0\1\0")
 
 
 def test_a_macos_bundle_is_never_overwritten(home, monkeypatch):
