@@ -1,13 +1,12 @@
 """A session's receipts as they are written, and its budget as it is spent."""
 
-import logging
 import re
 import time
-from typing import Any
 
+from picker.bridge.ledger import Ledger
 from picker.catalog.abilities import CHAT
 from picker.catalog.cost import cost_of
-from picker.errors import Refusal, StoreError
+from picker.errors import Refusal
 from picker.events import Notice, OnEvent, Usage
 from picker.gate.budget import check_unspent, lineage_key, lineage_of
 from picker.gate.plan import Plan
@@ -18,6 +17,7 @@ from picker.text import one_line, truncate_name
 from picker.wires.exchange import Answer
 
 _MOST_NOTICES = 50
+_RECEIPT_SECONDS = 0.1
 # A date, a revision, a tag or a file's ending, which name the same model more exactly.
 _SNAPSHOT = re.compile(
     r"(-(20\d\d-\d\d-\d\d|\d\d-(20)?\d\d|\d{3,8}|latest|preview|exp|gguf)|-v\d:\d)+$|:(latest|free|nitro|floor)$"
@@ -41,7 +41,9 @@ class Meter:
         self._plan = plan
         self._emit = emit
         self._noticed: set[str] = set()
-        self._unrecorded: StoreError | None = None
+        # A budget is kept by what the store says, and the chat shows each answer's cost as it ends.
+        can_wait = plan.budget is None and plan.agent != CHAT and plan.payer != "login"
+        self.ledger = Ledger(context.store.requests, _RECEIPT_SECONDS if can_wait else 0)
         self.refusal: Refusal | None = None  # once the budget has stopped a request
         self.key_rejection: str | None = None  # the provider's words, once it has rejected the key
 
@@ -49,8 +51,8 @@ class Meter:
         if self._plan.budget is None:
             return
         try:
-            if self._unrecorded:
-                raise Refusal("budget_exceeded", f"the budget cannot be kept, because {self._unrecorded}")
+            if self.ledger.failure:
+                raise Refusal("budget_exceeded", f"the budget cannot be kept, because {self.ledger.failure}")
             check_unspent(self._context, self._lineage, self._plan.budget)
         except Refusal as refusal:
             self.refusal = refusal
@@ -71,16 +73,17 @@ class Meter:
             )
             cost = cost_of(plan.facts, *tokens) if any(tokens) or not failure else 0
         reported = truncate_name(answer.model, 256) if answer.model else None
-        self._add(
-            plan,
-            usage,
-            reported,
-            cost,
-            timing.first_token,
-            timing.elapsed(),
-            failure or answer.problem,
-            any(usage) and not answer.has_usage,
+        self.ledger.add(
+            self._request(plan, usage)._replace(
+                reported=reported,
+                cost=cost,
+                first_token_seconds=timing.first_token,
+                seconds=timing.elapsed(),
+                problem=failure or answer.problem,
+                is_estimated=any(usage) and not answer.has_usage,
+            )
         )
+        self._emit(usage)
         if reported and not is_same_model(plan.wire_model or "", reported):
             self.notice(
                 f'{plan.provider} was asked for "{plan.wire_model}", but says that "{reported}" answered'
@@ -88,7 +91,8 @@ class Meter:
 
     def record_login(self, usage: Usage) -> None:
         """What an agent says that it has used. A subscription has no price for it."""
-        self._add(self._plan, usage, None, None)
+        self.ledger.add(self._request(self._plan, usage))
+        self._emit(usage)
 
     def notice(self, text: str) -> None:
         """Once for each run, and only so many, since an error may differ each time."""
@@ -96,24 +100,9 @@ class Meter:
             self._noticed.add(text)
             self._emit(Notice(text))
 
-    def _add(self, plan: Plan, usage: Usage, reported: str | None, cost: float | None, *more: Any) -> None:
-        about = (
-            lineage_key(self._lineage),
-            plan.agent,
-            plan.project,
-            plan.provider,
-            plan.model,
-            plan.wire_model,
-        )
-        try:
-            self._context.store.requests.add(
-                MeteredRequest(now(), self._session_id, *about, reported, *usage, cost, *more)
-            )
-        except StoreError as error:
-            # The person still needs the answer more than its record.
-            self._unrecorded = error
-            logging.getLogger(__name__).warning("a request was not recorded: %s", error)
-        self._emit(usage)
+    def _request(self, plan: Plan, usage: Usage) -> MeteredRequest:
+        about = (plan.agent, plan.project, plan.provider, plan.model, plan.wire_model)
+        return MeteredRequest(now(), self._session_id, lineage_key(self._lineage), *about, None, *usage, None)
 
 
 def problem_of(answer: Answer, provider: str) -> str | None:

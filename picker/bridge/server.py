@@ -142,6 +142,7 @@ async def open_bridge(
     """It ends with the block, and so does every request that is still running."""
     async with AsyncExitStack() as held:
         meter, upstream = Meter(context, session_id, plan, emit), None
+        held.callback(meter.ledger.write)
         if plan.payer != "login":
             upstream = await open_upstream(context, plan, meter)
             held.push_async_callback(upstream.aclose)
@@ -152,7 +153,7 @@ async def open_bridge(
 
 
 def _wire_for(call: Call, plan: Plan, provider: Provider) -> str:
-    """The plan's. Only a program under `exec`, whose wire nobody knows beforehand, may call for another."""
+    """The call's own if the provider serves the model on it, so that nothing is translated; else the plan's."""
     served = [wire for wire in provider.bases if wire in (plan.facts.wires or provider.bases)]
     if call.wire in served:
         return call.wire

@@ -47,6 +47,7 @@ class Upstream:
     def __init__(self, connection: Connection, meter: Meter) -> None:
         self.connection = connection
         self.meter = meter
+        self._refused: dict[tuple[str, str], set[str]] = {}  # by wire and model, so that each costs one 400
         self._http = http_client(
             connection.provider.root,
             httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
@@ -59,9 +60,8 @@ class Upstream:
     def target(self, plan: Plan, wire: str, *, forces_level: bool) -> Target:
         provider = self.connection.provider
         model = plan.wire_model or ""
-        return Target(
-            provider.id, wire, model, plan.thinking, plan.facts, provider.preset.quirks, forces_level
-        )
+        quirks = provider.preset.quirks.refusing(*self._refused.get((wire, model), ()))
+        return Target(provider.id, wire, model, plan.thinking, plan.facts, quirks, forces_level)
 
     async def send(
         self,
@@ -80,6 +80,7 @@ class Upstream:
                 try:
                     if response.is_success:
                         problem = "abandoned"
+                        self._refused[wire, exchange.target.model] = set(exchange.lasting_refusals)
                         on_headers(response.headers)
                         failure = await self._read(response, exchange, on_pieces, timing)
                         last, problem = exchange.finish(failure), ""

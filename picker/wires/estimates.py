@@ -22,8 +22,3 @@ def request_tokens(body: bytes) -> int:
                 size, media = size - (end - start), media + tokens
             at = body.find(mark, end)
     return max(1, tokens_in(size)) + media
-
-
-def rough_tokens(body: bytes) -> int:
-    """Quicker, for a count that is replaced when the answer ends. It takes signatures for text."""
-    return request_tokens(body) if b"base64" in body else tokens_in(len(body))

@@ -34,6 +34,9 @@ _OPTIONAL = {
     "seals": r"signature|encrypted.content|redacted_thinking|reasoning\w*.? is unsupported",
 }
 
+# The others may be refused for what one conversation holds, and the next be taken with them.
+_LASTING = ("stream_options", "store", "max_tokens", "max_completion_tokens", "prompt_cache_key", "developer")
+
 
 class Target(NamedTuple):
     provider: str  # its id
@@ -97,6 +100,11 @@ class Exchange(ABC, Generic[Out]):
                     return True
         self.target = before
         return False
+
+    @property
+    def lasting_refusals(self) -> list[str]:
+        """What the provider would refuse in any request for this model."""
+        return [name for name in self.target.quirks.refuses if name in _LASTING]
 
     def refusal(self, status: int, body: bytes) -> tuple[int, bytes]:
         """The provider's error, as the caller is to get it."""

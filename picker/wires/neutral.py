@@ -96,6 +96,15 @@ class Conversation(NamedTuple):
     answer_schema: Json | None = None  # empty for JSON of any shape
     is_strict: bool = False  # that schema keeps to OpenAI's subset, and is to be enforced
 
+    @property
+    def has_media(self) -> bool:
+        return any(
+            type(inner) is Media
+            for turn in self.turns
+            for part in turn.parts
+            for inner in (part.content if type(part) is ToolResult else (part,))
+        )
+
 
 class UseStart(NamedTuple):
     """A tool call begins. Its arguments follow, and then the whole ToolUse, with nothing in between."""

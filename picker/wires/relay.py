@@ -7,7 +7,7 @@ from picker.errors import WireError
 from picker.wires.ask import Question
 from picker.wires.calls import Call
 from picker.wires.encoding import MISSHAPEN, event, object_in, raw_event, to_bytes
-from picker.wires.estimates import request_tokens, rough_tokens
+from picker.wires.estimates import request_tokens, tokens_in
 from picker.wires.exchange import Exchange, Target
 from picker.wires.failures import is_overflow, overflow_sizes
 from picker.wires.neutral import Conversation, Delta, Json, gather
@@ -102,9 +102,13 @@ class _Translated(_Relay, Question[bytes]):
         events = []
         if not self._has_begun:
             self._has_begun = True
-            events.append(self._writer.begin(self.answer.input_tokens or rough_tokens(self.body)))
+            events.append(self._writer.begin(self.answer.input_tokens or self._rough_tokens()))
         events += map(self._writer.write, deltas)
         return list(filter(None, events))
+
+    def _rough_tokens(self) -> int:
+        """For a count that is replaced when the answer ends, so signatures may pass for text."""
+        return request_tokens(self.body) if self._conversation.has_media else tokens_in(len(self.body))
 
     def feed(self, event_name: str | None, data: str) -> list[bytes]:
         events = super().feed(event_name, data)

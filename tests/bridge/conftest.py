@@ -28,13 +28,19 @@ def _bridged(home, pending):
     context, events = home.context(), []
     tools = BUILT_INS.tools(Run(context, pending.id, pending.plan, None))
     opening = open_bridge(context, pending.id, pending.plan, events.append, tools)
-    origin, token = wait_for_worker_loop(opening.__aenter__()).address
+    opened = wait_for_worker_loop(opening.__aenter__())
+    origin, token = opened.address
+
+    async def receipts():
+        opened.meter.ledger.write()
+        return context.store.requests.of(pending.id)
+
     try:
         with httpx.Client(
             base_url=origin, headers={"authorization": f"Bearer {token}"}, timeout=30
         ) as client:
             client.token, client.events, client.session_id = token, events, pending.id
-            client.receipts = lambda: context.store.requests.of(pending.id)
+            client.receipts = lambda: wait_for_worker_loop(receipts())
             yield client
     finally:
         wait_for_worker_loop(opening.__aexit__(None, None, None))

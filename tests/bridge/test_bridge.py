@@ -329,3 +329,33 @@ with contextlib.suppress(httpx.ReadTimeout):
     [receipt] = home.context().store.requests.of(home.sessions()[0].id)
     assert (receipt.problem, receipt.is_estimated) == ("abandoned", True)
     assert 6000 < receipt.input_tokens < 16000 and receipt.cost > 0
+
+
+def test_a_field_that_the_provider_refuses_costs_one_request_a_session(home, lab, bridge):
+    home.write(lab_settings(lab, ["chat"]))
+    refusal = Raw({"error": {"message": "unknown field stream_options"}}, 400)
+    lab.script = lambda request: refusal if "stream_options" in request.body else "fine"
+    client = bridge()
+
+    assert [ask(client).status_code for _ in range(3)] == [200] * 3
+    assert ["stream_options" in call.body for call in lab.calls] == [True, False, False, False]
+
+
+def test_what_was_refused_for_one_conversation_is_sent_with_the_next(home, lab, bridge):
+    home.write(lab_settings(lab, ["chat"]))
+    refusal = Raw({"error": {"message": "temperature must be at most 1"}}, 400)
+    lab.script = lambda request: refusal if request.body.get("temperature", 0) > 1 else "fine"
+    client = bridge()
+
+    for temperature in (2, 0.5):
+        client.post("/v1/messages", json=message(temperature=temperature)).raise_for_status()
+
+    assert [call.body.get("temperature") for call in lab.calls] == [2, None, 0.5]
+
+
+def test_receipts_reach_the_store_while_the_session_runs(home, lab, bridge):
+    client, stored = bridge(), home.context().store.requests
+
+    for count in (1, 2):
+        ask(client)
+        until(lambda: len(stored.of(client.session_id)) == count)  # noqa: B023
