@@ -5,9 +5,8 @@ import shlex
 import sys
 import threading
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
 from picker.system.files import expand_home
 from picker.system.programs import find_executable, home
@@ -57,13 +56,14 @@ class Terminal(NamedTuple):
         """Start it on the command, apart from this process's own terminal, so that it outlives both."""
         import subprocess
 
-        start = partial(subprocess.Popen, self.running(command), env=env, cwd=home(env))
+        apart: dict[str, Any]
         if sys.platform == "win32":
             # conhost takes any handle that it is given, even NUL, for a terminal to draw in, and opens no window.
-            process = start(creationflags=subprocess.CREATE_NEW_CONSOLE)
+            apart = {"creationflags": subprocess.CREATE_NEW_CONSOLE}
         else:
             quiet = subprocess.DEVNULL
-            process = start(stdin=quiet, stdout=quiet, stderr=complaints, start_new_session=True)
+            apart = {"stdin": quiet, "stdout": quiet, "stderr": complaints, "start_new_session": True}
+        process = subprocess.Popen(self.running(command), env=env, cwd=home(env), **apart)
         threading.Thread(target=process.wait, daemon=True).start()
         return process
 
