@@ -32,7 +32,9 @@ FailureKind = Literal[
     "server error",
 ]
 # What the window can do about an obstacle in a click.
-Cure = Literal["add_key", "enable", "unhide", "retry", "declare", "add_provider", "allow", "use_chat"]
+Cure = Literal[
+    "add_key", "enable", "unhide", "retry", "declare", "add_provider", "allow", "use_chat", "unroute"
+]
 # Each refusal's code, and its HTTP status.
 STATUSES = {
     "invalid_request": 400,
@@ -138,6 +140,7 @@ class Refusal(PickerError):  # noqa: N818 - the product's own word for it
         self.agent: str | None = None
         self.project: str | None = None
         self.model: str | None = None
+        self.payers: dict[str, str] = {}  # for people: where each model among the choices runs, and who pays
 
     def to_json(self) -> dict[str, Any]:
         fields = {"error": self.code, "message": str(self), "choices": self.choices, "detail": self.detail}
