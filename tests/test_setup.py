@@ -9,8 +9,11 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tests.support.systems import posix_only
+
 ROOT = Path(__file__).parents[1]
 LOCK = (ROOT / "requirements.lock").read_text()
+with_a_package_manager = posix_only("it needs root, sudo and a package manager")
 
 
 @pytest.fixture
@@ -36,8 +39,9 @@ def fake_program(home, name, status=0):
     """Returns a function that gives the arguments of each call."""
     calls = home.root / f"{name}.calls"
     calls.touch()
-    (home.bin / name).write_text(f'#!/bin/sh\nprintf "%s\\n" "$*" >> "{calls}"\nexit {status}\n')
-    (home.bin / name).chmod(0o755)
+    home.add_program(
+        name, f"import sys; print(*sys.argv[1:], file=open({str(calls)!r}, 'a')); sys.exit({status})"
+    )
     return lambda: calls.read_text().splitlines()
 
 
@@ -57,6 +61,7 @@ def test_the_lock_holds_only_pins():
     assert [line for line in lines if not re.fullmatch(r"[\w-]+==[\w.]+( ; .+)?", line)] == []
 
 
+@with_a_package_manager
 @pytest.mark.parametrize(
     ("manager", "expected"),
     [
@@ -76,6 +81,7 @@ def test_root_installs_only_what_is_missing(system, needs, home, monkeypatch, ma
     assert calls() == expected
 
 
+@with_a_package_manager
 def test_without_a_terminal_sudo_never_asks_for_a_password(system, needs, home, monkeypatch):
     monkeypatch.setattr("os.geteuid", lambda: 1000)
     monkeypatch.setattr("sys.stdin.isatty", lambda: False)
@@ -87,6 +93,7 @@ def test_without_a_terminal_sudo_never_asks_for_a_password(system, needs, home, 
     assert calls() == ["-n pacman -S --needed --noconfirm gone-arch"]
 
 
+@with_a_package_manager
 @pytest.mark.parametrize("has_sudo", [False, True])
 def test_someone_who_cannot_install_is_given_the_command(system, needs, home, monkeypatch, has_sudo):
     monkeypatch.setattr("os.geteuid", lambda: 1000)

@@ -12,8 +12,8 @@ import pytest
 
 from picker.errors import StoreError
 from tests.support.gate import ended_session
+from tests.support.systems import posix_only
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and users")
 PRELUDE = """
 import sys
 from pathlib import Path
@@ -97,14 +97,14 @@ def check_nothing_was_lost(home, process, cause):
     assert not list(home.picker.rglob("*.tmp"))
 
 
-@posix_only
+@posix_only("it limits the size of files")
 def test_a_full_disk(home, lab):
     ended_session(home, model="coder-large", prompt="earlier")
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))"
     check_nothing_was_lost(home, lambda: run(no_room + ATTEMPTS), "File too large")
 
 
-@posix_only
+@posix_only("it takes away the permission to write")
 def test_a_read_only_home(home, lab):
     ended_session(home, model="coder-large", prompt="earlier")
     paths = [home.picker, *home.picker.rglob("*")]

@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-import termios
 
 import pytest
 
@@ -9,6 +8,7 @@ from picker.errors import PickerError
 from picker.tools.models import list_models
 from tests.support.gate import ended_session
 from tests.support.home import COMMAND, lab_settings
+from tests.support.systems import needs_pty
 
 
 def row(model, context, price):
@@ -73,22 +73,26 @@ def test_list_models_pages_and_says_when_there_is_more(home, priced):
 def on_a_terminal(*arguments):
     ours, theirs = os.openpty()
     subprocess.run([*COMMAND, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=theirs)
-    os.close(theirs)
-    with os.fdopen(ours, "rb", buffering=0) as screen:
+    # Closed only after the read: macOS drops what is unread.
+    with os.fdopen(theirs), os.fdopen(ours, "rb", buffering=0) as screen:
         return screen.read(4096).decode().splitlines()
 
 
+@needs_pty
 def test_on_a_terminal_columns_that_have_no_room_go_under_their_row(home, priced):
+    import termios
+
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 60))
     subprocess.run([*COMMAND, "models", "--facts"], stdin=subprocess.DEVNULL, stdout=theirs)
-    os.close(theirs)
-    with os.fdopen(ours, "rb", buffering=0) as screen:
+    # Closed only after the read: macOS drops what is unread.
+    with os.fdopen(theirs), os.fdopen(ours, "rb", buffering=0) as screen:
         shown = screen.read(4096).decode()
     assert max(map(len, shown.splitlines())) <= 60
     assert shown.split() == home.run("models", "--facts").stdout.split()
 
 
+@needs_pty
 def test_a_refusal_is_a_short_list_only_on_a_terminal(home, lab):
     lab.models = [f"coder-{n}" for n in range(8)]
     start = ("session", "start", "--model", "coder-7x", "--project", str(home.folder))

@@ -10,11 +10,13 @@ import pytest
 from picker import __main__ as entry
 from picker.cli import window
 from tests.support.home import COMMAND, lab_settings
+from tests.support.systems import needs_raw_names, posix_only
 
 START = ("session", "start", "--model", "coder-large")
 ASK = (*START, "--headless", "--prompt", "hi")
 
 
+@posix_only("Windows lets nobody delete a working folder")
 @pytest.mark.parametrize("command", [("models",), ASK, ("mcp",), (".",)])
 def test_a_deleted_working_folder(home, lab, command):
     script = 'rmdir "$PWD"; exec "$@"'
@@ -30,6 +32,7 @@ def test_a_deleted_working_folder(home, lab, command):
     assert done.stderr.removeprefix("picker: ") == f"{window.WORKING_FOLDER_GONE}\n"
 
 
+@needs_raw_names
 def test_a_name_that_is_not_utf8(home, lab):
     folder = home.root / os.fsdecode(b"caf\xe9")
     folder.mkdir()
@@ -38,6 +41,7 @@ def test_a_name_that_is_not_utf8(home, lab):
     assert home.run("session", "stop", folder.name).stderr.startswith("there is no session")
 
 
+@posix_only("a name on Windows holds no control character")
 def test_a_folders_escape_sequences_are_not_printed(home, lab):
     folder = home.root / "a\x1b]0;title\x07\nb"
     folder.mkdir()

@@ -8,6 +8,7 @@ from picker.config.edits import membership, setting
 from picker.errors import FileError
 from tests.support.gate import offered
 from tests.support.home import QUIET, lab_settings
+from tests.support.systems import has_mode, needs_symlinks
 
 
 @pytest.mark.parametrize(
@@ -87,16 +88,18 @@ def test_another_encoding_is_refused_by_name(home):
         home.context().snapshot()
 
 
-def test_an_edit_keeps_comments_order_line_endings_and_the_link(home):
-    target = home.root / "dotfiles.toml"
+@pytest.mark.parametrize("is_linked", [False, pytest.param(True, marks=needs_symlinks)])
+def test_an_edit_keeps_comments_order_line_endings_and_the_link(home, is_linked):
+    target = home.root / "dotfiles.toml" if is_linked else home.settings
     text = '\ufeff# mine\r\nhidden_models = ["a:b"]  # old\r\n\r\n[providers.ollama]  # local\r\nenabled = true\r\n'
     target.write_bytes(text.encode())
     target.chmod(0o640)
-    home.settings.unlink()
-    home.settings.symlink_to(target)
+    if is_linked:
+        home.settings.unlink()
+        home.settings.symlink_to(target)
     home.context().edit_settings(membership(("hidden_models",), "c:d", True))
     assert target.read_bytes() == text.replace('"a:b"', '"a:b", "c:d"').encode()
-    assert home.settings.is_symlink() and target.stat().st_mode & 0o777 == 0o640
+    assert home.settings.is_symlink() == is_linked and has_mode(target, 0o640)
 
 
 def test_a_new_top_level_key_does_not_land_in_a_table(home):

@@ -13,6 +13,7 @@ from picker.system.worktrees import create_worktree
 from tests.support.gate import make_repository, offered, plan, refusal, run, shop, start
 from tests.support.home import lab_settings
 from tests.support.stubs import install_agent
+from tests.support.systems import needs_symlinks
 
 
 def test_the_exact_message_with_the_nearest_choice_first(home, lab):
@@ -210,6 +211,7 @@ def test_a_login_wins_over_a_key_unless_told_otherwise(home, serve, monkeypatch)
     assert refusal(home, model="claude/sonnet", payer="login").code == "model_not_offered"
 
 
+@needs_symlinks
 def test_a_projects_rules_hold_wherever_it_is_entered(home, lab):
     make_repository(home.folder)
     (home.folder / "sub").mkdir()

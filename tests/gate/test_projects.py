@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,17 +9,21 @@ from picker.state.doctor import examine
 from picker.state.projects import Project, find_project, lost_projects, project_at
 from picker.system.worktrees import create_worktree, main_checkout, remove_if_unused
 from tests.support.gate import plan, refusal
+from tests.support.git import GIT, sh
 from tests.support.home import lab_settings
-from tests.system.test_worktrees import GIT, sh
+from tests.support.systems import HAS_SYMLINKS, needs_symlinks
 
 
 @pytest.fixture
 def settings(home):
     for folder in ("work/inner/deep", "outside", "home/own"):
         (home.root / folder).mkdir(parents=True)
-    (home.root / "way-in").symlink_to(home.folder / "inner")
-    (home.root / "alias").symlink_to(home.user / "own")
-    (home.user / "own" / "way-out").symlink_to(home.root / "outside")
+    if HAS_SYMLINKS:
+        (home.root / "way-in").symlink_to(home.folder / "inner")
+        (home.root / "alias").symlink_to(home.user / "own")
+        (home.user / "own" / "way-out").symlink_to(home.root / "outside")
+    else:
+        (home.root / "alias").mkdir()
     paths = {
         "shop": home.folder,
         "inner": home.folder / "inner",
@@ -33,10 +38,10 @@ def settings(home):
     [
         (None, "work", "shop"),
         ("inner/deep", "work/inner/deep", "inner"),
-        ("../way-in", "work/inner", "inner"),
-        ("linked", "home/own", "linked"),
-        ("~/own", "home/own", "linked"),
-        ("{root}/alias/way-out", "outside", "linked"),
+        pytest.param("../way-in", "work/inner", "inner", marks=needs_symlinks),
+        pytest.param("linked", "home/own", "linked", marks=needs_symlinks),
+        pytest.param("~/own", "home/own", "linked", marks=needs_symlinks),
+        pytest.param("{root}/alias/way-out", "outside", "linked", marks=needs_symlinks),
         ("../outside", "outside", None),
     ],
 )
@@ -77,8 +82,7 @@ def test_no_such_project(home, settings, asked, cause):
 
 
 LAYOUTS = {
-    "submodule": "PATH=/usr/bin:/bin; git init outer; cd outer\n"
-    "git -c protocol.file.allow=always submodule add ../work shop",
+    "submodule": "git init outer; cd outer\ngit -c protocol.file.allow=always submodule add ../work shop",
     "bare": "git clone --bare work outer/.bare; cd outer/.bare; git worktree add ../a; git worktree add ../shop",
     "linked": "git -C work worktree add ../outer/shop",
     "separate": "git clone --separate-git-dir store work outer/shop",
@@ -87,6 +91,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
+    home.env["PATH"] += os.pathsep + os.defpath  # `git submodule` is a script that needs sed
     sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
     sh(home.root, LAYOUTS[layout])
     shop = home.root / "outer/shop"
@@ -114,6 +119,7 @@ def test_a_project_whose_folder_is_gone_is_named(settings):
     assert list(lost_projects(settings)) == ["gone"]
 
 
+@needs_symlinks
 def test_two_projects_on_one_folder_open_and_doctor_reports_the_second(home, lab):
     (link := home.root / "link").symlink_to(home.folder)
     projects = f"[projects.shop]\npath = '{home.folder}'\n[projects.blog]\npath = '{link}'\n"

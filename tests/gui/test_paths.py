@@ -8,6 +8,7 @@ from picker.gui.dialogs.launch import RefusalDialog
 from picker.gui.kit.sheet import Sheet
 from picker.gui.threads import spawn
 from tests.support.home import lab_settings
+from tests.support.systems import needs_raw_names, posix_only
 from tests.support.window import choose, click, press, settle, wait
 
 
@@ -39,6 +40,7 @@ def test_a_folder_that_cannot_exist_is_passed_over(home, lab, open_window, monke
     look_around(driver)
 
 
+@posix_only("Windows lets nobody delete a working folder")
 def test_a_folder_that_is_deleted_while_it_is_chosen_is_refused(home, lab, open_window, monkeypatch):
     monkeypatch.chdir(home.folder)
     driver = open_window()
@@ -47,11 +49,9 @@ def test_a_folder_that_is_deleted_while_it_is_chosen_is_refused(home, lab, open_
     assert driver.dialog(RefusalDialog).refusal.code == "project_not_available"
 
 
+@needs_raw_names
 def test_a_folder_whose_name_is_not_utf8(home, lab, open_window):
-    try:
-        (folder := home.root / os.fsdecode(b"caf\xe9")).mkdir()
-    except (OSError, UnicodeError):
-        pytest.skip("this file system takes no such name")
+    (folder := home.root / os.fsdecode(b"caf\xe9")).mkdir()
     driver = open_window(folder=folder)
     look_around(driver)
     assert home.context().snapshot().settings.projects == {}

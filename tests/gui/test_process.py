@@ -9,6 +9,7 @@ import pytest
 
 from picker.system.ipc import summon
 from tests.support.home import COMMAND, lab_settings
+from tests.support.systems import IS_WINDOWS, posix_only
 
 
 def until(condition):
@@ -48,6 +49,8 @@ def test_a_second_start_hands_over_and_a_signal_ends_it_cleanly(home, lab, serve
                 == ["hi", "Hello from coder-large."]
             )
         )
+        if IS_WINDOWS:  # which has no signal that asks
+            return
         process.terminate()
         assert process.wait(30) == 0 and "Traceback" not in process.stderr.read()
     assert json.loads((home.picker / "window.json").read_text())["folder"] == str(home.user)
@@ -71,6 +74,7 @@ def test_of_two_that_start_at_once_one_stays(home, lab):
             process.wait()
 
 
+@posix_only("Windows has no login shell")
 def test_from_a_desktop_icon_keys_come_from_the_login_shell(home, lab):
     key = home.env.pop("LAB_KEY")
     (home.user / ".profile").write_text(f"export LAB_KEY={key}\n")
@@ -80,6 +84,7 @@ def test_from_a_desktop_icon_keys_come_from_the_login_shell(home, lab):
     assert lab.requests[0].keys == {key}
 
 
+@posix_only("Windows has no login shell")
 def test_from_a_desktop_icon_the_proxy_comes_from_the_login_shell(home, serve):
     proxy = serve()
     home.write('[providers.far]\nbase_url = "http://far.invalid"')

@@ -8,6 +8,7 @@ from picker.gui.kit.json_lines import JsonLines
 from picker.gui.kit.theme import colours
 from tests.support.home import QUIET, lab_settings
 from tests.support.mcp import mcp_server
+from tests.support.systems import needs_symlinks
 from tests.support.window import choose, click, click_row, pause, press, settle, type_into, wait
 
 BOTH = ["lab:coder-large", "lab:coder-small"]
@@ -37,8 +38,10 @@ def relink(path, text):
     link.replace(path)
 
 
-@pytest.mark.parametrize("is_linked", [False, True])
-@pytest.mark.parametrize("save", [in_place, atomically, delete_and_recreate, relink])
+@pytest.mark.parametrize("is_linked", [False, pytest.param(True, marks=needs_symlinks)])
+@pytest.mark.parametrize(
+    "save", [in_place, atomically, delete_and_recreate, pytest.param(relink, marks=needs_symlinks)]
+)
 def test_every_way_of_saving_is_followed_again_and_again(home, lab, open_window, save, is_linked):
     if is_linked:
         (home.root / "dotfiles").mkdir()

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from tests.support.api import api_server
+from tests.support.systems import has_mode
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_who_is_turned_away(home, lab, api):
         assert api.post("/api/sessions", content=content).json()["error"] == "invalid_request"
     assert (api.get("/api/sessions").status_code, api.post("/api/approvals").status_code) == (405, 404)
     assert home.sessions() == [] and lab.calls == []
-    assert (home.picker / "http-token").stat().st_mode & 0o077 == 0
+    assert has_mode(home.picker / "http-token", 0o600)
 
 
 def test_the_token_can_come_from_the_environment(home, lab):

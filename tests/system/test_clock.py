@@ -9,23 +9,26 @@ from picker.gate.command import session_folder
 from picker.sessions.stop import end_agent, record_process
 from picker.system import processes
 from tests.sessions.test_transitions import PLAN
-
-linux = pytest.importorskip("psutil._pslinux")
+from tests.support.programs import python
+from tests.support.systems import linux_only
 
 
 @pytest.fixture
 def step_clock(monkeypatch):
+    from psutil import _pslinux as linux
+
     boot = linux.boot_time()
     return lambda seconds: monkeypatch.setattr(linux, "boot_time", lambda: boot + seconds)
 
 
 @pytest.fixture
 def agent():
-    with subprocess.Popen(["sleep", "60"]) as process:
+    with subprocess.Popen(python("import time; time.sleep(60)")) as process:
         yield process
         process.kill()
 
 
+@linux_only("elsewhere a process's start does not count from the boot")
 @pytest.mark.parametrize("seconds", [10, -3600])
 def test_a_session_runs_on_and_its_agent_can_be_stopped(home, step_clock, agent, seconds):
     context = home.context()

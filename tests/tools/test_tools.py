@@ -14,6 +14,7 @@ from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.mcp import mcp_server
 from tests.support.provider import Raw
+from tests.support.systems import posix_only
 
 BOTH = ["lab:coder-large", "lab:coder-small"]
 LEVELS = ["off", "low", "medium", "high"]
@@ -217,6 +218,7 @@ def test_a_task_reports_progress_and_can_be_cancelled(home, lab):
     assert (home.sessions()[0].state, home.sessions()[0].parent_id) == ("stopped", parent)
 
 
+@posix_only("Windows has no login shell")
 def test_the_server_finds_keys_that_only_the_login_shell_has(home, lab):
     (home.user / ".profile").write_text(f"echo hello\nexport LAB_KEY={home.env.pop('LAB_KEY')}\n")
     home.env["SHELL"] = "/bin/sh"
