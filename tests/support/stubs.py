@@ -1,4 +1,4 @@
-"""Stand-ins for what the gate only needs to find: agents, and a keyring."""
+"""Stand-ins for what the gate only needs to find: agents, a terminal and a keyring."""
 
 import json
 
@@ -43,6 +43,12 @@ def install_agent(home, name, signed_in=False, signed_in_with="ChatGPT"):
         login = home.user / {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}[name]
         login.parent.mkdir(exist_ok=True)
         login.write_text("{}")
+
+
+def terminal_setting(home, code="sys.exit(subprocess.call(sys.argv[1:]))"):
+    """The line of settings that names a terminal with no window, which by default just runs its command."""
+    home.add_program("terminal", f"import subprocess, sys\n{code}")
+    return 'terminal = ["terminal"]\n'
 
 
 class MemoryKeyring(KeyringBackend):
