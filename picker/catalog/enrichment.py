@@ -122,7 +122,7 @@ def _plain(model: str) -> str:
 def _borrowed(facts: Facts, is_mapped: bool, is_local: bool) -> Facts:
     """What still holds of a model's facts when another provider serves it."""
     # A mapped model has a name of its own, and the user vouches for its price.
-    lost = ["local", "wires", *(["name"] if is_mapped else _PRICES)]
+    lost = ["local", "wires", "unconfirmed", *(["name"] if is_mapped else _PRICES)]
     lost += ["context", "max_input", "max_output"] if is_local else []
     return facts._replace(**dict.fromkeys(lost))
 

@@ -46,6 +46,7 @@ class _Account:
     """The pipeline's result for one way to pay: the keys, or one login."""
 
     def __init__(self, tables: Tables, login: Login | None = None) -> None:
+        self._tables = tables
         self.router = Router(tables)
         self.enricher = Enricher(tables, login)
         selection = select(tables)
@@ -58,6 +59,26 @@ class _Account:
                 for entry in [entry for entry in found.values() if entry.route.provider in rejected]:
                     self.rejected[entry.id] = found.pop(entry.id)
                     self.offer.left_out[entry.id] = Reason("key_rejected", entry.route.provider)
+
+    def entry(self, model_id: str) -> Entry | None:
+        """A listed model, or a variant of one such as `:nitro`, which has its facts and is in no list."""
+        if entry := self.offer.entry(model_id):
+            return entry
+        base_id, _, variant = model_id.rpartition(":")
+        provider = base_id.partition(":")[0]
+        base = (
+            self.entry(base_id) if self._takes(provider, variant) and f":{variant}" not in base_id else None
+        )
+        if base is None or base.route.provider != provider or base.route.missed:
+            return None
+        route = Route(provider, f"{base.route.model}:{variant}")
+        is_allowed = self._tables.policy is None or self._tables.policy.allows(provider, route.model)
+        facts = base.facts._replace(name=base.facts.name and f"{base.facts.name} ({variant})")
+        return base._replace(id=model_id, route=route, facts=facts, aliases=()) if is_allowed else None
+
+    def _takes(self, provider: str, variant: str) -> bool:
+        state = self._tables.providers.get(provider)
+        return state is not None and variant in state.variants
 
 
 class Inventory:
@@ -141,7 +162,7 @@ class Inventory:
     def find(self, model_id: str, agent: str, scope: Scope, payer: str | None = None) -> Entry | Reason:
         """One model as the agent would run it, or why it would not."""
         provider, _, model = model_id.partition(":")
-        keyed = None if payer == "login" else self._keyed.offer.entry(model_id)
+        keyed = None if payer == "login" else self._keyed.entry(model_id)
         rival = None if payer == "login" else keyed or self._keyed.rejected.get(model_id)
         reason = None
         for login, account in self._accounts(agent, payer):
@@ -173,7 +194,7 @@ class Inventory:
     def routed(self, model_id: str) -> Entry | None:
         """The model as some key or login reaches it, before any narrowing."""
         accounts = [self._keyed, *(account for _, account in self._logged_in)]
-        return next(filter(None, (account.offer.entry(model_id) for account in accounts)), None)
+        return next(filter(None, (account.entry(model_id) for account in accounts)), None)
 
     def routes(self, model_id: str) -> list[Entry]:
         """The model on each route that could serve it: logins, then keys."""

@@ -25,6 +25,7 @@ class Listing(NamedTuple):
     checked_at: float = 0
     failure: ProviderError | None = None  # of the last check
     digests: Mapping[str, str] = {}  # of the answers that the list was read from
+    is_exact: bool = False  # the provider answers at its address as typed, and not under the usual path
 
     @property
     def is_fresh(self) -> bool:
@@ -49,6 +50,11 @@ class ListCache:
         # Two processes may each have written one of the files.
         return listing if noted_stamp == models_stamp is not None else listing._replace(digests={})
 
+    def located(self, provider: Provider) -> Provider:
+        """With what its last reading showed of where it answers."""
+        is_moved = provider.is_path_guessed and self.load(provider).is_exact
+        return provider._replace(is_exact=True) if is_moved else provider
+
     def record(self, provider: Provider, read: Listing) -> Listing:
         """A failure leaves the last list as it is."""
         models_file, status_file = self._files(provider)
@@ -56,9 +62,10 @@ class ListCache:
         # An unchanged list stays the same object, so nothing that was derived from it is redone.
         if read.models is not None and not _is_same(read.models, before.models):
             self._keep(models_file, read.models, encode_tables({"": read.models}))
-        status = Listing(None, before.read_at if read.failure else now, now, read.failure, read.digests)
+        kept = before if read.failure else read._replace(read_at=now)
+        status = Listing(None, kept.read_at, now, read.failure, read.digests, kept.is_exact)
         failure = read.failure and (read.failure.kind, read.failure.cause)
-        noted = [status.read_at, now, failure, read.digests, stamp(models_file)]
+        noted = [status.read_at, now, failure, read.digests, status.is_exact, stamp(models_file)]
         self._keep(status_file, (status, noted[-1]), json.dumps(noted).encode())
         return self.load(provider)
 
@@ -88,16 +95,16 @@ def _read_models(path: Path) -> dict[str, Facts] | None:
 def _read_status(path: Path) -> tuple[Listing, object]:
     """With the stamp of the list's file that it speaks of."""
     with suppress(OSError, ValueError, TypeError):
-        read_at, checked_at, failure, digests, noted = json.loads(path.read_bytes())
+        read_at, checked_at, failure, digests, is_exact, noted = json.loads(path.read_bytes())
         failure = failure and ProviderError(*failure)
-        return Listing(None, float(read_at), float(checked_at), failure, dict(digests)), noted and tuple(
-            noted
-        )
+        status = Listing(None, float(read_at), float(checked_at), failure, dict(digests), bool(is_exact))
+        return status, noted and tuple(noted)
     return Listing(), None
 
 
 # How long another program on a local server's port is left in peace.
 _STRANGER_SECONDS = 600
+_STRANGER_FAILURES = ("not a model list", "key rejected", "refused", "timed out")
 # How long a provider that hangs is spared, since each try costs whoever asks the whole time limit.
 _HANGING_SECONDS = 60
 
@@ -109,7 +116,7 @@ def is_due(provider: Provider, listing: Listing) -> bool:
     if not provider.is_detected:
         is_hanging = failure is not None and failure.kind == "timed out"
         return not is_hanging or time.time() - listing.checked_at > _HANGING_SECONDS
-    is_stranger = failure is not None and failure.kind in ("not a model list", "key rejected", "timed out")
+    is_stranger = failure is not None and failure.kind in _STRANGER_FAILURES
     if is_stranger and time.time() - listing.checked_at < _STRANGER_SECONDS:
         return False
     return _may_be_there(provider)

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from picker.catalog.levels import in_order
-from picker.errors import ProviderError
 
 LONGEST_ID = 256
+_HIGHEST_PRICE = 1000  # dollars per million tokens; o1-pro asks 600
 _NOT_CHAT = re.compile(
     r"embed|rerank|whisper|transcribe|moderation|dall-e|realtime|orpheus"
     r"|(?:llama|prompt|safety|qwen3)-?guard|safeguard|content-safety|shieldgemma|mini-?lm|mpnet"
@@ -25,16 +25,6 @@ def at(row: Any, path: str) -> Any:
             return None
         row = row.get(key)
     return row
-
-
-def rows_in(reply: Any, key: str) -> list[Any]:
-    if isinstance(reply, list):
-        return reply
-    # Servers written in Go send null for an empty list.
-    is_null = at(reply, "object") == "list" and key in reply
-    if not (isinstance(at(reply, key), list) or is_null):
-        raise ProviderError("not a model list", f'its answer has no "{key}" list')
-    return items(reply.get(key))
 
 
 def items(value: Any) -> list[Any]:
@@ -83,6 +73,11 @@ def price(value: Any, tokens: int = 1) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return round(dollars, 6) if math.isfinite(dollars) and dollars >= 0 else None
+
+
+def believable(prices: list[float | None]) -> list[float | None]:
+    """One model's prices, or none of them if any is so high that they must be in another unit."""
+    return [None] * len(prices) if max(filter(None, prices), default=0) > _HIGHEST_PRICE else prices
 
 
 def date(value: Any) -> str | None:

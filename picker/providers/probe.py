@@ -1,28 +1,29 @@
 """Trying a provider before it is saved: what it is, which models it lists, which wires it serves."""
 
 import asyncio
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from picker.catalog.facts import WIRE_LABELS, Facts
+from picker.config.redaction import redact
 from picker.errors import ProviderError
 from picker.providers import json_fields
-from picker.providers.addresses import bases_under
+from picker.providers.addresses import ENDPOINTS
 from picker.providers.client import Client
-from picker.providers.discovery import read_list, too_slow
+from picker.providers.discovery import locate, read_list, too_slow
+from picker.providers.failures import failure_in, failure_in_success
 from picker.providers.limits import TOTAL_SECONDS
 from picker.providers.listers import ListRequest
 from picker.providers.listers.compatible import list_url
-from picker.providers.presets import COMPATIBLE, PRESETS
+from picker.providers.listers.paging import rows_in
+from picker.providers.presets import COMPATIBLE, GENERATED, PRESETS
 from picker.providers.provider import Provider
+from picker.providers.unlisted import is_unconfirmed
 from picker.system.threads import wait_for_worker_loop
-
-_PATHS = {
-    "chat": "/chat/completions",
-    "responses": "/responses",
-    "messages": "/v1/messages",
-    "gemini": "/v1beta/models/picker-test:generateContent",
-}
+from picker.wires.encoding import object_in
+from picker.wires.failures import cause_of
 
 
 class Findings(NamedTuple):
@@ -37,21 +38,43 @@ def probe(provider: Provider, key: str | None) -> Findings:
         return wait_for_worker_loop(asyncio.wait_for(_probe(provider, key), TOTAL_SECONDS))
     except TimeoutError:
         raise too_slow(TOTAL_SECONDS) from None
+    except ProviderError as error:
+        raise ProviderError(error.kind, redact(error.cause, key, provider.settings.headers)) from None
 
 
 async def _probe(provider: Provider, key: str | None) -> Findings:
     async with Client(provider.root, provider.request_headers(key)) as client:
+        provider = await locate(client, provider)
         if provider.preset.id == COMPATIBLE and provider.discovers:
-            provider = provider._replace(preset=PRESETS[await _recognise(client, provider)])
+            with suppress(ProviderError):  # reading its list reports it
+                provider = provider._replace(preset=PRESETS[await _recognise(client, provider)])
         models = await read_list(ListRequest(client, provider))
-    served = [] if provider.is_vendor else await _served_wires(provider, key)
+    is_generated = provider.preset.id in GENERATED
+    if is_generated or is_unconfirmed(models):
+        await _try_key(provider, key)
+    served = [] if provider.is_vendor or is_generated else await _served_wires(provider, key)
     return Findings(provider.preset.id, models, served or list(provider.bases))
+
+
+async def _try_key(provider: Provider, key: str | None) -> None:
+    """A list that is public, or missing, proves nothing about a key. An empty request is refused for that first."""
+    wire = next(iter(provider.bases))
+    async with Client(provider.root, provider.request_headers(key, wire)) as client:
+        status, body = await client.request(provider.bases[wire] + ENDPOINTS[wire], {})
+    failure = failure_in(status, body) or failure_in_success(object_in(body))
+    # Some answer 401 for the model that the request does not name.
+    if (
+        failure
+        and failure.kind == "key rejected"
+        and not re.search(r"\bmodel\b", cause_of(body), re.IGNORECASE)
+    ):
+        raise failure
 
 
 async def _recognise(client: Client, provider: Provider) -> str:
     """Servers with an API of their own tell more through it."""
     listed = await client.json(list_url(provider))
-    owners = [json_fields.at(row, "owned_by") for row in json_fields.rows_in(listed, "data")]
+    owners = [json_fields.at(row, "owned_by") for row in rows_in(listed, "data")]
     if owner := next((name for name in ("llamacpp", "vllm") if name in owners), None):
         return owner
     marks = {
@@ -72,12 +95,12 @@ async def _recognise(client: Client, provider: Provider) -> str:
 
 async def _served_wires(provider: Provider, key: str | None) -> list[str]:
     """A wire is served if an empty request to it is answered otherwise than one to a path that cannot exist."""
-    bases = bases_under(provider.root, provider.preset, dict.fromkeys([*provider.preset.bases, *WIRE_LABELS]))
+    bases = provider.bases_for(dict.fromkeys([*provider.preset.bases, *WIRE_LABELS]))
 
     async def is_served(wire: str) -> bool:
         async with Client(provider.root, provider.request_headers(key, wire)) as client:
             try:
-                status, _ = await client.request(bases[wire] + _PATHS[wire], {})
+                status, _ = await client.request(bases[wire] + ENDPOINTS[wire], {})
                 status_of_nothing, _ = await client.request(f"{bases[wire]}/picker-test", {})
             except ProviderError:
                 return False

@@ -1,6 +1,6 @@
 """A provider as its preset, the settings, the policy and the environment together make it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from picker.config.keys import KeySource, fingerprint
@@ -21,6 +21,8 @@ class Provider(NamedTuple):
     is_detected: bool = False  # looked for at its usual address, and silent until found
     has_own_address: bool = False  # a base_url was set or forced, which turns logins off
     is_forced: bool = False
+    typed_path: str = ""  # what its address had after the root
+    is_exact: bool = False  # that path is known to be the one of the OpenAI wires
 
     @property
     def label(self) -> str:
@@ -29,7 +31,23 @@ class Provider(NamedTuple):
     @property
     def bases(self) -> Mapping[str, str]:
         """Wire -> base, preferred first. The OpenAI wires include their version; the others do not."""
-        return bases_under(self.root, self.preset, self.settings.wires or self.preset.bases)
+        return self.bases_for(self.settings.wires or self.preset.bases)
+
+    def bases_for(self, wires: Iterable[str]) -> dict[str, str]:
+        return bases_under(self.root, self.preset, wires, self.typed_path if self.is_exact else None)
+
+    @property
+    def address(self) -> str:
+        """The base of its preferred wire."""
+        return next(iter(self.bases.values()))
+
+    @property
+    def is_path_guessed(self) -> bool:
+        """A path was added to its address, as most servers need. Only the server can tell if it does."""
+        is_known = self.is_exact or self.root == self.preset.address or not self.has_own_address
+        if is_known or self.preset.lister != "compatible" or not self.bases.keys() & {"chat", "responses"}:
+            return False
+        return self.bases_for(["chat"])["chat"] != self.root + self.typed_path
 
     @property
     def is_vendor(self) -> bool:

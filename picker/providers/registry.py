@@ -1,7 +1,8 @@
 """Which providers there are, where each one is, and which key belongs to it."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from picker.catalog.tables import DIRECT
 from picker.config.keys import HeldKey, KeySource, ReadVariables, StoredKey, fingerprint
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
-from picker.providers.addresses import origin_of, root_of
-from picker.providers.presets import COMPATIBLE, PRESETS, ProviderType
+from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of
+from picker.providers.presets import COMPATIBLE, GENERATED, PRESETS, ProviderType, all_presets
 from picker.providers.provider import Provider
 from picker.validation import did_you_mean
 
@@ -42,7 +43,10 @@ def resolve_providers(
     stored: Mapping[str, StoredKey | HeldKey],
     agents: Mapping[str, AgentSettings],
 ) -> dict[str, Provider]:
-    """The user's providers in file order, then every preset. Raises InvalidValueError."""
+    """The user's providers in file order, every preset of providers.toml, and the generated ones in use.
+
+    Raises InvalidValueError.
+    """
     pairings = {pairing.id: pairing for pairing in _pairings(env, agents)}
     names = [
         *settings.providers,
@@ -50,7 +54,17 @@ def resolve_providers(
         *(name for name, preset in PRESETS.items() if preset.address),
     ]
     resolver = _Resolver(settings, forced_urls, env, stored, pairings, ("env", *agents))
-    return {name: provider for name in dict.fromkeys(names) if (provider := resolver.provider(name))}
+    providers = {name: provider for name in dict.fromkeys(names) if (provider := resolver.provider(name))}
+    # A route may name one whose variable is not set just now.
+    named = {*stored, *(settings.route_priority or ()), *settings.route_overrides.values()}
+    set_variables = set(env)
+    for name, preset in GENERATED.items():
+        is_candidate = name in named or not set_variables.isdisjoint(preset.key_variables)
+        if is_candidate and name not in providers and preset.address:
+            provider = resolver.beside(providers.values()).provider(name)
+            if provider and (provider.key or name in named):
+                providers[name] = provider
+    return providers
 
 
 class _Resolver(NamedTuple):
@@ -60,6 +74,17 @@ class _Resolver(NamedTuple):
     stored: Mapping[str, StoredKey | HeldKey]
     pairings: Mapping[str, _Pairing]
     places: Collection[str]  # where a pairing can come from
+    hosts_in_use: Collection[str] = ()
+    variables_in_use: Collection[str | None] = ()
+
+    def beside(self, others: Collection[Provider]) -> "_Resolver":
+        """For a preset that only a variable would turn on: that must not double or divert what is set up."""
+        return self._replace(
+            hosts_in_use={
+                origin_of(p.root) for p in others if p.has_own_address or p.id in self.settings.providers
+            },
+            variables_in_use={p.settings.api_key_env for p in others},
+        )
 
     def provider(self, name: str) -> Provider | None:
         own = self.settings.providers.get(name, _UNSET)
@@ -71,20 +96,23 @@ class _Resolver(NamedTuple):
         elif not (own.base_url or own.type) and kind in PRESETS and place in self.places:
             return None  # settings for a pairing whose variable is not set just now
         preset = _preset(name, own)
-        root = chosen_root = self._root(name, own, preset)
+        address = self._address(name, own, preset)
+        chosen_root = address.root
+        if name == "ollama" and origin_of(chosen_root) == "https://ollama.com":
+            preset = preset._replace(local=False, loads_on_demand=False, key_variables=["OLLAMA_API_KEY"])
         bad_policy = None
         if forced := self.forced_urls.get(name):
             try:
-                root = root_of(forced, preset)
+                address = read_address(forced, preset)
             except ValueError as error:
                 bad_policy = f"the policy's base_url for it {error}"
-        key, missing_key = self._key(name, own, preset, chosen_root, root)
+        key, missing_key = self._key(name, own, preset, chosen_root, address.root)
         is_wanted = name in self.settings.providers or pairing is not None or key is not None
         return Provider(
             name,
             preset,
             own,
-            root,
+            address.root,
             chosen_root,
             key,
             bad_policy or missing_key,
@@ -92,17 +120,23 @@ class _Resolver(NamedTuple):
             is_detected=preset.detect and self.settings.detect_local and not is_wanted,
             has_own_address=bool(own.base_url or forced),
             is_forced=bool(forced),
+            typed_path=address.typed_path,
+            is_exact=address.is_exact,
         )
 
-    def _root(self, name: str, own: ProviderSettings, preset: ProviderType) -> str:
+    def _address(self, name: str, own: ProviderSettings, preset: ProviderType) -> Address:
         try:
             if own.base_url:
-                return root_of(own.base_url, preset)
+                return read_address(own.base_url, preset)
         except ValueError as error:
             raise InvalidValueError(("providers", name, "base_url"), str(error)) from None
         if preset.address is None:
-            raise InvalidValueError(("providers", name), "needs a base_url")
-        return _ollama_host(self.env, preset) if name == "ollama" else preset.address
+            like = f', such as "{preset.usual_base}", beside type = "{preset.id}"' if preset.template else ""
+            raise InvalidValueError(("providers", name), f"needs a base_url{like}")
+        if name == "ollama" and (host := self.env.get("OLLAMA_HOST")):
+            with suppress(ValueError):
+                return Address(root_of(ollama_address(host), preset))
+        return Address(preset.address)
 
     def _key(
         self, name: str, own: ProviderSettings, preset: ProviderType, root: str, sent_to: str
@@ -129,8 +163,7 @@ class _Resolver(NamedTuple):
             return None, f"set {own.api_key_env}, or {store_it}"
         if (pairing := self.pairings.get(name)) and pairing.root == root:
             return pairing.key, None
-        # A second instance of a preset is another account, so the usual variables are not its own.
-        usual = [own.api_key_env] if own.api_key_env else preset.key_variables if name == preset.id else []
+        usual = [own.api_key_env] if own.api_key_env else self._usual_variables(name, preset)
         for variable in usual:
             if variable not in taken and (source := _variable(variable, self.env)):
                 return source, None
@@ -144,6 +177,14 @@ class _Resolver(NamedTuple):
                 f"{usual[0]} belongs to {taken[usual[0]]}, whose address stands beside it; {store_it}",
             )
         return None, f"set {usual[0]}, or {store_it}" if usual else store_it
+
+    def _usual_variables(self, name: str, preset: ProviderType) -> Sequence[str]:
+        # A second instance of a preset is another account, so they are not its own.
+        if name != preset.id or (self.hosts_in_use and origin_of(preset.address or "") in self.hosts_in_use):
+            return []
+        # Only to name the preset in the settings says that a shared or general variable is meant for it.
+        variables = preset.variables if name in self.settings.providers else preset.key_variables
+        return [variable for variable in variables if variable not in self.variables_in_use]
 
 
 def _pairings(env: Mapping[str, str], agents: Mapping[str, AgentSettings]) -> Iterator[_Pairing]:
@@ -190,24 +231,24 @@ def _variable(name: str, env: Mapping[str, str]) -> KeySource | None:
     return KeySource("variable", (name,), fingerprint(value)) if value else None
 
 
-def _ollama_host(env: Mapping[str, str], preset: ProviderType) -> str:
-    host = env.get("OLLAMA_HOST", "").strip().replace("0.0.0.0", "127.0.0.1") or str(preset.address)
-    if "://" not in host:
-        host = f"http://{host}" if re.search(r":\d+", host) else f"http://{host}:11434"
-    try:
-        return root_of(host, preset)
-    except ValueError:
-        return str(preset.address)
-
-
 def _preset(name: str, own: ProviderSettings) -> ProviderType:
-    kind = own.type or (name if name in PRESETS else COMPATIBLE)
-    if kind not in PRESETS:
-        raise InvalidValueError(("providers", name, "type"), f"unknown; {did_you_mean(kind, list(PRESETS))}")
-    if not (own.type or own.base_url or name in PRESETS):
-        hint = did_you_mean(name, list(PRESETS))
-        raise InvalidValueError(("providers", name), f"needs a base_url, or to be a preset; {hint}")
-    return PRESETS[kind]
+    # Anyone's server may bear a generated preset's name, as "llama" does, and more of those come with each release.
+    is_preset = name in PRESETS or (name in GENERATED and not own.base_url)
+    kind = own.type or (name if is_preset else COMPATIBLE)
+    preset = PRESETS.get(kind) or GENERATED.get(kind)
+    if preset is None:
+        raise InvalidValueError(("providers", name, "type"), f"unknown; {nearest_preset(kind)}")
+    if not (own.type or own.base_url or is_preset):
+        raise InvalidValueError(
+            ("providers", name), f"needs a base_url, or to be a preset; {nearest_preset(name)}"
+        )
+    return preset
+
+
+def nearest_preset(typed: str) -> str:
+    """A clause for an error. There are too many presets to name them all."""
+    hint = did_you_mean(typed, list(all_presets()))
+    return hint if hint.endswith("?") else "`picker providers --all` lists the presets"
 
 
 def _check(name: str, own: ProviderSettings) -> None:

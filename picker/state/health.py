@@ -4,10 +4,13 @@ import time
 from typing import Literal, NamedTuple
 
 from picker.providers.provider import Provider
+from picker.providers.unlisted import is_unconfirmed
 from picker.state.snapshot import Snapshot
 from picker.text import age, counted, sentence
 
-State = Literal["live", "cached", "declared", "failed", "unread", "no key", "disabled", "denied"]
+State = Literal[
+    "live", "cached", "declared", "unconfirmed", "failed", "unread", "no key", "disabled", "denied"
+]
 # A list that was read this recently is called live.
 _LIVE_SECONDS = 15 * 60
 
@@ -20,6 +23,7 @@ CURES: dict[str, str] = {
     "no key": "Check where the key comes from.",
     "key rejected": "Replace the key.",
     "rate limited": "Wait a little, then retry.",
+    "refused": "Check your account with the provider, and where it is offered.",
     "not a model list": "Correct the address, or declare the models if it cannot list them.",
     "too large": "Declare the models that you need, and turn discovery off.",
     "redirected": "Set the address to where it leads, if you trust that with the key.",
@@ -60,6 +64,8 @@ def _health(snapshot: Snapshot, provider: Provider) -> Health:
         return Health(provider, "declared", f"{counted(len(provider.settings.models), 'model')} declared")
     if listing.models is None:
         return Health(provider, "unread", "not read yet")
+    if is_unconfirmed(listing.models):
+        return Health(provider, "unconfirmed", f"no list; {models}, not confirmed")
     if time.time() - listing.read_at < _LIVE_SECONDS:
         return Health(provider, "live", f"live, {models}")
     return Health(provider, "cached", f"{models}, cached {old}")

@@ -1,12 +1,12 @@
 """`GET /v1/models`, as OpenAI and Anthropic answer it, with the fields that their imitators add."""
 
+import re
 from typing import Any
 
 from picker.catalog.facts import Facts
 from picker.catalog.levels import DEFAULT_LEVELS, LEVELS
 from picker.errors import ProviderError
 from picker.providers import json_fields
-from picker.providers.addresses import bases_under
 from picker.providers.json_fields import at
 from picker.providers.listers import ListRequest
 from picker.providers.listers.paging import all_rows
@@ -24,6 +24,8 @@ _OTHER_KINDS = (
     "reranking",
 )
 _WIRES = {"openai": "chat", "openai-response": "responses", "anthropic": "messages", "gemini": "gemini"}
+_UNITS = {"": 1, "1": 1} | dict.fromkeys(("k", "1k", "1000", "thousand"), 1000)
+_UNITS |= dict.fromkeys(("m", "1m", "mtok", "1000000", "million", "1million"), 1_000_000)
 # All that a row has when it says nothing about its model.
 _BARE_FIELDS = frozenset({"id", "object", "created", "owned_by"})
 
@@ -35,7 +37,7 @@ async def read(request: ListRequest) -> dict[str, Facts]:
 def list_url(provider: Provider) -> str:
     if provider.preset.list_path:
         return provider.root + provider.preset.list_path
-    return bases_under(provider.root, provider.preset, ["chat"])["chat"] + "/models"
+    return provider.bases_for(["chat"])["chat"] + "/models"
 
 
 async def listed_rows(request: ListRequest, url: str | None = None) -> list[Any]:
@@ -65,15 +67,11 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
     if row.keys() <= _BARE_FIELDS:
         return Facts(released=json_fields.date(row.get("created")), chat=json_fields.is_chat(model))
     get = row.get
-    able, price, shape = (
+    able, pricing, shape = (
         value if isinstance(value, dict) else {}
         for value in map(get, ("capabilities", "pricing", "architecture"))
     )
-    # Tokens that cost nothing are not free where the hour or the request is billed.
-    is_billed_by_request = json_fields.price(price.get("request")) and not json_fields.price(
-        price.get("prompt")
-    )
-    price = {} if "hourly" in price or is_billed_by_request else price
+    input_price, output_price, cache_read_price, cache_write_price = _prices(pricing)
     tags = json_fields.items(get("tags"))
     inputs = shape.get("input_modalities")
     levels, thinking_style = _thinking(row, able)
@@ -99,10 +97,10 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         max_output=json_fields.count(
             get("max_tokens"), get("max_completion_tokens"), at(row, "top_provider.max_completion_tokens")
         ),
-        input_price=json_fields.price(price.get("prompt", price.get("input"))),
-        output_price=json_fields.price(price.get("completion", price.get("output"))),
-        cache_read_price=json_fields.price(price.get("input_cache_read")),
-        cache_write_price=json_fields.price(price.get("input_cache_write")),
+        input_price=input_price,
+        output_price=output_price,
+        cache_read_price=cache_read_price,
+        cache_write_price=cache_write_price,
         tools=json_fields.flag(
             able.get("function_calling"),
             json_fields.holds(get("supported_parameters"), "tools"),
@@ -121,6 +119,31 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         chat=False if is_other_kind else json_fields.is_chat(model, inputs, shape.get("output_modalities")),
         wires=wires or None,
     )
+
+
+def _prices(pricing: dict[str, Any]) -> list[float | None]:
+    """For input, output, and reading and writing the cache. None where they may not be dollars for tokens."""
+    get = pricing.get
+    stated = (
+        get("prompt", get("input")),
+        get("completion", get("output")),
+        get("input_cache_read"),
+        get("input_cache_write"),
+    )
+    tokens = _tokens_in(str(pricing["unit"])) if get("unit") else 1
+    # Tokens that cost nothing are not free where the hour or the request is billed.
+    is_billed_otherwise = "hourly" in pricing or (
+        json_fields.price(get("request")) and not json_fields.price(stated[0])
+    )
+    if tokens is None or is_billed_otherwise or str(get("currency") or "usd").lower() != "usd":
+        return [None] * 4
+    return json_fields.believable([json_fields.price(value, tokens) for value in stated])
+
+
+def _tokens_in(unit: str) -> int | None:
+    """Of a unit such as "per_1m_tokens" or "USD / 1K tokens"."""
+    size = re.sub(r"[\W_]|usd|per|tokens?", "", unit.lower())
+    return _UNITS.get(size) if size or "token" in unit.lower() else 1
 
 
 def _thinking(row: dict[str, Any], able: dict[str, Any]) -> tuple[tuple[str, ...] | None, str | None]:

@@ -27,14 +27,17 @@ async def read(request: ListRequest) -> dict[str, Facts]:
 
 def _facts(group: dict[str, Any], deployments: list[Any]) -> Facts:
     mode, efforts = group.get("mode"), group.get("supported_reasoning_efforts")
+    prices = [json_fields.price(group.get(f"{side}_cost_per_token")) or None for side in ("input", "output")]
+    prices += [_highest_price(deployments, f"cache_{use}_input_token_cost") for use in ("read", "creation")]
+    input_price, output_price, cache_read_price, cache_write_price = json_fields.believable(prices)
     # It says false, and a price of 0, for a model that it merely does not know.
     return Facts(
         context=json_fields.count(group.get("max_input_tokens")),
         max_output=json_fields.count(group.get("max_output_tokens")),
-        input_price=json_fields.price(group.get("input_cost_per_token")) or None,
-        output_price=json_fields.price(group.get("output_cost_per_token")) or None,
-        cache_read_price=_highest_price(deployments, "cache_read_input_token_cost"),
-        cache_write_price=_highest_price(deployments, "cache_creation_input_token_cost"),
+        input_price=input_price,
+        output_price=output_price,
+        cache_read_price=cache_read_price,
+        cache_write_price=cache_write_price,
         levels=json_fields.levels(json_fields.items(efforts)) or None,
         tools=json_fields.flag(group.get("supports_function_calling")) or None,
         vision=json_fields.flag(group.get("supports_vision")) or None,

@@ -7,13 +7,12 @@ from picker.errors import ProviderError
 from picker.providers import json_fields
 from picker.providers.json_fields import at
 from picker.providers.listers import ListRequest, compatible
+from picker.providers.listers.paging import rows_in
 
 
 async def read(request: ListRequest) -> dict[str, Facts]:
     try:
-        listed = json_fields.rows_in(
-            await request.client.json(f"{request.client.root}/api/v1/models"), "models"
-        )
+        listed = rows_in(await request.client.json(f"{request.client.root}/api/v1/models"), "models")
     except ProviderError as error:
         if error.kind != "not a model list":
             raise

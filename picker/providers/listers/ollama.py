@@ -11,6 +11,7 @@ from picker.providers import json_fields
 from picker.providers.client import Client
 from picker.providers.json_fields import at
 from picker.providers.listers import ListRequest
+from picker.providers.listers.paging import rows_in
 
 _AT_ONCE = 8
 # Facts are a bonus: whatever has not arrived by then stays unknown, and the list still counts.
@@ -19,8 +20,9 @@ _FACTS_SECONDS = 7
 
 async def read(request: ListRequest) -> dict[str, Facts]:
     client = request.client
-    listed = json_fields.rows_in(await client.json(f"{client.root}/api/tags"), "models")
-    by_name = {name: row for row in listed if (name := json_fields.model_id(at(row, "name")))}
+    listed = rows_in(await client.json(f"{client.root}/api/tags"), "models")
+    elsewhere = {} if request.provider.preset.local else {"remote_host": client.root}
+    by_name = {name: row | elsewhere for row in listed if (name := json_fields.model_id(at(row, "name")))}
     models = {
         name: _facts(name, row).over(request.previous.get(name, Facts())) for name, row in by_name.items()
     }

@@ -6,7 +6,19 @@ from urllib.parse import urlencode
 
 from picker.errors import ProviderError
 from picker.providers.client import MOST_PAGES, Client
-from picker.providers.json_fields import rows_in
+from picker.providers.failures import failure_in_success
+from picker.providers.json_fields import at, items
+
+
+def rows_in(reply: Any, key: str) -> list[Any]:
+    rows = reply if isinstance(reply, list) else items(at(reply, key))
+    if not rows and (failure := failure_in_success(reply)):
+        raise failure
+    # Servers written in Go send null for an empty list.
+    is_null = at(reply, "object") == "list" and key in reply
+    if not (isinstance(reply, list) or isinstance(at(reply, key), list) or is_null):
+        raise ProviderError("not a model list", f'its answer has no "{key}" list')
+    return rows
 
 
 async def all_rows(
