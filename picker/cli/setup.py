@@ -5,8 +5,10 @@ import sys
 import click
 
 from picker.cli import common
+from picker.cli.providers import read_secret
 from picker.config.keys import keyring_problem, remove_key
 from picker.errors import PickerError
+from picker.providers.presets import GENERATED
 from picker.state.context import Context
 from picker.state.doctor import examine, report
 from picker.state.provider_setup import Draft, check_key
@@ -30,14 +32,12 @@ def set_key(provider: str, unchecked: bool) -> None:
     """Store a key, typed at a prompt or read from standard input."""
 
     context = Context()
+    if provider in GENERATED and provider not in context.snapshot().providers:
+        raise PickerError(f"{provider} is not set up; run `picker providers add {provider}`")
     label = context.provider_named(provider).label
     if problem := keyring_problem():
         raise PickerError(problem)
-    key = (
-        click.prompt(f"Key for {label}", hide_input=True, err=True)
-        if sys.stdin.isatty()
-        else sys.stdin.read()
-    )
+    key = read_secret(label)
     if not unchecked:
         check_key(context, Draft(provider, {}, key))
     context.store_key(provider, key)

@@ -1,5 +1,7 @@
-"""Trying, saving and removing a provider, for the window's form."""
+"""Trying, saving and removing a provider, for the window and the command line."""
 
+import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import tomlkit
@@ -8,12 +10,14 @@ from picker.config import keys
 from picker.config.edits import Change, Document, membership, setting
 from picker.config.text_files import decode, read_bytes
 from picker.errors import DoubtError, FileError, PickerError, ProviderError
-from picker.providers.addresses import origin_of
+from picker.providers.addresses import filled_in, origin_of
+from picker.providers.presets import GENERATED, ProviderType
 from picker.providers.provider import Provider
+from picker.providers.unlisted import is_unconfirmed
 from picker.state.context import Context
 from picker.state.health import CURES
 from picker.state.policy_names import borrowing
-from picker.text import sentence
+from picker.text import counted, sentence
 
 if TYPE_CHECKING:
     from picker.providers.probe import Findings
@@ -31,17 +35,52 @@ class Draft(NamedTuple):
             setting({("providers", self.name, "enabled"): True})(document)
 
 
+def preset_draft(preset: ProviderType, address: str | None, variable: str | None, key: str | None) -> Draft:
+    values: dict[str, object] = {"base_url": address, "api_key_env": variable}
+    return Draft(preset.id, {"type": type_to_state(preset, preset.id, address), **values}, key)
+
+
+def type_to_state(preset: ProviderType, name: str, address: str | None) -> str | None:
+    """None where the name says it. Beside an address, a generated preset's name does not."""
+    return None if name == preset.id and not (address and name in GENERATED) else preset.id
+
+
+def address_with(preset: ProviderType, answers: Mapping[str, str]) -> str:
+    try:
+        return filled_in(preset, answers)
+    except ValueError as error:
+        raise PickerError(f"{sentence(str(error))}.") from None
+
+
+def pasted_key(text: str) -> str:
+    """The key alone, out of the line that people copy from a manual or a shell's start-up file."""
+    key = re.sub(r"^((export|set) +)?\w+_(KEY|TOKEN|PAT|BEDROCK) *= *", "", text.strip().lstrip("\ufeff"))
+    key = re.sub(r"(?i)^(authorization: *)?bearer +", "", key.strip("\"'“”‘’`"))
+    return keys.usable_key(key, "the key")
+
+
 def try_out(context: Context, draft: Draft) -> "Findings":
-    """Blocks, and saves nothing."""
+    """Blocks, and saves nothing. A key that is rejected is a DoubtError."""
     try:
         return _probe(context, draft)
     except ProviderError as error:
-        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+        kind = DoubtError if error.kind == "key rejected" else PickerError
+        raise kind(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+
+
+def summary(found: "Findings") -> str:
+    names = list(found.models or ())
+    if found.models is None:
+        return "It answers."
+    if is_unconfirmed(found.models):
+        return f"It has no list: {counted(len(names), 'model')} offered, not confirmed."
+    examples = f" ({', '.join(names[:3])}{', …' if len(names) > 3 else ''})" if names else ""
+    return f"Found {counted(len(names), 'model')}{examples}."
 
 
 def check_key(context: Context, draft: Draft) -> None:
     """Blocks, and raises DoubtError if the provider rejects it. Any other failure says nothing about the key."""
-    provider, before = _as_provider(context, draft), context.snapshot().providers.get(draft.name)
+    provider, before = as_provider(context, draft), context.snapshot().providers.get(draft.name)
     is_new = before is None or (before.key, before.root) != (provider.key, provider.root)
     if draft.pasted_key or (provider.key and is_new):
         try:
@@ -54,7 +93,7 @@ def check_key(context: Context, draft: Draft) -> None:
 def _probe(context: Context, draft: Draft) -> "Findings":
     from picker.providers.probe import probe
 
-    provider = _as_provider(context, draft)
+    provider = as_provider(context, draft)
     policy = context.snapshot().policy
     if policy.access and draft.name not in (*policy.access.access, *policy.borrowed):
         raise PickerError(f"The policy does not allow a provider named {draft.name}.")
@@ -72,7 +111,7 @@ def _probe(context: Context, draft: Draft) -> "Findings":
 
 def save(context: Context, draft: Draft) -> None:
     """The key goes first: if the keyring refuses it, the settings stay as they were."""
-    provider = _as_provider(context, draft)
+    provider = as_provider(context, draft)
     if draft.pasted_key:
         keep = keys.hold_key if keys.keyring_problem() else keys.store_key
         keep(context.paths, draft.name, origin_of(provider.chosen_root), draft.pasted_key)
@@ -101,7 +140,7 @@ def enabling(name: str, is_enabled: bool) -> Change:
     return setting({("providers", name, "enabled"): is_enabled})
 
 
-def _as_provider(context: Context, draft: Draft) -> Provider:
+def as_provider(context: Context, draft: Draft) -> Provider:
     path = context.paths.settings
     text = decode(path, read_bytes(path) or b"")
     context.resolved(text, {})  # a file that is broken already is reported as that

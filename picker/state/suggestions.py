@@ -1,0 +1,33 @@
+"""Presets whose key may be in the environment, but which only the person can say is meant for them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from picker.providers.presets import ProviderType, all_presets
+from picker.state.snapshot import Snapshot
+
+
+class Suggestion(NamedTuple):
+    preset: ProviderType
+    variable: str
+
+
+def suggestions(snapshot: Snapshot, env: Mapping[str, str]) -> list[Suggestion]:
+    """A variable that is at work already suggests nothing more, unless its key was rejected there."""
+    in_use = {name for name, provider in snapshot.providers.items() if provider.is_wanted}
+    rejected = {n for n, of in snapshot.listings.items() if of.failure and of.failure.kind == "key rejected"}
+    keys = {snapshot.providers[name].key for name in in_use - rejected}
+    at_work = {key.place[0] for key in keys if key and key.kind == "variable"}
+    policy = snapshot.policy.access
+    found = [
+        Suggestion(preset, variable)
+        for preset in all_presets().values()
+        if preset.id not in in_use and (policy is None or preset.id in policy.access)
+        if (variable := variable_set_for(preset, env)) and variable not in at_work
+    ]
+    # A key that is only for models says more of what the person wants than a token for something else.
+    return sorted(found, key=lambda suggestion: suggestion.variable in suggestion.preset.account_variables)
+
+
+def variable_set_for(preset: ProviderType, env: Mapping[str, str]) -> str | None:
+    return next((name for name in preset.variables if env.get(name, "").strip()), None)
