@@ -1,14 +1,13 @@
 import json
-import os
-import subprocess
 
 import pytest
 
 from picker.errors import PickerError
 from picker.tools.models import list_models
 from tests.support.gate import ended_session
-from tests.support.home import COMMAND, lab_settings
+from tests.support.home import lab_settings
 from tests.support.systems import needs_pty
+from tests.support.terminal import shown_on_a_terminal
 
 
 def row(model, context, price):
@@ -71,23 +70,12 @@ def test_list_models_pages_and_says_when_there_is_more(home, priced):
 
 
 def on_a_terminal(*arguments):
-    ours, theirs = os.openpty()
-    subprocess.run([*COMMAND, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=theirs)
-    # Closed only after the read: macOS drops what is unread.
-    with os.fdopen(theirs), os.fdopen(ours, "rb", buffering=0) as screen:
-        return screen.read(4096).decode().splitlines()
+    return shown_on_a_terminal(*arguments, streams=["stderr"])[1].splitlines()
 
 
 @needs_pty
 def test_on_a_terminal_columns_that_have_no_room_go_under_their_row(home, priced):
-    import termios
-
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 60))
-    subprocess.run([*COMMAND, "models", "--facts"], stdin=subprocess.DEVNULL, stdout=theirs)
-    # Closed only after the read: macOS drops what is unread.
-    with os.fdopen(theirs), os.fdopen(ours, "rb", buffering=0) as screen:
-        shown = screen.read(4096).decode()
+    _, shown = shown_on_a_terminal("models", "--facts", columns=60)
     assert max(map(len, shown.splitlines())) <= 60
     assert shown.split() == home.run("models", "--facts").stdout.split()
 

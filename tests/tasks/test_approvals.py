@@ -1,7 +1,5 @@
 import json
-import os
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -12,7 +10,9 @@ from picker.sessions.resume import plan_of
 from picker.tasks import approvals
 from picker.tasks.proposals import propose_model
 from tests.support.gate import ended_session, shop
-from tests.support.home import COMMAND, lab_settings
+from tests.support.home import lab_settings
+from tests.support.systems import needs_pty
+from tests.support.terminal import shown_on_a_terminal
 
 
 class Scene:
@@ -171,16 +171,12 @@ def test_the_newest_approval_wins(scene, approve_only):
     assert scene.models()[0] == "lab:third"
 
 
+@needs_pty
 def test_only_a_terminal_prompt_approves_from_the_command_line(home, scene):
-    pty = pytest.importorskip("pty")
     scene.propose()
     piped = home.run("authorize", stdin="approve\n")
     assert piped.returncode == 1 and "It is cheaper." in piped.stdout and scene.models() == UNCHANGED
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"approve\n")
-    subprocess.run(
-        [*COMMAND, "authorize", scene.task_id], stdin=terminal, stdout=terminal, check=True, timeout=60
-    )
+    assert shown_on_a_terminal("authorize", scene.task_id, typed="approve\n")[0] == 0
     assert scene.models()[0] == "lab:coder-small"
     assert (
         json.loads(json.loads(scene.sql("SELECT approval FROM proposals")[0][0])["payload"])["shown"][

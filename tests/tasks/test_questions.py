@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import os
-import subprocess
 
 import pytest
 
@@ -14,8 +12,9 @@ from picker.sessions.resume import plan_of
 from picker.tasks import approvals, tasks, trees
 from picker.tasks.proposals import MOST_PENDING
 from tests.gate.scene import Scene
-from tests.support.home import COMMAND
 from tests.support.stubs import install_agent
+from tests.support.systems import needs_pty
+from tests.support.terminal import shown_on_a_terminal
 
 SECRET = "Audit the payroll"
 
@@ -201,15 +200,13 @@ def test_a_deleted_tasks_prompt_goes_from_its_question_too(asking):
     assert b"payroll" not in asking.context.paths.database.read_bytes()
 
 
+@needs_pty
 def test_the_terminal_asks_the_same(home, asking):
     install_agent(home, "claude")
     asking.task(asking.root, f"{SECRET}\x1b[2J", model="claude/large")
-    keyboard, terminal = pytest.importorskip("pty").openpty()
-    os.write(keyboard, b"once\nfull\n")
-    subprocess.run([*COMMAND, "authorize"], stdin=terminal, stdout=terminal, check=True, timeout=60)
-    os.close(terminal)
-    shown = os.read(keyboard, 4000).decode()
+    status, shown = shown_on_a_terminal("authorize", typed="once\nfull\n")
 
+    assert status == 0
     assert all(words in shown for words in (SECRET, "large on lab", "unknown", "any shell command"))
     assert "\x1b[2J" not in shown
     task = asking.task(asking.root, f"{SECRET}\x1b[2J", model="claude/large")
