@@ -13,7 +13,8 @@ from picker.bridge.meter import Meter, Timing
 from picker.errors import ProviderError
 from picker.gate.connection import Connection, connect
 from picker.gate.plan import Plan
-from picker.providers.client import connection_error, http_client, status_error
+from picker.providers.client import connection_error, http_client
+from picker.providers.failures import failure_in
 from picker.state.context import Context
 from picker.system.http_server import EVENT_STREAM
 from picker.system.threads import in_thread
@@ -38,7 +39,7 @@ class Rejection(NamedTuple):
     body: bytes
 
     def in_words(self, provider: str) -> str:
-        named = status_error(self.status)
+        named = failure_in(self.status, self.body)
         kind = f" ({named.kind})" if named and named.kind in ("key rejected", "rate limited") else ""
         return f"{provider} answered HTTP {self.status}{kind}: {cause_of(self.body)}".removesuffix(": ")
 

@@ -10,6 +10,7 @@ COMMANDS = {
     "usage": "receipts:usage",
     "events": "sessions:events",
     "authorize": "approvals:authorize",
+    "providers": "providers:providers",
     "keys": "setup:keys",
     "doctor": "setup:doctor",
     "mcp": "servers:mcp",
