@@ -1,6 +1,7 @@
 """What each request to a model used and cost. No row holds any of its text, and rows outlive their session."""
 
 from collections.abc import Iterable
+from datetime import date, datetime, time
 from typing import Literal, NamedTuple
 
 from picker.store.database import Database
@@ -48,6 +49,10 @@ class Totals(NamedTuple):
         """Unknown if any request's is, and where nothing was metered."""
         return self.known_cost if self.requests and not self.unpriced_requests else None
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
     def to_json(self) -> dict[str, float | None]:
         counts = {name: getattr(self, name) for name in self._fields[:4]}
         return counts | {"cost": self.cost}
@@ -70,9 +75,14 @@ _COLUMNS = ", ".join(MeteredRequest._fields)
 _TOTALS = """count(*), coalesce(sum(input_tokens), 0), coalesce(sum(cached_tokens), 0),
              coalesce(sum(output_tokens), 0), round(total(cost), 10), count(*) - count(cost),
              coalesce(sum(is_estimated), 0), count(nullif(problem, 'abandoned'))"""
+_SUMS = """sum(requests), sum(input_tokens), sum(cached_tokens), sum(output_tokens), round(total(known_cost), 10),
+           sum(unpriced), sum(estimated), sum(failed)"""
+_DAY = "date(quarter * 900, 'unixepoch', 'localtime')"
 
 
 class Requests:
+    """Rows are only ever added: a trigger adds each to `summed_requests`, which usage is read from."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -112,10 +122,40 @@ class Requests:
         return sum(dollars for (dollars,) in self._database.read(sql, lineage))
 
     def grouped(self, by: Grouping, since: str = "") -> dict[str | None, Totals]:
-        """The dearest first, or the local days in order. `since` is a time as `ts` holds it."""
-        key, order = ("date(ts, 'localtime')", "1") if by == "day" else (by, "6 DESC, 2 DESC")
-        sql = f"SELECT {key}, {_TOTALS} FROM requests WHERE ts >= ? GROUP BY 1 ORDER BY {order}"
-        return {name: Totals(*figures) for name, *figures in self._database.read(sql, since)}
+        return self.totals_by(by, datetime.fromisoformat(f"{since}Z").astimezone().date() if since else None)
+
+    def totals_by(self, by: Grouping, since: date | None = None) -> dict[str | None, Totals]:
+        """The dearest first, or the local days in order."""
+        key, order = (_DAY, "1") if by == "day" else (f"nullif({by}, '')", "6 DESC, 2 DESC")
+        sql = f"SELECT {key}, {_SUMS} FROM summed_requests WHERE quarter >= ? GROUP BY 1 ORDER BY {order}"
+        return {name: Totals(*figures) for name, *figures in self._database.read(sql, _first_quarter(since))}
+
+    def daily(self, by: Grouping, since: date | None = None) -> dict[date, dict[str | None, Totals]]:
+        """The groups of each local day that has any."""
+        key = _DAY if by == "day" else f"nullif({by}, '')"
+        sql = f"SELECT {_DAY}, {key}, {_SUMS} FROM summed_requests WHERE quarter >= ? GROUP BY 1, 2"
+        days: dict[date, dict[str | None, Totals]] = {}
+        for day, name, *figures in self._database.read(sql, _first_quarter(since)):
+            days.setdefault(date.fromisoformat(day), {})[name] = Totals(*figures)
+        return days
+
+    def by_session(self, after: int = 0) -> tuple[dict[str, Totals], int]:
+        """The totals of the sessions that have a request after that id, and the id to ask after next time."""
+        newest = sum(key or 0 for (key,) in self._database.read("SELECT max(id) FROM requests"))
+        recent = "WHERE session_id IN (SELECT session_id FROM requests WHERE id > ?)"
+        # The ids start again when the database is repaired.
+        clause, values = (recent, [after]) if 0 < after <= newest else ("", [])
+        sql = f"SELECT session_id, {_TOTALS} FROM requests {clause} GROUP BY 1"
+        return {name: Totals(*figures) for name, *figures in self._database.read(sql, *values)}, newest
+
+
+def added_up(parts: Iterable[Totals]) -> Totals:
+    whole = Totals(*map(sum, zip(*parts, strict=True)))
+    return whole._replace(known_cost=round(whole.known_cost, 10))
+
+
+def _first_quarter(day: date | None) -> int:
+    return int(datetime.combine(day, time()).timestamp()) // 900 if day and day.year > 1970 else 0
 
 
 def median(values: Iterable[float | None]) -> float | None:

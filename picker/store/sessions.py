@@ -9,6 +9,7 @@ from picker.store.database import Database, now
 
 State = Literal["starting", "running", "ended", "failed", "stopped", "interrupted"]
 LIVE_STATES = ("starting", "running")
+LONGEST_TITLE = 200
 _IS_LIVE = f"state IN {LIVE_STATES}"
 
 
@@ -94,6 +95,12 @@ class Sessions:
     def set_native_id(self, session_id: str, native_id: str) -> None:
         self._update(session_id, "TRUE", native_id=native_id)
 
+    def rename(self, session_id: str, title: str) -> None:
+        line = "".join(filter(str.isprintable, " ".join(title.split())))
+        if not line.strip() or len(line) > LONGEST_TITLE:
+            raise PickerError(f"a title has 1 to {LONGEST_TITLE} characters")
+        self._update(self.require(session_id).id, "TRUE", title=line)
+
     def set_plan(self, session_id: str, plan: dict[str, Any]) -> None:
         self._update(session_id, "TRUE", **_plan_columns(plan))
 
@@ -121,6 +128,10 @@ class Sessions:
 
     def newest_first(self) -> list[Session]:
         return self._select("ORDER BY rowid DESC")
+
+    def changes(self) -> int:
+        """A number that differs after any change to any session."""
+        return sum(count for (count,) in self._database.read("SELECT sessions FROM summed_changes"))
 
     def live(self) -> list[Session]:
         return [session for session in self._select(f"WHERE {_IS_LIVE}") if session.is_live]
@@ -150,6 +161,9 @@ class Sessions:
                 f"sessions WHERE id IN ({_TREE})",
             ):
                 connection.execute(f"DELETE FROM {rows}", (session_id,))
+            # Until it is merged, an index keeps deleted words, as marks of their deletion.
+            for index in ("search_messages", "search_sessions"):
+                connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         # Free pages keep their text, also that of each earlier save of a growing answer.
         self._database.read("VACUUM")
 
