@@ -12,6 +12,8 @@ from pathlib import Path
 
 from contents import Entry
 
+from picker.providers.presets import GENERATED_FOLDER
+
 FILE_NAME = "THIRD-PARTY-NOTICES.txt"
 _TEXTS = Path(__file__).parent / "licenses"  # for what comes in a wheel without its licence
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
@@ -40,6 +42,7 @@ def _sections(
     yield "Qt", "\n".join([_QT, _read(_TEXTS / "LGPL-3.0.txt"), _read(_TEXTS / "GPL-3.0.txt")])
     if any("libicu" in name for name, _, _ in files):
         yield "ICU", _read(_TEXTS / "ICU.txt")
+    yield "models.dev's table of providers", _read(GENERATED_FOLDER / "LICENSE")
     # PyInstaller's loader is part of each executable.
     for distribution in dict.fromkeys(d.name for d in (*distributions, metadata.distribution("pyinstaller"))):
         yield (
