@@ -9,6 +9,7 @@ from picker.gate.request import Caller, Request
 from picker.state.doctor import examine
 from tests.agents.fakes import install, notes, store
 from tests.support.stubs import install_agent
+from tests.support.systems import posix_only
 
 READS_ITS_SETTINGS = """
     note(sys.argv[1:])
@@ -35,14 +36,14 @@ def status(home, agent="codex"):
     return cached_agents(home.context().paths, home.env)[agent]
 
 
+@posix_only("a script names its interpreter in its first line")
 def test_a_missing_interpreter_is_known_without_asking_and_doctor_says_the_same(home, lab):
-    install_agent(home, "codex")
-    (home.bin / "codex").write_text((home.bin / "codex").read_text().replace("/bin/sh", "/usr/bin/env node"))
+    home.add_program("codex").write_text("#!/usr/bin/env node\n")
     finding = "does not start: it needs node, which is not on the PATH"
 
     assert cause(home) == f"Codex {finding}"
     assert [check.finding for check in examine(home.context()) if check.name == "Codex"] == [finding]
-    (home.bin / "node").symlink_to(home.bin / "sh")
+    install_agent(home, "node")
     assert (status(home).breakage, cause(home)) == (None, None)
 
 

@@ -113,8 +113,7 @@ def test_a_stored_key_beside_another_address_is_no_login(home, login, files, var
 
 @pytest.mark.parametrize(("signed_in_with", "logins_left"), [("an API key", 0), ("ChatGPT", 1)])
 def test_a_change_of_address_counts_at_once_and_a_subscription_stays(home, signed_in_with, logins_left):
-    install_agent(home, "codex", signed_in=True)
-    (home.bin / "codex").write_text((home.bin / "codex").read_text().replace("ChatGPT", signed_in_with))
+    install_agent(home, "codex", signed_in=True, signed_in_with=signed_in_with)
     assert len(home.context().refresh().inventory.logins) == 1
 
     store(home, ".codex/config.toml", f'openai_base_url = "{RELAY}"')
