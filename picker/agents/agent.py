@@ -21,9 +21,12 @@ class Output(NamedTuple):
 
 
 class AskAgent(Protocol):
-    """Runs the agent's executable for a short while, without a terminal."""
+    """Runs the agent's executable for a short while, without a terminal.
 
-    def __call__(self, *arguments: str, stdin: str = "", **variables: str) -> Output: ...
+    `until` is for a server, which would exit at the end of its input: it is ended once a line holds that text.
+    """
+
+    def __call__(self, *arguments: str, stdin: str = "", until: str = "", **variables: str) -> Output: ...
 
 
 class Agent(ABC):

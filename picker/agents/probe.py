@@ -3,7 +3,9 @@
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping
+from functools import partial
 from typing import IO
 
 from picker.agents.agent import Agent, AskAgent, Output
@@ -39,9 +41,10 @@ def probe(agent: Agent, path: str, env: Mapping[str, str]) -> tuple[str | None, 
 
 
 def asker(agent: Agent, path: str, env: Mapping[str, str], folder: str) -> AskAgent:
-    def ask(*arguments: str, stdin: str = "", **variables: str) -> Output:
+    def ask(*arguments: str, stdin: str = "", until: str = "", **variables: str) -> Output:
         try:
-            output = _run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)
+            run = partial(_converse, until) if until else _run
+            output = run([*command_for(path, env), *arguments], {**env, **variables}, folder, stdin)
         except subprocess.TimeoutExpired as error:
             raise ProbeError(f"{agent.abilities.label} did not answer within {ANSWER_SECONDS} s") from error
         except OSError as error:
@@ -71,6 +74,32 @@ def _run(command: list[str], env: Mapping[str, str], folder: str, stdin: str) ->
             process.wait()
             raise
         return Output(process.returncode, _text(stdout), _text(stderr))
+
+
+def _converse(until: str, command: list[str], env: Mapping[str, str], folder: str, stdin: str) -> Output:
+    """The output is the line that was waited for, or nothing."""
+    with subprocess.Popen(
+        command,
+        bufsize=0,
+        env=env,
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=NO_WINDOW,
+    ) as process:
+        assert process.stdin
+        assert process.stdout
+        limit = threading.Timer(ANSWER_SECONDS, lambda: end_processes(family_of(process.pid), grace=0))
+        limit.start()
+        try:
+            process.stdin.write(stdin.encode())
+            lines = (line.decode(errors="replace") for line in process.stdout)
+            return Output(0, next((line for line in lines if until in line), ""), "")
+        finally:
+            limit.cancel()
+            end_processes(family_of(process.pid), grace=1)
 
 
 def _text(output: IO[bytes]) -> str:
