@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 from picker.config.paths import APP_NAME, Paths
 from picker.errors import KeyNotFoundError, PickerError
 from picker.system.files import locked, write_atomically
+from picker.system.programs import NO_WINDOW, home, runnable
 from picker.system.shell import child_environment
 
 if TYPE_CHECKING:
@@ -75,15 +76,17 @@ def usable_key(key: str | None, described: str) -> str:
 def _run(source: KeySource, env: Mapping[str, str]) -> str:
     import subprocess
 
+    program = os.path.expanduser(source.place[0])  # noqa: PTH111 - keeps a bare name bare
     try:
         finished = subprocess.run(
-            [os.path.expanduser(source.place[0]), *source.place[1:]],  # noqa: PTH111 - keeps a bare name bare
+            runnable([program, *source.place[1:]], env),
             env=child_environment(env),
-            cwd=env.get("HOME") or None,
+            cwd=home(env),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=COMMAND_SECONDS,
             check=False,
+            creationflags=NO_WINDOW,
         )
     except subprocess.TimeoutExpired:
         raise KeyNotFoundError(f"{source} gave no key within {COMMAND_SECONDS} s") from None

@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from picker.system.programs import NO_WINDOW
+
 LOGIN_SECONDS = 5
 # These describe the shell that was asked, not the user's set-up.
 _OF_THAT_SHELL = ("_", "PWD", "OLDPWD", "SHLVL", "PS1", "PICKER_READING_ENVIRONMENT")
@@ -96,4 +98,5 @@ def start_picker(*arguments: str) -> None:
         stdout=quiet,
         stderr=quiet,
         start_new_session=True,
+        creationflags=NO_WINDOW,
     )

@@ -14,6 +14,7 @@ from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import MemoryKeyring
+from tests.support.systems import windows_only
 
 KEY = "sk-made-up-0123456789"
 
@@ -103,17 +104,14 @@ def test_a_redirect_is_followed_only_within_the_address(home, lab, serve):
 
 
 def test_a_key_from_a_command(home, lab):
-    home.write(
-        f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["sh", "-c", "echo {LAB_KEY}; echo notes"]'
-    )
-    assert plan(home, model="lab:coder-large").paid_by == "key from the command sh"
-    home.write(
-        f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["sh", "-c", "echo {KEY}; exit 3"]'
-    )
+    home.add_program("vault", "import sys; print(sys.argv[1]); print('notes'); sys.exit(int(sys.argv[2]))")
+    home.write(f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["vault", "{LAB_KEY}", "0"]')
+    assert plan(home, model="lab:coder-large").paid_by == "key from the command vault"
+    home.write(f'[providers.lab]\nbase_url = "{lab.url}"\napi_key_command = ["vault", "{KEY}", "3"]')
     refused = refusal(home, model="lab:coder-large")
     assert (refused.code, str(refused)) == (
         "api_key_not_found",
-        "lab has no key: the command sh exited with status 3",
+        "lab has no key: the command vault exited with status 3",
     )
 
 
@@ -260,14 +258,22 @@ def test_a_wrong_agent_key_or_header_is_refused_with_its_line(home, settings, li
 
 
 def test_a_key_command_runs_in_the_home_folder_with_pickers_environment(home):
-    source = KeySource("command", ("sh", "-c", 'echo "$WORD in $(pwd)"'), "")
+    home.add_program("vault", "import os; print(os.environ['WORD'], 'in', os.getcwd())")
+    source = KeySource("command", ("vault",), "")
     assert read_key(source, {**home.env, "WORD": "key"}) == f"key in {home.user}"
 
 
+@windows_only("it runs a batch file")
+def test_a_key_command_may_be_a_batch_file(home):
+    (home.bin / "az.cmd").write_text("@echo key-for-%1")
+    assert read_key(KeySource("command", ("az", "lab"), ""), home.env) == "key-for-lab"
+
+
 @pytest.mark.parametrize(
-    ("command", "cause"), [(("sleep", "5"), "gave no key within"), (("missing",), "could not be run")]
+    ("command", "cause"), [(("slow",), "gave no key within"), (("missing",), "could not be run")]
 )
 def test_a_key_command_that_hangs_or_is_missing_says_so(home, monkeypatch, command, cause):
+    home.add_program("slow", "import time; time.sleep(5)")
     monkeypatch.setattr(keys, "COMMAND_SECONDS", 0.05)
     with pytest.raises(KeyNotFoundError, match=f"the command {command[0]} {cause}"):
         read_key(KeySource("command", command, ""), home.env)
