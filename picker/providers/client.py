@@ -15,6 +15,7 @@ import truststore
 from picker import __version__
 from picker.errors import ProviderError
 from picker.providers.addresses import is_loopback, origin_of
+from picker.providers.failures import failure_in
 from picker.providers.limits import CONNECT_SECONDS
 
 MOST_MEGABYTES = 32
@@ -60,7 +61,7 @@ class Client:
     async def json(self, url: str, body: object = None) -> Any:
         """GET, or POST when there is a body."""
         status, content = await self.request(url, body)
-        if error := status_error(status):
+        if error := failure_in(status, content):
             raise error
         try:
             # A hook in Python lets other threads run during a long parse, the window's among them.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from picker.agents.detection import cached_agents, detect_agents
 from picker.agents.registry import AGENT_NAMES, AGENTS
+from picker.catalog.facts import Facts
 from picker.catalog.offer import Inventory
 from picker.config.keys import store_key, stored_keys
 from picker.config.paths import Paths
@@ -76,6 +77,7 @@ class Context:
             problems: list[FileError] = []
             policy = self._policy(problems)
             settings, providers = self._settings(policy, problems)
+            providers = {name: self.lists.located(p) for name, p in providers.items()}
             policy = without_borrowed_names(policy, providers.values())
             listings = {p.id: self.lists.load(p) for p in providers.values() if may_ask(p, policy)}
             agents = cached_agents(self.paths, self.env)
@@ -115,12 +117,16 @@ class Context:
             return {}
         from picker.providers.discovery import refresh_lists
 
-        return refresh_lists(providers, self.lists, self.env, **options)
+        return refresh_lists(providers, self.lists, self.env, describe=self._described, **options)
 
     async def read_list(self, provider: Provider) -> Listing:
         from picker.providers.discovery import refresh_list
 
-        return await refresh_list(provider, self.lists, self.env)
+        return await refresh_list(provider, self.lists, self.env, describe=self._described)
+
+    def _described(self, provider: Provider) -> Mapping[str, Facts]:
+        with self._lock:
+            return self.models_dev.facts_for(provider) if self._good_settings.fetch_facts else {}
 
     def refresh(self, *, force: bool = False) -> Snapshot:
         """Reads the lists that are missing or old, providers' and agents' side by side; with `force`, all."""

@@ -180,6 +180,7 @@ def _state(
         login_only_models=login_only_models(provider.id),
         facts=tuple((source, table) for source, table in sources if table),
         wires=tuple(provider.bases),
+        variants=provider.preset.variants,
     )
 
 
