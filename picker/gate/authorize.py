@@ -1,5 +1,6 @@
 """The one gate: a ruling on lists that have just been read, and the checks that need the disk."""
 
+import os
 from dataclasses import replace
 
 from picker.agents.registry import AGENTS
@@ -17,14 +18,21 @@ from picker.gate.request import Caller, Request, check_shape
 from picker.gate.ruling import Ruling
 from picker.state.context import Context
 from picker.state.projects import check_folder_name, find_project
-from picker.system.worktrees import check_repository
+from picker.system.worktrees import check_repository, main_checkout
 
 
 def authorize(context: Context, request: Request, caller: Caller, standing: Standing | None = None) -> Plan:
     """The plan for exactly what was asked, or a Refusal. It blocks while lists are read, and starts nothing."""
     check_shape(request)
+    resumed = caller.resumed
+    # A session's worktree that has been removed is made again as it runs, from the checkout that is judged here.
+    origin = main_checkout(caller.folder) if resumed and not os.path.lexists(caller.folder) else None
+    caller = caller._replace(folder=origin or caller.folder)
     try:
-        return _Gate(context, request, caller, standing or Standing((caller.parent,))).plan()
+        plan = _Gate(context, request, caller, standing or Standing((caller.parent,))).plan()
+        if resumed:
+            plan = replace(plan, compared=resumed.compared, folder=resumed.folder if origin else plan.folder)
+        return plan
     except Refusal:
         raise
     except PickerError as error:  # broken settings, a worktree with no repository, a preset's arguments

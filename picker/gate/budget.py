@@ -1,4 +1,4 @@
-"""A session's budget, which its tasks share."""
+"""A session's budget, which its tasks share, and the sessions that it is compared with."""
 
 import math
 from typing import NamedTuple
@@ -42,18 +42,24 @@ def check_priced(plan: Plan) -> None:
 class Allowance(NamedTuple):
     session_id: str  # whose budget it is
     limit: float
-    spent: float  # by that session and all its tasks
+    spent: float  # by that session, those that it is compared with, and all their tasks
 
 
 def tightest_allowance(context: Context, lineage: list[str], budget: float | None) -> Allowance | None:
     """Of this budget for the last session in the lineage, and those of the sessions above it."""
     above = (Plan.from_json(context.store.sessions.plan(session_id)).budget for session_id in lineage[:-1])
     allowances = (
-        Allowance(lineage[depth - 1], limit, context.store.requests.spent(lineage_key(lineage[:depth])))
+        Allowance(lineage[depth - 1], limit, _spent(context, lineage[:depth]))
         for depth, limit in enumerate([*above, budget] if lineage else (), 1)
         if limit is not None
     )
     return min(allowances, key=lambda allowance: allowance.limit - allowance.spent, default=None)
+
+
+def _spent(context: Context, lineage: list[str]) -> float:
+    compared = context.store.sessions.plan(lineage[-1]).get("compared", ())
+    lineages = [[session_id] for session_id in compared] or [lineage]
+    return sum(context.store.requests.spent(lineage_key(each)) for each in lineages)
 
 
 def check_unspent(context: Context, lineage: list[str], budget: float | None) -> None:
@@ -66,8 +72,9 @@ def check_unspent(context: Context, lineage: list[str], budget: float | None) ->
             if is_program
             else f"`picker session resume {session_id} --budget USD`"
         )
+        who = "the comparison" if context.store.sessions.plan(session_id).get("compared") else "the session"
         raise Refusal(
             "budget_exceeded",
-            f"the session has spent {dollars(spent)} of its budget of {dollars(limit)}",
+            f"{who} has spent {dollars(spent)} of its budget of {dollars(limit)}",
             remedy=f"for a larger one, run {command}",
         )

@@ -1,6 +1,6 @@
 """Deleting a session, with its tasks."""
 
-import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,14 @@ from picker.sessions.resume import plan_of
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
 from picker.store.sessions import Session
-from picker.system.worktrees import KeptWorktree, remove_if_unused, work_in, worktree_around
+from picker.system.git import remove_folder
+from picker.system.worktrees import (
+    KeptWorktree,
+    forget_if_removed,
+    remove_if_unused,
+    work_in,
+    worktree_around,
+)
 
 
 class Deletion(NamedTuple):
@@ -20,7 +27,7 @@ class Deletion(NamedTuple):
 def deletion_of(context: Context, session_id: str) -> Deletion:
     """What `delete_session` would do. It blocks while git is asked."""
     tree = context.store.sessions.tree(session_id)
-    kept = (work_in(worktree, context.env) for worktree in _worktrees(context, tree))
+    kept = (work_in(worktree, context.env) for worktree in _worktrees(context, tree) if worktree.exists())
     return Deletion(len(tree) - 1, [worktree for worktree in kept if worktree])
 
 
@@ -31,14 +38,16 @@ def delete_session(context: Context, session_id: str) -> None:
     tree = sessions.tree(session_id)
     worktrees = _worktrees(context, tree)
     for session in tree:
-        shutil.rmtree(session_folder(context.paths, session.id), ignore_errors=True)
+        with suppress(OSError):
+            remove_folder(session_folder(context.paths, session.id))
     sessions.delete(session_id)
     in_use = {worktree_around(context.paths.data, Path(other.folder)) for other in sessions.newest_first()}
     for worktree in set(worktrees) - in_use:
         remove_if_unused(context.paths.data, worktree, context.env)
+        forget_if_removed(worktree)
 
 
 def _worktrees(context: Context, tree: list[Session]) -> list[Path]:
     folders = (Path(session.folder) for session in tree if plan_of(context, session.id).worktree)
     worktrees = (worktree_around(context.paths.data, folder) for folder in folders)
-    return [worktree for worktree in worktrees if worktree and worktree.exists()]
+    return [worktree for worktree in worktrees if worktree]

@@ -25,11 +25,12 @@ def begin(context: Context, request: Request, caller: Caller) -> PendingSession:
 
 def open_session(context: Context, request: Request, caller: Caller, plan: Plan) -> PendingSession:
     prompt = request.prompt if request.prompt and request.prompt.strip() else None
+    folder = None
     try:
         if plan.worktree:
-            plan = replace(
-                plan, folder=str(create_worktree(context.paths.data, Path(plan.folder), context.env))
-            )
+            purpose = caller.title or prompt or ""
+            folder = create_worktree(context.paths.data, Path(plan.folder), context.env, purpose)
+            plan = replace(plan, folder=str(folder))
         parent_id = (caller.parent_id or "") if caller.door == "task" else None
         session = context.store.sessions.create(
             _title(caller.title or prompt, plan), plan.to_json(), parent_id
@@ -38,8 +39,8 @@ def open_session(context: Context, request: Request, caller: Caller, plan: Plan)
             context.store.messages.add(session.id, "user", prompt)
     except PickerError as error:
         log_launch(context, caller, plan, None, error)
-        if plan.worktree:
-            remove_if_unused(context.paths.data, Path(plan.folder), context.env)
+        if folder:
+            remove_if_unused(context.paths.data, folder, context.env)
         raise
     return PendingSession(Run(context, session.id, plan, prompt), caller, in_window=request.window)
 

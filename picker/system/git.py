@@ -1,7 +1,9 @@
 """Running git."""
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,6 +98,14 @@ class Git(NamedTuple):
         """Of one of git's own files, such as `index`."""
         return self.folder / self("rev-parse", "--git-path", name)
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def status(self, *options: str) -> dict[str, str]:
+        """For each path that is not as it was committed, its two letters: `??` is new, and `!!` ignored."""
+        entries = self.names("status", "--porcelain", "--no-renames", "--untracked-files=all", *options)
+        return {entry[3:]: entry[:2] for entry in entries}
+
     def submodules(self) -> dict[str, str]:
         """Each one's path, and the commit that the index holds for it."""
         if not (self.folder / ".gitmodules").exists():
@@ -110,10 +120,14 @@ def is_checkout(folder: Path) -> bool:
 
 def remove_folder(folder: Path) -> None:
     """One that may hold git's objects, which are read-only, so that Windows would not delete them."""
-    import shutil
-
     if folder.exists():
         for file in folder.rglob("*") if os.name == "nt" else ():
             if not file.is_symlink():
                 file.chmod(0o700)
         shutil.rmtree(folder)
+
+
+def copy_index(index: Path, copy: Path) -> None:
+    """With its time, by which git knows the entries that it cannot trust. A new repository has none."""
+    with suppress(FileNotFoundError):
+        shutil.copy2(index, copy)

@@ -1,7 +1,6 @@
 """The files of one checkout or plain folder at one moment, as a git tree that its repository never sees."""
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from picker.system.diffs import ChangedFile, Status, read_diff
-from picker.system.git import Git, is_checkout
+from picker.system.git import Git, copy_index, is_checkout
 
 LARGEST_FILE = 4 * 1024 * 1024
 # What one scan reads at most, beyond the files that git already has.
@@ -35,7 +34,7 @@ class Scanner:
         self._index = scratch.with_suffix(".index")
         self.git = git.with_index(self._index).with_objects(scratch.with_name("objects"), own_objects)
         if own_index and not self._index.exists():
-            _copy_index(own_index, self._index)
+            copy_index(own_index, self._index)
 
     def scan(self, earlier: Stamps, skipped: Path, until: float | None = None) -> tuple[Scan, list[str]]:
         """With the repositories inside it that are no submodules.
@@ -102,7 +101,7 @@ class Scanner:
     def _on_a_copy(self) -> Git:
         copy = self._index.with_suffix(".copy")
         copy.unlink(missing_ok=True)
-        _copy_index(self._index, copy)
+        copy_index(self._index, copy)
         return self.git.with_index(copy)
 
     def _status(self, file: Path) -> os.stat_result | None:
@@ -113,9 +112,3 @@ class Scanner:
             if is_file and file.parent.resolve() == file.parent:
                 return status
         return None
-
-
-def _copy_index(index: Path, copy: Path) -> None:
-    """With its time, by which git knows the entries that it cannot trust. A new repository has none."""
-    with suppress(FileNotFoundError):
-        shutil.copy2(index, copy)

@@ -12,7 +12,7 @@ from picker.sessions.delete import Deletion, delete_session, deletion_of
 from picker.state.doctor import examine
 from picker.system.worktrees import create_worktree
 from picker.tools.toolbox import Outcome, Toolbox
-from tests.system.test_worktrees import GIT, sh
+from tests.support.repositories import play
 
 
 @pytest.fixture
@@ -60,9 +60,9 @@ def test_the_whole_tree_goes_and_none_of_its_text_stays_in_the_file(home, contex
 
 
 def test_a_tasks_worktree_with_work_is_named_and_kept_and_an_unused_one_goes(home, context):
-    sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
+    play(home.folder, "git init; git commit --allow-empty -m Start")
     unused, busy, shared = (create_worktree(context.paths.data, home.folder, home.env) for _ in range(3))
-    sh(busy, f"{GIT} commit --allow-empty -m Work")
+    play(busy, "git commit --allow-empty -m Work")
     root = session(context, unused, "root", worktree=True)
     session(context, busy, "task", root, worktree=True)
     session(context, shared, "task", root, worktree=True)
@@ -72,7 +72,7 @@ def test_a_tasks_worktree_with_work_is_named_and_kept_and_an_unused_one_goes(hom
     delete_session(context, root)
 
     assert Path(folder) == busy
-    assert sh(home.folder, f"git log -1 --format=%s {branch}") == "Work\n"
+    assert play(home.folder, f"git log -1 --format=%s {branch}") == "Work"
     assert (unused.exists(), busy.exists(), shared.exists()) == (False, True, True)
     [note] = [check.finding for check in examine(context) if check.name == "Worktree"]
     assert folder in note and branch in note
