@@ -77,6 +77,7 @@ class Settings:
     terminal: list[str] | None = None
     theme: Literal["system", "light", "dark"] = "system"
     tray_icon: bool = False
+    notifications: bool = True
     pass_env: list[str] = field(default_factory=list)
     providers: dict[str, ProviderSettings] = field(default_factory=dict)
     projects: dict[str, ProjectSettings] = field(default_factory=dict)

@@ -29,6 +29,7 @@ _SWITCHES = {
     "detect_local": "Look for Ollama, LM Studio and llama.cpp",
     "fetch_facts": "Fetch models’ facts from models.dev",
     "tray_icon": "Stay in the tray when closed",
+    "notifications": "Notify me when an agent needs me, or is done",
 }
 
 
