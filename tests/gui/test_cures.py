@@ -9,7 +9,7 @@ from picker.gui.dialogs.launch import RefusalDialog
 from picker.gui.settings.provider_form import ProviderForm
 from tests.support.gate import shop
 from tests.support.home import LAB_KEY, lab_settings
-from tests.support.stubs import install_agent
+from tests.support.stubs import install_agent, terminal_setting
 from tests.support.window import click, press, settle, type_into, wait
 
 
@@ -75,8 +75,7 @@ def test_the_window_has_a_button_where_the_command_line_names_a_setting(home, la
 def test_with_no_keyring_a_pasted_key_serves_a_terminal_and_reaches_no_file_or_agent(home, lab, open_window):
     install_agent(home, "codex")
     del home.env["LAB_KEY"]
-    agent = home.bin / "codex"
-    home.write('terminal = ["env", "--"]\n' + lab_settings(lab))
+    home.write(terminal_setting(home) + lab_settings(lab))
     driver = open_window()
     driver.launch("hi", "lab:coder-large")
     click(driver.dialog(RefusalDialog).cures["add_key"])
@@ -87,9 +86,7 @@ def test_with_no_keyring_a_pasted_key_serves_a_terminal_and_reaches_no_file_or_a
     assert driver.wait_for_answers() == ["Hello from coder-large."]
 
     seen = home.root / "environment"
-    agent.rename(home.bin / "stub")
-    agent.write_text(f'#!/bin/sh\nenv >> {seen}\nexec {home.bin}/stub "$@"\n')
-    agent.chmod(0o755)
+    home.add_program("codex", f"import os; print(dict(os.environ), file=open({str(seen)!r}, 'a'))")
     driver.keys("Ctrl+N")
     driver.home.choice.update(agent="codex", model="lab:coder-large")
     settle()

@@ -19,7 +19,7 @@ from picker.gui.window.error_log import report_errors, start_log
 from tests.support.gate import ended_session, shop
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw
-from tests.support.stubs import install_agent
+from tests.support.stubs import install_agent, terminal_setting
 from tests.support.window import choose, click, click_row, press, reply, settle, type_into, wait
 from tests.support.wires import Call
 
@@ -102,7 +102,7 @@ def test_a_route_that_has_changed_opens_the_plan_instead(home, lab, serve, open_
 
 def test_an_agent_opens_in_a_terminal_and_a_failed_start_keeps_the_prompt(home, lab, open_window):
     install_agent(home, "codex")
-    home.write('default_agent = "codex"\nterminal = ["false"]\n' + lab_settings(lab))
+    home.write('default_agent = "codex"\n' + terminal_setting(home, "sys.exit(1)") + lab_settings(lab))
     driver = open_window()
     press(driver.home, "Review plan")
     dialog = driver.dialog(PlanDialog)
@@ -111,7 +111,7 @@ def test_an_agent_opens_in_a_terminal_and_a_failed_start_keeps_the_prompt(home, 
     driver.launch("fix it")
     wait(lambda: "exited with status 1" in driver.window.error.text())
     assert driver.home.composer.prompt.text() == "fix it" and home.events()[-1]["status"] == "error"
-    home.write('default_agent = "codex"\nterminal = ["env", "--"]\n' + lab_settings(lab))
+    home.write('default_agent = "codex"\n' + terminal_setting(home) + lab_settings(lab))
     driver.launch("fix it")
     wait(lambda: driver.window.status.notice.text() == "Launched Codex in a terminal", 60)
     wait(lambda: driver.window.sidebar.sessions.row_text(0) == "fix it, ended, codex, lab:coder-large", 60)

@@ -225,13 +225,13 @@ def _options(
                     content,
                     replace(asked, thinking=plan.thinking or "default"),
                     plan,
-                    _stakes(snapshot, entry, plan),
+                    stakes_of(snapshot, entry, plan),
                 )
             )
     return options
 
 
-def _stakes(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
+def stakes_of(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
     where, provider = whereabouts(snapshot, entry), snapshot.label(plan.provider)
     payers = {
         "login": f"uses your {plan.paid_by}",
