@@ -25,6 +25,10 @@ MENUS = {
         Command("worktree", "In a new worktree, or not", ("Ctrl+T",)),
         Command("review", "Review the plan…", ("Ctrl+Shift+Return",)),
         Command("stop", "Stop", ("Ctrl+.",)),
+        Command("terminal", "Show terminal", ("Ctrl+Shift+T",)),
+        Command("rename", "Rename…", ("F2",)),
+        Command("find_session", "Search sessions", ("Ctrl+Shift+F",)),
+        Command("next_waiting", "Next that needs you", ("Ctrl+J",)),
         Command("next_session", "Next session", ("Ctrl+PgDown", "Ctrl+Tab")),
         Command("previous_session", "Previous session", ("Ctrl+PgUp", "Ctrl+Shift+Tab")),
     ],
@@ -46,6 +50,8 @@ MENUS = {
     "View": [
         Command("sidebar", "Sidebar", ("Ctrl+1",)),
         Command("panel", "Details and tool result", ("Ctrl+2",)),
+        Command("grouping", "Group sessions by project, or not"),
+        Command("usage", "Usage", ("Ctrl+3",)),
     ],
     "Picker": [
         Command("settings", "Settings…", ("Ctrl+,",)),

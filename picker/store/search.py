@@ -6,7 +6,7 @@ from picker.store.database import Database
 from picker.store.words import places_of, searchable
 
 _MOST_WORDS = 32
-_BEFORE, _LENGTH = 16, 160  # of an excerpt
+_BEFORE, _LENGTH = 12, 160  # of an excerpt
 
 _TITLES = """SELECT id FROM search_sessions
     WHERE search_sessions MATCH 'title: (' || ? || ')' ORDER BY rowid DESC LIMIT ?"""

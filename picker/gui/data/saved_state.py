@@ -17,6 +17,7 @@ class SavedState:
     panel_width: int = 360
     shows_sidebar: bool = True
     shows_panel: bool = True
+    groups_by_project: bool = True
     panel_tab: int = 0
     prompt: str = ""
     drafts: dict[str, str] = field(default_factory=dict)  # unsent text, by session

@@ -1,4 +1,6 @@
-"""A list whose rows share one height and are painted in one pass, so its length costs nothing."""
+"""A list whose rows are painted in one pass, so its length costs nothing."""
+
+from collections.abc import Mapping
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -45,6 +47,7 @@ class PaintedList(QTableView):
         self.row_height = row_height = scaled(row_height)
         self.hovered = -1
         self._is_placing = False
+        self._uneven: list[int] = []
         self._rows = _Rows(self)
         self.setObjectName("bare")
         self.setAccessibleName(name)
@@ -81,14 +84,26 @@ class PaintedList(QTableView):
     def current(self) -> int:
         return self.currentIndex().row()
 
-    def set_count(self, count: int, current: int = -1, top: int | None = None) -> None:
-        """Shows other rows. The scroll position stays, unless `top` gives another."""
+    def set_count(
+        self, count: int, current: int = -1, top: int | None = None, heights: Mapping[int, int] = {}
+    ) -> None:
+        """Shows other rows. The scroll position stays, unless `top` gives another.
+
+        `heights` has the few rows that differ from the rest, for a list that has its own `row_rect`.
+        """
         top = self.verticalScrollBar().value() if top is None else top
         self._is_placing = True
+        for row in self._uneven:  # Qt would keep their heights
+            self.setRowHeight(row, self.row_height)
+        self._uneven = list(heights)
         self._rows.beginResetModel()
         self._rows.count = count
         self._rows.endResetModel()
         self.doItemsLayout()
+        for row, height in heights.items():
+            self.setRowHeight(row, height)
+        if heights:
+            self.updateGeometries()
         self.setCurrentIndex(self._rows.index(current))
         self.verticalScrollBar().setValue(top)
         self._is_placing = False
@@ -111,6 +126,9 @@ class PaintedList(QTableView):
         top = row * self.row_height - self.verticalScrollBar().value()
         return QRect(0, top, self.viewport().width(), self.row_height)
 
+    def row_at(self, y: int) -> int:
+        return self.rowAt(y)
+
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         self.viewport().update()
@@ -118,11 +136,11 @@ class PaintedList(QTableView):
             self.moved.emit(current.row())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        top, current, height = self.verticalScrollBar().value(), self.current(), self.row_height
-        last = min(self.count() - 1, (top + event.rect().bottom()) // height)
+        current, height = self.current(), self.row_height
+        first, last = self.rowAt(event.rect().top()), self.rowAt(event.rect().bottom())
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for row in range((top + event.rect().top()) // height, last + 1):
+            for row in range(first, last + 1 or self.count()) if first >= 0 else ():
                 rect = self.row_rect(row)
                 if row in (current, self.hovered):
                     inset = rect.adjusted(6, 1, -6, -1)
@@ -132,20 +150,20 @@ class PaintedList(QTableView):
                 self.paint_row(painter, rect, row)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._hover(self.rowAt(int(event.position().y())))
+        self._hover(self.row_at(int(event.position().y())))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(-1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        row, is_left = self.rowAt(int(event.position().y())), event.button() == Qt.MouseButton.LeftButton
+        row, is_left = self.row_at(int(event.position().y())), event.button() == Qt.MouseButton.LeftButton
         if row >= 0 and not (is_left and self.click_inside(row, int(event.position().x()))):
             self.setCurrentIndex(self._rows.index(row))
             if is_left:
                 self.picked.emit(row)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        row = self.rowAt(int(event.position().y()))
+        row = self.row_at(int(event.position().y()))
         if row >= 0 and not self.click_inside(row, int(event.position().x())) and row == self.current():
             self.entered.emit(row)
 

@@ -1,11 +1,19 @@
 """A row of tabs, and pages that are built when first opened."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from picker.gui.kit.layouts import column, laid_out
+
+
+def tab_bar(names: Iterable[str]) -> QTabBar:
+    bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+    bar.setElideMode(Qt.TextElideMode.ElideRight)
+    for name in names:
+        bar.addTab(name)
+    return bar
 
 
 class Tabs(QObject):
@@ -15,10 +23,7 @@ class Tabs(QObject):
         super().__init__()
         self._makers = list(makers.values())
         self._made: dict[int, QWidget] = {}
-        self.bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.bar.setElideMode(Qt.TextElideMode.ElideRight)
-        for name in makers:
-            self.bar.addTab(name)
+        self.bar = tab_bar(makers)
         self.bar.currentChanged.connect(self.open)
         self._column = column()
         self.pages = laid_out(QWidget(), self._column)

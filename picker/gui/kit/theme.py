@@ -30,8 +30,14 @@ _COLOURS = {
     "accent_wash": ("#f1f1fd", "#212236"),
     "good": ("#1c7f4a", "#58c78c"),
     "warning": ("#a15c07", "#e5b25d"),
+    "warning_wash": ("#fdf6e9", "#2c2619"),
     "danger": ("#c42b36", "#ff8a8f"),
     "danger_wash": ("#fdf0f0", "#331e22"),
+    "series_1": ("#5753dc", "#7b79f2"),
+    "series_2": ("#1a9e96", "#3fc1b7"),
+    "series_3": ("#e39a2d", "#e5b25d"),
+    "series_4": ("#d4568f", "#e67aab"),
+    "series_5": ("#7db9f0", "#a5d2fa"),
 }
 _ROLES = {
     "background": ("Window", "Base"),

@@ -38,7 +38,7 @@ def label(text: str = "", role: Role = "", *, wrap: bool = False) -> QLabel:
 
 
 def button(
-    text: str, action: Action | None = None, kind: Literal["", "primary", "quiet", "link"] = ""
+    text: str, action: Action | None = None, kind: Literal["", "primary", "quiet", "link", "status"] = ""
 ) -> QPushButton:
     made = QPushButton(no_mnemonics(text), autoDefault=False)
     made.setProperty("kind", kind)
@@ -148,7 +148,7 @@ class Chip(QAbstractButton):
     def set_value(self, value: str, colour: str = "text") -> None:
         if (value, colour) != (self._value, self._colour):
             self._value, self._colour = value, colour
-            self.setAccessibleName(f"{self._name}: {value}" if value else self._name)
+            self.setAccessibleName(f"{self._name}: {value}" if value not in ("", self._name) else self._name)
             self.updateGeometry()
             self.update()
 

@@ -1,40 +1,51 @@
-"""The body of a coding agent's page, between the header and the composer."""
+"""The body of a coding agent's page: what it asks, what it has used, and what it has said and changed."""
 
 from PySide6.QtWidgets import QWidget
 
-from picker.gate.plan import Plan
 from picker.gui.data.live_snapshot import LiveSnapshot
-from picker.gui.kit.layouts import column, laid_out
-from picker.gui.kit.text import Field, Fields
-from picker.gui.kit.widgets import frame
+from picker.gui.kit.layouts import column, row, scrolling
+from picker.gui.kit.tabs import tab_bar
+from picker.gui.kit.text import Fields
+from picker.gui.kit.tiles import Tiles
+from picker.gui.kit.widgets import rule
+from picker.gui.sessions.agent_figures import agent_fields, agent_figures
+from picker.gui.sessions.last_answer import LastAnswer, Question
+from picker.gui.sessions.session_actions import raise_terminal
 from picker.gui.sessions.stored import StoredSession
 from picker.gui.sessions.transcript import Transcript
-from picker.store.sessions import Session
 
 
 class AgentView(QWidget):
     """The page keeps its `transcript` filled."""
 
+    _stored: StoredSession
+
     def __init__(self, live: LiveSnapshot) -> None:
         super().__init__()
         self._live = live
-        self._facts = Fields()
-        self.transcript = Transcript(laid_out(frame("card"), column(self._facts, margins=(14, 10, 14, 10))))
-        self.setLayout(column(self.transcript))
+        self.question = Question(lambda: raise_terminal(live.context, self._stored.session))
+        self.tiles, self.answer, self.transcript = Tiles(one_line=True), LastAnswer(), Transcript(None)
+        self.details = Fields(name_width=96)
+        self._panes: dict[str, QWidget] = {
+            "Answer": self.answer,
+            "Messages": self.transcript,
+            "Details": scrolling(column(self.details, None, margins=(20, 14, 20, 8))),
+        }
+        self.tabs = tab_bar(self._panes)
+        self.tabs.setAccessibleName("What it did")
+        self.tabs.currentChanged.connect(self._arrange)
+        top = column(self.question, self.tiles, row(self.tabs, None), margins=(16, 12, 16, 8), spacing=10)
+        self.setLayout(column(top, rule(), *((pane, 1) for pane in self._panes.values()), spacing=0))
+        self.setFocusProxy(self.tabs)
+        self._arrange()
 
     def show_stored(self, stored: StoredSession) -> None:
-        self._facts.set_fields(_agent_fields(stored.session, stored.plan))
+        self._stored = stored
+        self.question.show_stored(stored)
+        self.tiles.show_figures(agent_figures(stored))
+        self.answer.show_stored(stored)
+        self.details.set_fields(agent_fields(stored))
 
-
-def _agent_fields(session: Session, plan: Plan) -> list[Field]:
-    fields = {
-        "Model": plan.model or "its own default",
-        "Thinking": plan.thinking or "default",
-        "Endpoint": plan.endpoint,
-        "Payer": plan.paid_by,
-        "Folder": plan.folder,
-        "Task id": session.id,
-        "Exit status": None if session.exit_code is None else str(session.exit_code),
-        "Cause": session.detail,
-    }
-    return [(name, value) for name, value in fields.items() if value]
+    def _arrange(self) -> None:
+        for position, pane in enumerate(self._panes.values()):
+            pane.setVisible(position == self.tabs.currentIndex())

@@ -1,8 +1,7 @@
 """The top of a session's page: its title, state and receipt, Stop, and the menu of actions."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from picker.catalog.abilities import CHAT
@@ -10,17 +9,20 @@ from picker.gate.request import Request
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.dialogs.confirm import confirm
-from picker.gui.dialogs.deletion import ask_to_delete
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button
+from picker.gui.sessions.marks import mark_of
 from picker.gui.sessions.receipt_line import ReceiptLine
-from picker.gui.sessions.sidebar import STATE_COLOURS
+from picker.gui.sessions.session_actions import RenameDialog, raise_terminal, session_items
 from picker.gui.sessions.stored import StoredSession
 from picker.gui.threads import in_background, spawn
 from picker.sessions.resume import request_like
 from picker.sessions.stop import stop_session
 from picker.state.snapshot import ALL_ABILITIES
+
+_ROOM_FOR_WORDS = 520
 
 
 class SessionHeader(QWidget):
@@ -32,14 +34,17 @@ class SessionHeader(QWidget):
         self._live, self._chats = live, chats
         self._session, self._plan = stored.session, stored.plan
         self._first_prompt = next((m.text for m in stored.messages if m.role in ("user", "unsent")), None)
-        self._title, self.state = ElidedLabel(colour="text", size=14, weight=600), ElidedLabel()
+        self._state, self._has_terminal = stored.activity.state, stored.has_terminal
+        self._title = ElidedLabel(colour="text", size=14, weight=600)
+        self.state, self.about = ElidedLabel(weight=600, fits_text=True), ElidedLabel()
+        self.terminal = Chip("Show terminal", "terminal", self.show_terminal, plain=True)
         # Up here, a second click that was meant for Send cannot land on it.
         self.stop_button = button("Stop", self.stop)
         self.more = Chip("Session actions", "more", self._open_actions)
         self.receipt = ReceiptLine()
         self.receipt.budget_asked.connect(self.budget_asked)
-        names = column(self._title, self.state, spacing=0)
-        line = row((names, 1), self.stop_button, self.more, margins=(20, 8, 12, 8))
+        names = column(self._title, row(self.state, (self.about, 1), spacing=4), spacing=0)
+        line = row((names, 1), self.terminal, self.stop_button, self.more, margins=(20, 8, 12, 8))
         self.setLayout(column(line, self.receipt, spacing=0))
 
     @property
@@ -48,19 +53,38 @@ class SessionHeader(QWidget):
 
     def show_stored(self, stored: StoredSession) -> None:
         self._session, self._plan = session, plan = stored.session, stored.plan
+        self._state, self._has_terminal = stored.activity.state, stored.has_terminal
+        mark = mark_of(session, self._state)
         self._title.set_text(session.title)
-        about = [ALL_ABILITIES[plan.agent].label, plan.project or Path(plan.folder).name]
-        if (plan.agent, session.state) != (CHAT, "ended"):  # a chat between turns has not ended
-            about.insert(0, session.state)
-        self.state.set_text(" · ".join(about), STATE_COLOURS.get(session.state, "dim"))
-        self.receipt.show_receipt(stored.receipt)
+        self.state.set_text(mark.word, mark.text_colour)
+        self.state.setVisible(bool(mark.word))
+        about = [ALL_ABILITIES[plan.agent].label, stored.place]
+        if plan.agent != CHAT:
+            about.append(plan.model or "its own model")
+        self.about.set_text(" · " * bool(mark.word) + " · ".join(about))
+        self.receipt.show_receipt(stored.receipt, only_if_spent=plan.agent != CHAT)
         self.stop_button.setVisible(self.is_busy)
+        self._show_terminal_chip()
+
+    def rename(self) -> None:
+        RenameDialog(self, self._live.context, self._session)
+
+    def show_terminal(self) -> None:
+        if self._has_terminal:
+            raise_terminal(self._live.context, self._session)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_terminal_chip()
+
+    def _show_terminal_chip(self) -> None:
+        self.terminal.set_value("Show terminal" if self.width() >= scaled(_ROOM_FOR_WORDS) else "")
+        self.terminal.setVisible(self._has_terminal)
 
     def stop(self) -> None:
         """A chat stops at once, and keeps what it has said. An agent may be halfway through an edit."""
         if answering := self._chats.running.get(self._session.id):
             answering.cancel()
-        elif self._session.is_live and self._plan.agent == CHAT:
+        elif self._session.is_live and (self._plan.agent == CHAT or self._state == "done"):
             spawn(self._end_its_process())
         elif self._session.is_live:
             confirm(
@@ -76,15 +100,10 @@ class SessionHeader(QWidget):
 
     def _open_actions(self) -> None:
         again = request_like(self._plan, self._first_prompt)
-        context = self._live.context
         items = [
             Item("Stop", self.stop if self.is_busy else None),
             Item("Launch again", lambda: self.launched_again.emit(again)),
             Item("Budget…", self.budget_asked.emit),
-            None,
-            Item(
-                "Delete…",
-                None if self.is_busy else lambda: spawn(ask_to_delete(self, context, self._session.id)),
-            ),
+            *session_items(self, self._live.context, self._session),
         ]
         open_menu(self.more, items)

@@ -22,7 +22,7 @@ class ReceiptLine(QWidget):
         self.setLayout(column(line, self.fields, margins=(20, 0, 12, 4), spacing=0))
         self.fields.hide()
 
-    def show_receipt(self, receipt: Receipt) -> None:
+    def show_receipt(self, receipt: Receipt, *, only_if_spent: bool = False) -> None:
         usage, budget = receipt.usage, receipt.budget
         is_spent = budget is not None and receipt.spent >= budget
         cost = cost_in_words(usage) if usage.known_cost or usage.cost is not None else "cost unknown"
@@ -35,7 +35,7 @@ class ReceiptLine(QWidget):
         self.summary.set_text(" · ".join(part for part in parts if part), "warning" if is_spent else "dim")
         self.fields.set_fields(receipt.fields().items())
         self.raising.setVisible(is_spent)
-        self.setHidden(not usage.requests and budget is None)
+        self.setVisible(is_spent if only_if_spent else bool(usage.requests) or budget is not None)
 
     def _open_or_close(self) -> None:
         self.fields.setVisible(self.fields.isHidden())

@@ -1,46 +1,27 @@
-"""The pane on the left: what waits for the person, and every session."""
+"""The pane on the left: what waits for the person, every session, and the search among them."""
 
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFrame
+from collections import Counter
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from picker.gui.data.history import History
+from picker.gui.data.saved_state import SavedState
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.layouts import column, row
+from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import fill, text_painter
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, label
+from picker.gui.sessions.session_list import SessionList
+from picker.gui.sessions.session_rows import found_rows, grouped_rows
+from picker.gui.threads import CoalescedJob, in_background
 
-STATE_COLOURS = {"starting": "warning", "running": "good", "failed": "danger", "interrupted": "warning"}
 _MOST_APPROVALS_SHOWN = 4
-
-
-class SessionList(PaintedList):
-    def __init__(self, history: History) -> None:
-        super().__init__("Sessions", 46)
-        self._history = history
-
-    def row_text(self, row: int) -> str:
-        session, _ = self._history.rows[row]
-        return f"{session.title}, {session.state}, {session.agent}, {session.model or 'default model'}"
-
-    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
-        session, depth = self._history.rows[row]
-        left, middle = 16 + 14 * depth, rect.center().y() + 1
-        fill(
-            painter,
-            QRect(left, middle - scaled(9) - 3, 7, 7),
-            STATE_COLOURS.get(session.state, "strong_border"),
-            4,
-        )
-        room = rect.width() - left - 30
-        text_painter().draw(painter, session.title, left + 16, middle - scaled(9), room)
-        state = "" if session.state == "ended" else session.state
-        about = (state, session.agent, (session.model or "").partition(":")[2])
-        text_painter(11).draw(
-            painter, " · ".join(filter(None, about)), left + 16, middle + scaled(9), room, "dim"
-        )
+_MOST_FOUND = 100
 
 
 class ApprovalList(PaintedList):
@@ -53,62 +34,163 @@ class ApprovalList(PaintedList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         fill(painter, rect.adjusted(6, 1, -6, -1), "selected" if row == self.hovered else "accent_wash")
-        draw_icon(painter, "bolt", 12, rect.center().y() + 1, "accent")
+        draw_icon(painter, "bolt", 14, rect.center().y() + 1, "accent")
+        left = 14 + scaled(24)
         text_painter().draw(
-            painter, self.headlines[row], 32, rect.center().y() + 1, rect.width() - 46, is_id=True
+            painter, self.headlines[row], left, rect.center().y() + 1, rect.width() - left - 14, is_id=True
         )
+
+
+class SessionSearch(QLineEdit):
+    """It keeps the focus, and passes the arrows on to the list."""
+
+    stepped = Signal(int)
+    dismissed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(placeholderText="Search sessions")
+        self.setObjectName("quiet")
+        self.setAccessibleName("Search sessions")
+        self.setTextMargins(scaled(19), 0, 0, 0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.stepped.emit(1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.key() != Qt.Key.Key_Escape:
+            super().keyPressEvent(event)
+        elif self.text():
+            self.clear()
+        else:
+            self.dismissed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            draw_icon(painter, "search", 8, self.height() // 2)
 
 
 class Sidebar(QFrame):
-    new_asked = Signal()
+    asked = Signal(str)  # the name of one of the window's commands
     session_opened = Signal(str)
+    left = Signal()  # the person has made their choice, and is done here
     proposal_opened = Signal(object)
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, saved_state: SavedState) -> None:
         super().__init__()
         self.setObjectName("side")
-        self._history = history
+        self._history, self._saved_state = history, saved_state
         self._shown: str | None = None
-        self.new = Chip("New session", "plus", self.new_asked.emit, plain=True)
+        self._seen: set[str] = set()  # once opened, a session stays in its folded group
+        self._unfolded: Counter[str] = Counter()
+        self.query = ""  # the one whose results are listed
+        self._found: dict[str, str] = {}
+        self._find = CoalescedJob(self._read_found)
+        self.new = Chip("New session", "plus", partial(self.asked.emit, "new"), plain=True)
         self.new.set_value("New session")
+        self.grouping = Chip("Arrange the sessions", "filter", self._open_grouping)
+        self.search = SessionSearch()
         self.approvals, self.sessions = ApprovalList(), SessionList(history)
         self._approvals_heading = label("", "heading")
-        self._empty = label("What you launch appears here.", "small", wrap=True)
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignTop)
-        sessions_heading = label("SESSIONS", "heading")
-        for text in (self._approvals_heading, sessions_heading, self._empty):
+        self.empty = label("", "small", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for text in (self._approvals_heading, self.empty):
             text.setContentsMargins(15, 10, 12, 4)
-        self.setLayout(
-            column(
-                row(self.new, None, margins=(10, 14, 10, 4)),
-                self._approvals_heading,
-                self.approvals,
-                sessions_heading,
-                self._empty,
-                (self.sessions, 1),
-                spacing=0,
-            )
-        )
-        for signal in (self.sessions.moved, self.sessions.picked):
-            signal.connect(lambda row: self.session_opened.emit(history.rows[row][0].id))
-        for signal in (self.approvals.picked, self.approvals.entered):
-            signal.connect(lambda row: self.proposal_opened.emit(history.pending[row]))
-        history.changed.connect(self._refresh)
+        top = column(row(self.new, None, self.grouping, spacing=0), self.search, margins=(10, 14, 10, 2))
+        parts = (self._approvals_heading, self.approvals, self.empty, (self.sessions, 1))
+        self.setLayout(column(top, *parts, spacing=0))
+        self._connect()
         self._refresh()
 
     def mark(self, session_id: str | None) -> None:
         self._shown = session_id
-        self.sessions.place_on(self._history.positions.get(session_id or "", -1))
+        if session_id and session_id not in self._seen:
+            self._seen.add(session_id)
+            self._show_sessions()
+        self.sessions.place_on(self.sessions.row_of(session_id))
+
+    def step(self, rows: int) -> None:
+        self.sessions.step(rows)
+        if self.sessions.current() >= 0 and not self.sessions.session_at(self.sessions.current()):
+            self.sessions.step(rows)
+
+    def toggle_grouping(self) -> None:
+        self._saved_state.groups_by_project = not self._saved_state.groups_by_project
+        self._show_sessions()
+
+    def _connect(self) -> None:
+        history, sessions = self._history, self.sessions
+        sessions.moved.connect(self._open)
+        for signal in (sessions.picked, sessions.entered):
+            signal.connect(self._choose)
+        for signal in (self.approvals.picked, self.approvals.entered):
+            signal.connect(lambda row: self.proposal_opened.emit(history.pending[row]))
+        sessions.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        sessions.customContextMenuRequested.connect(self._open_menu)
+        self.search.textChanged.connect(self._find)
+        self.search.stepped.connect(self.step)
+        self.search.dismissed.connect(self.left)
+        self.search.returnPressed.connect(lambda: self._choose(max(sessions.current(), 0)))
+        history.changed.connect(self._refresh)
+
+    def _open(self, row: int) -> None:
+        if session := self.sessions.session_at(row):
+            self.session_opened.emit(session.id)
+
+    def _choose(self, row: int) -> None:
+        if self.sessions.session_at(row):
+            self._open(row)
+            self.left.emit()
+        elif row < self.sessions.count():
+            self._unfolded[self.sessions.rows[row].group] += 1
+            self._show_sessions()
+
+    def _open_grouping(self) -> None:
+        open_menu(
+            self.grouping,
+            [Item("Group by project", self.toggle_grouping, self._saved_state.groups_by_project)],
+        )
+
+    def _open_menu(self, at: QPoint) -> None:
+        from picker.gui.sessions.session_actions import session_items
+
+        sessions = self.sessions
+        if session := sessions.session_at(sessions.current()):
+            rect = sessions.row_rect(sessions.current())
+            items: list[Item | None] = session_items(self, self._history.live.context, session)
+            open_menu(
+                sessions, items, sessions.viewport().mapToGlobal(at if rect.contains(at) else rect.center())
+            )
+
+    async def _read_found(self) -> None:
+        query, index = self.search.text().strip(), self._history.live.context.store.search
+        self._found = await in_background(index.find, query, _MOST_FOUND) if query else {}
+        self.query = query
+        self._show_sessions()
 
     def _refresh(self) -> None:
         history = self._history
-        self.sessions.set_count(len(history.rows), history.positions.get(self._shown or "", -1))
-        self._empty.setVisible(not history.rows)
+        self._show_sessions()
+        if self.query:
+            self._find()
         self.approvals.headlines = history.headlines
-        self.approvals.set_count(len(history.pending))
+        self.approvals.set_count(
+            len(history.pending), min(self.approvals.current(), len(history.pending) - 1)
+        )
         self.approvals.setFixedHeight(
             self.approvals.row_height * min(len(history.pending), _MOST_APPROVALS_SHOWN)
         )
         self._approvals_heading.setText(f"APPROVALS  {len(history.pending)}")
         for part in (self.approvals, self._approvals_heading):
             part.setVisible(bool(history.pending))
+
+    def _show_sessions(self) -> None:
+        history, by_project = self._history, self._saved_state.groups_by_project
+        if self.query:
+            rows = found_rows(history, self._found)
+        else:
+            rows = grouped_rows(history, by_project=by_project, unfolded=self._unfolded, kept=self._seen)
+        self.sessions.show_rows(rows, self._shown, self.query, self._found)
+        self.empty.setText(
+            "No title or message has all those words." if self.query else "What you launch appears here."
+        )
+        self.empty.setVisible(not rows)

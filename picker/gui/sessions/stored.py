@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 from picker.gate.plan import Plan
+from picker.sessions.places import place_of
 from picker.sessions.receipt import Receipt, receipt_of
 from picker.sessions.resume import plan_of
+from picker.sessions.show_terminal import has_terminal
 from picker.state.context import Context
+from picker.store.activities import SessionActivity
 from picker.store.messages import Message
 from picker.store.sessions import Session
 
@@ -15,12 +18,19 @@ class StoredSession(NamedTuple):
     plan: Plan
     messages: list[Message]  # only those that the page has not yet seen in their final form
     receipt: Receipt
+    activity: SessionActivity
+    place: str
+    has_terminal: bool
 
 
 def load_session(context: Context, session_id: str, after: int = 0) -> StoredSession:
+    session = context.store.sessions.require(session_id)
     return StoredSession(
-        context.store.sessions.require(session_id),
+        session,
         plan_of(context, session_id),
         context.store.messages.of(session_id, after),
         receipt_of(context, session_id),
+        context.store.activities.of(session),
+        place_of(context.paths, session),
+        has_terminal(context, session),
     )

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from picker.errors import PickerError
-from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.history import History
 from picker.gui.home.row_painter import model_name
+from picker.gui.sessions.sidebar import Sidebar
 from picker.gui.threads import spawn
 from picker.gui.window import row_actions
 from picker.gui.window.pages import Pages
@@ -22,14 +23,18 @@ class Actions(QObject):
     stop_asked = Signal()
     quit_asked = Signal()
     noticed = Signal(str)  # for the status bar
-    session_stepped = Signal(int)
 
-    def __init__(self, window: QWidget, live: LiveSnapshot, pages: Pages, panes: Panes) -> None:
+    def __init__(
+        self, window: QWidget, history: History, pages: Pages, panes: Panes, sidebar: Sidebar
+    ) -> None:
         super().__init__(window)
-        self._window, self._live, self._pages, self._panes = window, live, pages, panes
+        self._window, self._history, self._live = window, history, history.live
+        self._pages, self._panes, self._sidebar = pages, panes, sidebar
 
     def run(self, command: str) -> None:
         live, pages = self._live, self._pages
+        if pages.other and _is_for_home(command):
+            pages.show_home()
         home, page, choice = pages.home, pages.page, pages.choice
         model = choice.model_id
         match command:
@@ -46,7 +51,21 @@ class Actions(QObject):
                 if not choice.takes_worktree:
                     self.noticed.emit("A chat changes no files, so it needs no worktree")
             case "next_session" | "previous_session":
-                self.session_stepped.emit(1 if command == "next_session" else -1)
+                self._sidebar.step(1 if command == "next_session" else -1)
+            case "next_waiting":
+                self._open_next_waiting()
+            case "find_session":
+                self._panes.show_sidebar()
+                self._sidebar.search.setFocus()
+                self._sidebar.search.selectAll()
+            case "grouping":
+                self._sidebar.toggle_grouping()
+            case "usage":
+                pages.open_usage(self._history)
+            case "rename" if page:
+                page.header.rename()
+            case "terminal" if page:
+                page.header.show_terminal()
             case "review" if not page:
                 self.review_asked.emit()
             case "stop":
@@ -110,6 +129,15 @@ class Actions(QObject):
             case "quit":
                 self.quit_asked.emit()
 
+    def _open_next_waiting(self) -> None:
+        waiting, page = [session.id for session in self._history.waiting], self._pages.page
+        if not waiting:
+            self.noticed.emit("No session needs you")
+            return
+        after = waiting.index(page.session.id) + 1 if page and page.session.id in waiting else 0
+        self._panes.show_middle()
+        self._pages.open_session(waiting[after % len(waiting)])
+
     async def _keep_route(self) -> None:
         if kept := await self._pages.choice.keep_route():
             self.noticed.emit(f"{model_name(kept.entry)} now runs on {kept.label}")
@@ -119,6 +147,12 @@ class Actions(QObject):
 
         folder = self._pages.home.choice.project.folder
         SettingsDialog(self._window, self._live, folder, page, partial(self.run, "open_settings_file"))
+
+
+def _is_for_home(command: str) -> bool:
+    from picker.gui.commands import MENUS
+
+    return command in ("worktree", "review") or any(command == each.name for each in MENUS["Model"])
 
 
 def open_in_editor(path: Path) -> None:

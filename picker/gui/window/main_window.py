@@ -67,11 +67,16 @@ class Window(QMainWindow):
         self.tray: Tray | None = None
         self._is_first_run = not demo and not self._state_file.exists()
         self._save_state = CoalescedJob(self.save_state)
-        self.sidebar, self.panel = Sidebar(self.history), SidePanel(self.home.choice, saved_state)
+        self.sidebar, self.panel = (
+            Sidebar(self.history, saved_state),
+            SidePanel(self.home.choice, saved_state),
+        )
         self.file_problem, self.error, self.greeting = Banner(), Banner(closable=True), Banner(closable=True)
-        self.status = StatusBar(live, lambda: self._actions.open_settings("general"))
+        self.status = StatusBar(
+            self.history, lambda: self._actions.open_settings("general"), partial(self.run, "usage")
+        )
         self._lay_out(demo)
-        self._actions = Actions(self, live, self.pages, self.panes)
+        self._actions = Actions(self, self.history, self.pages, self.panes, self.sidebar)
         self._connect()
         self.setMinimumSize(390, 480)
         if not self.restoreGeometry(QByteArray.fromBase64(saved_state.geometry.encode())):
@@ -96,7 +101,7 @@ class Window(QMainWindow):
         self.tray = Tray(self, self.live, self.history)
         self.tray.window_asked.connect(self.summon)
         self.tray.session_opened.connect(self.pages.open_session)
-        self.tray.quit_asked.connect(self.quit_asked)
+        self.tray.quit_asked.connect(self.ask_to_quit)
         self.home.models.start()
         self.panel.start()
         self.history.reload()
@@ -118,7 +123,22 @@ class Window(QMainWindow):
         self.show()
         self.raise_()
         self.activateWindow()
-        (self.pages.page or self.home).composer.prompt.setFocus()
+        self.pages.focus_page()
+
+    def ask_to_quit(self) -> None:
+        """Agents go on in their terminals, but a chat is answered by this process."""
+        if not self.chats.running:
+            self.quit_asked.emit()
+            return
+        from picker.gui.dialogs.confirm import confirm
+
+        async def quit_anyway() -> None:
+            self.quit_asked.emit()
+
+        self.summon()
+        count = len(self.chats.running)
+        text = f"{'A chat is' if count == 1 else f'{count} chats are'} still answering. What has arrived is kept."
+        confirm(self, "Quit, and cut the answer short?", text, "Quit", quit_anyway)
 
     def act(self, action: str, subject: str, then: Callable[[], object] = lambda: None) -> None:
         row_actions.act(self, self.pages.choice, action, subject, then)
@@ -153,7 +173,8 @@ class Window(QMainWindow):
         if self.tray and self.tray.can_hold_the_window:
             self._save_state()
         else:
-            self.quit_asked.emit()
+            event.setAccepted(not self.chats.running)
+            self.ask_to_quit()
 
     def showEvent(self, event: QShowEvent) -> None:
         guard_of(self)
@@ -197,9 +218,13 @@ class Window(QMainWindow):
         self.pages = Pages(self.live, self.saved_state, self.chats, self.home, banners)
         self.panes = Panes(self.sidebar, self.pages, self.panel, self.saved_state)
         self.menu_button = Chip("Menu", "menu")
+        self.waiting = Chip("Next that needs you", "alert", partial(self.run, "next_waiting"), plain=True)
+        self.waiting.hide()
         toolbar = row(
             Chip("Sidebar", "panel-left", self.panes.toggle_sidebar),
             (ElidedLabel(self.windowTitle(), "text", 13, 600), 1),
+            self.waiting,
+            Chip("Usage", "chart", partial(self.run, "usage")),
             Chip("Settings", "settings", partial(self.run, "settings")),
             Chip("Details and tool result", "panel-right", self.panes.toggle_panel),
             self.menu_button,
@@ -215,15 +240,15 @@ class Window(QMainWindow):
         home, sidebar = self.home, self.sidebar
         self._actions.stop_asked.connect(self.launcher.cancel)
         self._actions.review_asked.connect(partial(self.launch, review=True))
-        self._actions.quit_asked.connect(self.quit_asked)
+        self._actions.quit_asked.connect(self.ask_to_quit)
         self._actions.noticed.connect(self.status.say)
-        self._actions.session_stepped.connect(sidebar.sessions.step)
         home.launched.connect(self.launch)
         home.asked.connect(self.run)
         home.models.table.acted.connect(self.act)
-        sidebar.new_asked.connect(partial(self.run, "new"))
+        sidebar.asked.connect(self.run)
         sidebar.session_opened.connect(self.pages.open_session)
-        sidebar.sessions.picked.connect(self.panes.show_middle)
+        sidebar.left.connect(self._leave_sidebar)
+        self.history.changed.connect(self._show_waiting)
         self.pages.page_changed.connect(self._page_changed)
         sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
         self.launcher.started.connect(self._started)
@@ -300,11 +325,23 @@ class Window(QMainWindow):
             page.launched_again.connect(self._launch_again)
             page.acted.connect(self.act)
             page.composer.prompt.textChanged.connect(self._saving.start)
+        if self.home.isHidden():
+            self.greeting.hide()
         self.panel.follow(self.pages.choice)
         self.sidebar.mark(page.session.id if page else None)
+        # What an agent has done needs the room more than its model's facts do.
+        self.panes.fold_panel(bool(self.pages.other or (page and page.agent_view)))
+        if page is None or not (self.sidebar.sessions.hasFocus() or self.sidebar.search.hasFocus()):
+            self._leave_sidebar()
+
+    def _leave_sidebar(self) -> None:
         self.panes.show_middle()
-        if page is None or not self.sidebar.sessions.hasFocus():
-            (page or self.home).composer.prompt.setFocus()
+        self.pages.focus_page()
+
+    def _show_waiting(self) -> None:
+        count = len(self.history.waiting)
+        self.waiting.set_value(f"{count} need{'s' * (count == 1)} you", "warning")
+        self.waiting.setVisible(bool(count))
 
     async def _open_proposal(self, proposal: "StoredProposal") -> None:
         from picker.gui.dialogs.approval import ApprovalDialog

@@ -1,4 +1,4 @@
-"""The middle of the window: the home page, or one session's."""
+"""The middle of the window: the home page, one session's, or another such as usage."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from picker.gui.data.choice import Choice
+from picker.gui.data.history import History
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.data.running_chats import RunningChats
 from picker.gui.data.saved_state import SavedState
@@ -16,6 +17,8 @@ from picker.gui.threads import in_background, next_frame, spawn
 
 if TYPE_CHECKING:
     from picker.gui.sessions.page import SessionPage
+
+_USAGE = "usage"  # in place of a session's id
 
 
 class Pages(QWidget):
@@ -33,6 +36,7 @@ class Pages(QWidget):
         self._live, self._saved_state, self._chats, self.home = live, saved_state, chats, home
         self._wanted: str | None = None
         self.page: SessionPage | None = None
+        self.other: QWidget | None = None  # a page that is neither home nor one session's
         for banner in banners:
             banner.setProperty("inset", True)
         self._column = column(*banners, (home, 1), spacing=0)
@@ -46,6 +50,19 @@ class Pages(QWidget):
     def show_home(self) -> None:
         self._wanted = None
         self._show(None)
+
+    def show_other(self, other: QWidget) -> None:
+        self._wanted = None
+        self._show(None, other)
+
+    def open_usage(self, history: History) -> None:
+        self._wanted = _USAGE
+        spawn(self._open_usage(history))
+
+    def focus_page(self) -> None:
+        (self.other or (self.page or self.home).composer.prompt).setFocus()
+        if self.page and self.page.agent_view and self.page.composer.isHidden():
+            self.page.agent_view.setFocus()
 
     def open_session(self, session_id: str, *, answer_waiting: bool = False) -> None:
         """`answer_waiting` is for a chat whose last message has been left to the window to answer."""
@@ -77,13 +94,24 @@ class Pages(QWidget):
         if answer_waiting:
             await self._chats.pick_up(session_id)
 
-    def _show(self, page: "SessionPage | None") -> None:
+    async def _open_usage(self, history: History) -> None:
+        usage = (await in_background(import_module, "picker.gui.usage.page")).UsagePage(history)
+        try:
+            await usage.read()
+        finally:
+            if self._wanted == _USAGE:
+                self.show_other(usage)
+            else:
+                usage.deleteLater()
+
+    def _show(self, page: "SessionPage | None", other: QWidget | None = None) -> None:
         self.note_unsent()
-        before, self.page = self.page, page
+        before, shown = self.page or self.other, page or other
+        self.page, self.other = page, other
         if before:
             before.hide()
             before.deleteLater()
-        self.home.setVisible(page is None)
-        if page:
-            self._column.addWidget(page, 1)
+        self.home.setVisible(shown is None)
+        if shown:
+            self._column.addWidget(shown, 1)
         self.page_changed.emit()

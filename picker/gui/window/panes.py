@@ -14,6 +14,7 @@ class Panes(QSplitter):
         self._sidebar, self._middle, self._panel = sidebar, middle, panel
         self._saved_state = saved_state
         self._alone: QWidget | None = None  # a side pane that has the whole of a window too narrow to share
+        self._is_panel_folded = False  # for the page on screen, whatever the person's wish
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         for pane, narrowest in ((sidebar, 170), (middle, 360), (panel, 260)):
             pane.setMinimumWidth(narrowest)
@@ -25,7 +26,17 @@ class Panes(QSplitter):
         self._toggle(self._sidebar, "shows_sidebar", _ROOM_FOR_SIDEBAR)
 
     def toggle_panel(self) -> None:
+        self._is_panel_folded = False
         self._toggle(self._panel, "shows_panel", _ROOM_FOR_PANEL)
+
+    def fold_panel(self, is_folded: bool) -> None:
+        if is_folded != self._is_panel_folded:
+            self._is_panel_folded = is_folded
+            self._arrange()
+
+    def show_sidebar(self) -> None:
+        if self._sidebar.isHidden():
+            self.toggle_sidebar()
 
     def show_middle(self) -> None:
         if self._alone:
@@ -49,7 +60,8 @@ class Panes(QSplitter):
         self._sidebar.setVisible(
             alone is self._sidebar or (saved_state.shows_sidebar and width >= _ROOM_FOR_SIDEBAR and not alone)
         )
-        self._panel.setVisible(alone is self._panel or (saved_state.shows_panel and width >= _ROOM_FOR_PANEL))
+        wants_panel = saved_state.shows_panel and not self._is_panel_folded
+        self._panel.setVisible(alone is self._panel or (wants_panel and width >= _ROOM_FOR_PANEL))
         self._middle.setVisible(alone is None or (alone is self._panel and width >= _ROOM_FOR_SIDEBAR))
         left = 0 if self._sidebar.isHidden() else saved_state.sidebar_width
         right = 0 if self._panel.isHidden() else saved_state.panel_width

@@ -1,4 +1,4 @@
-"""The line along the bottom: how the providers are doing, and what has just happened."""
+"""The line along the bottom: how the providers are doing, what has just happened, and today's spend."""
 
 from collections import Counter
 
@@ -6,7 +6,8 @@ from PySide6.QtCore import QRect, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame
 
-from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.data.history import History
+from picker.gui.kit.figures import money, short_count
 from picker.gui.kit.layouts import row
 from picker.gui.kit.painting import fill
 from picker.gui.kit.theme import scaled
@@ -20,22 +21,26 @@ _ROOM_FOR_BOTH = 640
 
 
 class StatusBar(QFrame):
-    def __init__(self, live: LiveSnapshot, show_policy: Action) -> None:
+    def __init__(self, history: History, show_policy: Action, show_usage: Action) -> None:
         super().__init__()
         self.setObjectName("bar")
-        self._live = live
+        self._history = history
+        self._live = live = history.live
         self._failed: list[str] = []
         self._colour = "faint"
         self._most_reading = 0
         self.providers, self.notice = ElidedLabel(fits_text=True), ElidedLabel(fits_text=True)
         self.retry = button("Retry", lambda: spawn(live.reread(*self._failed)), "link")
         self.policy = button("Policy in force", show_policy, "link")
+        self.today = button("", show_usage, "status")
+        self.today.hide()
         self.setLayout(
-            row(self.providers, self.retry, None, self.notice, self.policy, margins=(30, 0, 12, 0))
+            row(self.providers, self.retry, None, self.notice, self.policy, self.today, margins=(30, 0, 8, 0))
         )
         self.setFixedHeight(scaled(30))
         self._fading = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fading.timeout.connect(lambda: self.say(""))
+        history.changed.connect(self._show_today)
         live.changed.connect(self._refresh)
         live.progressed.connect(self._refresh)
         live.settings_reloaded.connect(lambda: self.say("Settings reloaded"))
@@ -57,6 +62,13 @@ class StatusBar(QFrame):
             if self._most_reading:
                 done = 1 - len(self._live.reading) / (self._most_reading + 1)
                 fill(painter, QRect(0, 0, int(self.width() * done), 2), "accent_fill", 0)
+
+    def _show_today(self) -> None:
+        if totals := self._history.today:
+            cost = money(totals.known_cost) + " + unknown" * bool(totals.unpriced_requests)
+            is_unknown = totals.unpriced_requests and not totals.known_cost
+            self.today.setText(f"Today {f'{short_count(totals.tokens)} tokens' if is_unknown else cost}")
+        self.today.setVisible(totals is not None)
 
     def _refresh(self) -> None:
         snapshot, reading = self._live.snapshot, self._live.reading

@@ -1,0 +1,101 @@
+"""What an agent has last said, and the question that it waits on."""
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QWidget
+
+from picker.gui.kit.banner import Banner
+from picker.gui.kit.layouts import column, laid_out, row, scrolling
+from picker.gui.kit.markdown import Markdown
+from picker.gui.kit.text import TextBlock
+from picker.gui.kit.theme import font, scaled
+from picker.gui.kit.widgets import Action, Chip, ElidedLabel, button, label
+from picker.gui.sessions.stored import StoredSession
+from picker.state.snapshot import ALL_ABILITIES
+from picker.store.messages import Message
+
+_LONGEST_QUESTION, _MOST_LINES = 400, 6
+_NO_ANSWER = {
+    "starting": "Starting…",
+    "working": "Working. Its answer appears here when it is done.",
+    "needs_you": "It has not answered yet.",
+    "unknown": "It has reported nothing so far.",
+}
+
+
+class Question(QFrame):
+    def __init__(self, show_terminal: Action) -> None:
+        super().__init__()
+        self.setObjectName("question")
+        self._asker, self.text = ElidedLabel(colour="warning", size=13, weight=600), TextBlock()
+        self.text.setFont(font(12, mono=True))
+        self.text.setAccessibleName("The question")
+        self.answer = button("Answer in the terminal", show_terminal, "primary")
+        self.setLayout(
+            column(row((self._asker, 1), self.answer), self.text, margins=(14, 10, 10, 12), spacing=6)
+        )
+        self.setFocusProxy(self.answer)
+
+    def show_stored(self, stored: StoredSession) -> None:
+        whole = (stored.activity.question or "").strip()
+        shown = "\n".join(whole[:_LONGEST_QUESTION].split("\n")[:_MOST_LINES])
+        shown += "…" * (shown != whole)
+        self._asker.set_text(f"{ALL_ABILITIES[stored.plan.agent].label} needs you")
+        if shown != self.text.toPlainText():
+            self.text.setPlainText(shown)
+        self.text.setVisible(bool(shown))
+        self.answer.setVisible(stored.has_terminal)
+        self.setVisible(stored.activity.state == "needs_you")
+
+
+class LastAnswer(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("The last answer")
+        self.text = ""
+        self._said: Message | None = None
+        self._notices: dict[str, None] = {}
+        self.problem, self.notices = Banner(), Banner()
+        self.placeholder, self.caption = label("", "dim", wrap=True), ElidedLabel(size=11)
+        self._copy = Chip("Copy the answer", "copy", lambda: QGuiApplication.clipboard().setText(self.text))
+        self._holder = column()
+        parts = (
+            self.problem,
+            self.notices,
+            self.placeholder,
+            self._holder,
+            row((self.caption, 1), self._copy),
+        )
+        content = laid_out(QWidget(), column(*parts, None))
+        content.setMaximumWidth(scaled(780))
+        self._area = scrolling(row((content, 1000), None, margins=(20, 14, 20, 8), spacing=0))
+        self._markdown = Markdown(self._area)
+        self._holder.addWidget(self._markdown)
+        self.setLayout(column(self._area))
+
+    def show_stored(self, stored: StoredSession) -> None:
+        activity, session = stored.activity, stored.session
+        self._said = next((m for m in reversed(stored.messages) if m.role == "assistant"), self._said)
+        self._notices |= {m.text: None for m in stored.messages if m.role == "notice"}
+        # A headless run leaves messages, and one in a terminal only reports its last.
+        answers = [activity.answer, self._said and self._said.text]
+        self._show_text(next(filter(None, answers[::-1] if stored.plan.headless else answers), ""))
+        self.problem.say((activity.stall and activity.stall.cause) or session.detail or "", "danger")
+        self.notices.say("\n".join(self._notices))
+        self.placeholder.setText(_NO_ANSWER.get(activity.state, "It has given no answer."))
+        self.placeholder.setVisible(not self.text)
+        answered_by = ", ".join(stored.receipt.answered_by)
+        is_earlier = activity.state in ("working", "needs_you") and not stored.plan.headless
+        notes = ("From an earlier turn" if is_earlier else "", answered_by and f"Answered by {answered_by}")
+        self.caption.set_text(" · ".join(filter(None, notes)))
+        for part in (self.caption, self._copy, self._markdown):
+            part.setVisible(bool(self.text))
+
+    def _show_text(self, text: str) -> None:
+        if not text.startswith(self.text):  # a Markdown can only grow
+            before, self._markdown = self._markdown, Markdown(self._area)
+            self._holder.replaceWidget(before, self._markdown)
+            before.hide()
+            before.deleteLater()
+            self._area.verticalScrollBar().setValue(0)
+        self.text = text
+        self._markdown.show_text(text)

@@ -1,0 +1,1 @@
+"""The page of what all sessions have used and cost."""
