@@ -55,7 +55,7 @@ class Asker:
             if isinstance(piece, Words):
                 self._emit(Text(self._upstream.connection.redact(piece.text)))
             elif isinstance(piece, Thought):
-                self._emit(Thinking(piece.text))
+                self._emit(Thinking(self._upstream.connection.redact(piece.text)))
 
 
 def _wait_for(rejection: Rejection, usual: float | None) -> float | None:

@@ -1,6 +1,7 @@
 """One turn of a chat: the model's answer, and the tool calls on the way to it."""
 
 import json
+from base64 import b64encode
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -10,10 +11,11 @@ from picker.chat.asking import Asker
 from picker.errors import PickerError
 from picker.events import Notice, OnEvent, ToolCall
 from picker.gate.plan import Plan
+from picker.sessions.export import fenced
 from picker.sessions.runner import Ending
-from picker.store.messages import Message
+from picker.store.messages import Attachment, Message
 from picker.tools.toolbox import TOOLS, Outcome, Toolbox
-from picker.wires.neutral import ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
+from picker.wires.neutral import Media, ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 
 MOST_TOOL_ROUNDS = 16
 MOST_REFUSED_ROUNDS = 3
@@ -51,9 +53,21 @@ def _turns_of(history: Sequence[Message]) -> list[Turn]:
     """Only what was said, which any model on any wire can carry on from."""
     said = (message for message in history if message.role in ("user", "assistant") and message.text.strip())
     return [
-        Turn("user" if is_users else "assistant", [Words("\n\n".join(message.text for message in run))])
+        Turn("user" if is_users else "assistant", _parts_of(list(run)))
         for is_users, run in groupby(said, key=lambda message: message.role == "user")
     ]
+
+
+def _parts_of(messages: list[Message]) -> list[Words | Media]:
+    """The files come first, where models make the most of them."""
+    files = [_part_of(attachment) for message in messages for attachment in message.attachments]
+    return [*files, Words("\n\n".join(message.text for message in messages))]
+
+
+def _part_of(attachment: Attachment) -> Words | Media:
+    if attachment.is_image:
+        return Media(attachment.mime, b64encode(attachment.content).decode())
+    return Words(f"Attached file {attachment.name}:\n{fenced(attachment.content.decode())}")
 
 
 async def _call_tool(use: ToolUse, plan: Plan, toolbox: Toolbox, emit: OnEvent) -> Outcome:

@@ -12,11 +12,12 @@ from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
 from picker.cli import common
 from picker.cli.terminal_session import run
 from picker.errors import Refusal
+from picker.gate.attachments import read_attachment
 from picker.gate.authorize import authorize
 from picker.gate.report import plan_fields, plan_report
 from picker.gate.request import LONGEST_PROMPT, Caller, Request, parse_request
 from picker.sessions.launch_log import logging_refusals
-from picker.sessions.resume import resume
+from picker.sessions.resume import resume, retrying
 from picker.sessions.start import begin
 from picker.state.context import Context
 
@@ -39,6 +40,16 @@ def _run_options(command: F) -> F:
         click.option("--window", is_flag=True, help="Open a new terminal, or for a chat, Picker's window."),
         click.option("--headless", is_flag=True, help="Print the answer and exit."),
         click.option("--prompt", metavar="TEXT|-", help="The first message; - reads it from standard input."),
+        click.option(
+            "--attach",
+            "attachments",
+            metavar="FILE",
+            multiple=True,
+            help="An image or a text file, for a chat.",
+        ),
+        click.option(
+            "--route", metavar="PROVIDER", help="Run the model there, whatever the settings choose."
+        ),
         click.option("--thinking", metavar="LEVEL", help="off, low, medium, high, xhigh or max."),
         click.option(
             "--model", metavar="[AGENT/]NAME", shell_complete=common.complete_model, help="An id or an alias."
@@ -54,7 +65,6 @@ def _run_options(command: F) -> F:
     "--agent", metavar="|".join(AGENT_NAMES), shell_complete=click.Choice(AGENT_NAMES).shell_complete
 )
 @common.project_option
-@click.option("--route", metavar="PROVIDER", help="Run the model there, whatever the settings choose.")
 @click.option("--preset", help="One of the project's presets, in place of a model.")
 @click.option(
     "--file", "request_file", metavar="REQUEST.json", help="These options as JSON; flags win over it."
@@ -86,12 +96,17 @@ def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
 @click.command("resume")
 @click.argument("session_id")
 @_run_options
-def resume_session(session_id: str, as_json: bool, **flags: Any) -> None:
+@click.option("--retry", is_flag=True, help="Send a chat's last message again, or --prompt in its place.")
+@click.option(
+    "--stop-first", is_flag=True, help="Stop its agent if that still runs, once the gate has agreed."
+)
+def resume_session(session_id: str, as_json: bool, retry: bool, **flags: Any) -> None:
     """Carry a session on with its history, on the same model or another."""
 
     context = Context()
     with common.reporting_errors(as_json):
         request, session_id = _request(flags), context.store.sessions.whole_id(session_id)
+        request = retrying(context, session_id, request) if retry else request
         sys.exit(run(context, resume(context, session_id, request, "cli"), request, as_json))
 
 
@@ -102,6 +117,7 @@ def _request(flags: dict[str, Any], request_file: str | None = None) -> Request:
         raise Refusal("invalid_request", "the payer must be login or key")
     if given.get("prompt") == "-":
         given["prompt"] = _read_bounded(sys.stdin.buffer).decode("utf-8-sig", errors="surrogateescape")
+    given["attachments"] = tuple(read_attachment(Path(name)) for name in given["attachments"])
     if request_file is None:
         return Request(**given)
     try:

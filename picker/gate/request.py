@@ -9,6 +9,7 @@ from picker.agents.registry import AGENT_NAMES
 from picker.config.settings import Payer
 from picker.errors import InvalidValueError, Refusal
 from picker.gate.plan import Plan
+from picker.store.messages import Attachment
 from picker.text import truncate_name
 from picker.validation import validated
 
@@ -19,7 +20,7 @@ Door = Literal["window", "cli", "file", "http", "task"]
 
 
 @dataclass(frozen=True)
-class Request:
+class Flags:
     """The flags of `picker session start`, which are also the keys of a request file or an HTTP body."""
 
     model: str | None = None
@@ -38,6 +39,15 @@ class Request:
     dry_run: bool = False
 
 
+@dataclass(frozen=True)
+class Request(Flags):
+    """With what only the window and the command line can ask for."""
+
+    attachments: tuple[Attachment, ...] = ()  # of the prompt
+    replaces: int | None = None  # the id of a chat's message that the prompt edits, or sends again
+    stop_first: bool = False  # a resume ends the agent that still runs, once the gate has agreed
+
+
 def parse_request(content: bytes) -> Request:
     """From a request file or an HTTP body, whose keys may be spelled as the flags are: `read-only`."""
     if len(content) > LARGEST_REQUEST:
@@ -46,7 +56,7 @@ def parse_request(content: bytes) -> Request:
         fields = json.loads(content)
         if isinstance(fields, dict):
             fields = {name.replace("-", "_"): value for name, value in fields.items() if value is not None}
-        return validated(Request, fields)
+        return Request(**vars(validated(Flags, fields)))
     except (ValueError, RecursionError) as error:
         raise Refusal("invalid_request", f"the request is not JSON: {error}") from None
     except InvalidValueError as error:
@@ -61,6 +71,7 @@ def check_shape(request: Request) -> None:
         ),
         "a session is headless or in a window, not both": request.headless and request.window,
         "a headless session needs a prompt": request.headless and not request.dry_run and not prompt.strip(),
+        "attached files need a message to go with them": request.attachments and not prompt.strip(),
         f"the prompt is longer than the limit of {LONGEST_PROMPT:,} characters": len(prompt) > LONGEST_PROMPT,
         "the prompt is not plain UTF-8 text": "\0" in prompt
         or prompt != prompt.encode(errors="replace").decode(),
@@ -83,7 +94,10 @@ class Caller(NamedTuple):
     title: str | None = None
     resumed: Plan | None = None  # the plan of the session that the request carries on
     command: tuple[str, ...] = ()  # the program of `picker exec`
+    attached: tuple[Attachment, ...] = ()  # the files in the history of the chat that is carried on
 
     @classmethod
-    def resuming(cls, plan: Plan, door: Door, shown: Plan | None = None) -> "Caller":
-        return cls(door, Path(plan.folder), shown, plan.project, resumed=plan)
+    def resuming(
+        cls, plan: Plan, door: Door, shown: Plan | None = None, attached: tuple[Attachment, ...] = ()
+    ) -> "Caller":
+        return cls(door, Path(plan.folder), shown, plan.project, resumed=plan, attached=attached)

@@ -12,6 +12,7 @@ from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route
 from picker.config.settings import Payer, PresetSettings
 from picker.errors import Refusal
+from picker.gate.attachments import attachment_problem, check_amount
 from picker.gate.budget import check_priced
 from picker.gate.choices import hint_for
 from picker.gate.plan import Plan, login_plan, plan_for
@@ -142,6 +143,7 @@ class Ruling:
             budget=self._budget,
         )
         check_priced(plan)
+        self._check_attachments(plan)
         return plan
 
     @property
@@ -224,6 +226,21 @@ class Ruling:
         if (status := self.snapshot.agents.get(self.agent)) and status.breakage:
             why = f"{ALL_ABILITIES[self.agent].label} does not start: {status.breakage}"
             raise Refusal("agent_cannot_start", why, remedy=status.remedy, cures=["retry"])
+
+    def _check_attachments(self, plan: Plan) -> None:
+        attached, earlier = self._request.attachments, self._caller.attached
+        check_amount(attached, earlier)
+        if not (problem := attachment_problem(plan, attached, earlier)):
+            return
+        if plan.agent != CHAT:
+            raise Refusal("invalid_request", problem, cures=["use_chat"])
+        choices = list(filter(self._reads_images, self._find_choices(self)))
+        raise Refusal("model_not_offered", problem, choices)
+
+    def _reads_images(self, model: str) -> bool:
+        request = replace(self._request, model=model, preset=None, route=None)
+        found = Ruling(self.snapshot, self.project, request, self._caller).found
+        return isinstance(found, Entry) and bool(found.facts.vision)
 
     def _model_plan(self) -> Plan:
         self.check_route()

@@ -1,5 +1,6 @@
 """Carrying a session on with its history, on the same model or another."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,13 @@ from picker.gate.request import Caller, Door, Request
 from picker.sessions.launch_log import logging_refusals
 from picker.sessions.pending import PendingSession
 from picker.sessions.runner import Run
+from picker.sessions.stop import stop_session
 from picker.state.context import Context
-from picker.store.sessions import Session
+from picker.store.messages import Attachment, Message, Messages
+from picker.store.sessions import Session, is_alive
 from picker.system.worktrees import main_checkout
+
+_CLEARING_UP_SECONDS = 5
 
 
 def find_session(context: Context, session_id: str) -> Session:
@@ -34,12 +39,55 @@ def resume(
     """A reply to a chat is one too. The request's model, level and payer replace the session's."""
     if not (request.prompt or "").strip():
         request = replace(request, prompt=None)
-    pending = _reopen(context, find_session(context, session_id), request, door, shown)
+    session = find_session(context, session_id)
+    replaced = _replaced(context, session, request)
+    pending = _reopen(context, session, request, door, shown)
     if request.prompt:
-        if pending.plan.agent == CHAT:
-            context.store.messages.mark_unsent(session_id)  # one that a crash left without an answer
-        context.store.messages.add(session_id, "user", request.prompt)
+        _put_in_history(context.store.messages, session, request.prompt, request.attachments, replaced)
     return pending
+
+
+def sending_again(message: Message) -> Request:
+    return Request(prompt=message.text, attachments=message.attachments, replaces=message.id)
+
+
+def retrying(context: Context, session_id: str, request: Request) -> Request:
+    """The request, sending the chat's last message again, or its own prompt in that one's place."""
+    last = context.store.messages.last_prompt(session_id)
+    if find_session(context, session_id).agent != CHAT or last is None:
+        raise Refusal("invalid_request", f"session {session_id} is no chat with a message to send again")
+    attachments = request.attachments or last.attachments
+    return replace(request, prompt=request.prompt or last.text, attachments=attachments, replaces=last.id)
+
+
+def _replaced(context: Context, session: Session, request: Request) -> Message | None:
+    """An unanswered message can be replaced wherever it stands, and an answered one only if it is the last."""
+    if request.replaces is None:
+        return None
+    messages = context.store.messages
+    message = messages.get(session.id, request.replaces)
+    if message and (message.role == "unsent" or message == messages.last_prompt(session.id)):
+        return message
+    raise Refusal("invalid_request", "that message is no longer the chat's last; send it as a new one")
+
+
+def _put_in_history(
+    messages: Messages,
+    session: Session,
+    prompt: str,
+    attachments: tuple[Attachment, ...],
+    replaced: Message | None,
+) -> None:
+    if replaced and replaced.role == "user":
+        if (replaced.text, replaced.attachments) == (prompt, attachments):
+            messages.set_aside(session.id, replaced.id + 1)
+            return
+        messages.set_aside(session.id, replaced.id)
+    if session.agent == CHAT:
+        messages.mark_unsent(session.id)  # one that a crash left without an answer
+    messages.add(session.id, "user", prompt, attachments=attachments)
+    if replaced and replaced.role == "unsent":
+        messages.remove_unsent(session.id, replaced.id)
 
 
 def pick_up(context: Context, session_id: str) -> PendingSession | None:
@@ -61,7 +109,8 @@ def _reopen(
     *,
     is_logged: bool = False,
 ) -> PendingSession:
-    caller = Caller.resuming(plan_of(context, session.id), door, shown)
+    attached = context.store.messages.attachments_in_history(session.id, request.replaces)
+    caller = Caller.resuming(plan_of(context, session.id), door, shown, attached)
     with logging_refusals(
         context, replace(request, model=request.model or session.model, agent=session.agent), caller
     ):
@@ -71,13 +120,23 @@ def _reopen(
             )
         plan = authorize(context, request, caller)
         check_unspent(context, lineage_of(context, session.id), plan.budget)
+        if request.stop_first and session.is_live and session.agent != CHAT and session.native_id:
+            _stop_and_wait(context, session)
         if not context.store.sessions.reopen(session.id, plan.to_json()):
             raise Refusal("invalid_request", f"session {session.id} is still running")
     run = Run(context, session.id, plan, request.prompt)
     return PendingSession(run, caller, in_window=request.window, is_logged=is_logged)
 
 
-def request_like(plan: Plan, prompt: str | None) -> Request:
+def _stop_and_wait(context: Context, session: Session) -> None:
+    """Its runner clears up after the agent, by the session's id, and must not take the new one for the old."""
+    stop_session(context, session.id)
+    deadline = time.monotonic() + _CLEARING_UP_SECONDS
+    while is_alive(session) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def request_like(plan: Plan, prompt: str | None, attachments: tuple[Attachment, ...] = ()) -> Request:
     """To launch a session again, afresh."""
     return Request(
         model=None if plan.preset else plan.model,
@@ -86,6 +145,7 @@ def request_like(plan: Plan, prompt: str | None) -> Request:
         project=str((plan.worktree and main_checkout(Path(plan.folder))) or plan.folder),
         preset=plan.preset,
         prompt=prompt,
+        attachments=attachments,
         worktree=plan.worktree,
         read_only=plan.read_only and plan.agent != CHAT,
         payer=plan.account,
