@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QScrollArea
 from picker.gui.kit import markdown_segments
 from picker.gui.kit.markdown_blocks import Code, Prose
 from picker.gui.kit.markdown_segments import STEP, Splitter
+from picker.gui.kit.syntax import INKS, Listing, Span, spans_by_block
+from picker.gui.kit.theme import apply_theme
 from tests.support.gate import ended_session
 from tests.support.window import click_row, press, settle, wait
 
@@ -143,3 +145,33 @@ def test_code_that_is_too_long_for_one_view_is_copied_whole(home, lab, open_wind
     wait(lambda: "Done." in in_sight(transcript))
     press(transcript.findChildren(Code)[-1], "Copy the code")
     assert QGuiApplication.clipboard().text() == code
+
+
+def inks(view, line):
+    block = view.document().find(line).block()
+    return [part.format.foreground().color().name() for part in block.layout().formats()]
+
+
+def test_code_and_diffs_are_coloured_in_both_themes_and_in_a_list_too(home, lab, open_window):
+    diff = "```diff\n same\n" + "-old\n" * 500 + "+new\n```"
+    transcript = opened(
+        home, open_window, f"- step\n  ```py\n  pass\n  ```\n\n```Python\nreturn 1\n```\n{diff}"
+    )
+    code, diff = (each.view for each in sorted(transcript.findChildren(Code), key=Code.y))
+    for is_dark, theme in enumerate(("light", "dark")):
+        apply_theme(theme)
+        settle()
+        keyword, number, inserted = (
+            INKS[n][is_dark] for n in ("Keyword", "Literal.Number", "Generic.Inserted")
+        )
+        assert inks(code, "return") == [keyword, number]
+        assert inks(transcript.findChild(Prose), "pass") == [keyword]
+        assert (inks(diff, "same"), inks(diff, "+new")) == ([], [inserted])
+        assert diff.document().lastBlock().blockFormat().background().color().name() == inserted
+    apply_theme("light")
+
+
+def test_spans_count_as_qt_does_and_skip_what_is_unknown_or_minified():
+    spans = spans_by_block([Listing(3, "python", '🙂 + 1\n"""a\nb"""')])
+    assert (spans[3], spans[5]) == ([Span(5, 1, "Literal.Number")], [Span(0, 4, "Literal.String")])
+    assert spans_by_block([Listing(0, "no-such", "if"), Listing(1, "js", "if(1);" * 200)]) == {}

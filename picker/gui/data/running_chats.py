@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from asyncio import Task
 
     from picker.sessions.pending import PendingSession
-    from picker.store.messages import Message
+    from picker.store.messages import Attachment, Message
 
 _FRAME_MILLISECONDS = 30
 
@@ -31,6 +31,7 @@ class RunningChats(QObject):
         self._live = live
         self.running: dict[str, Task[object]] = {}
         self.passing_notices: dict[str, str] = {}  # by session: why it is waiting, such as a retry
+        self.draft_files: dict[str, tuple[Attachment, ...]] = {}  # by session, while its page is closed
         self._unshown: dict[tuple[str, int], Message] = {}
         self._is_frame_due = False
         # Words arrive faster than frames, so they are shown in batches.

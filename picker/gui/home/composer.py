@@ -1,13 +1,17 @@
 """The prompt, the chips under it, and the button that sends both."""
 
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QTextCursor
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QFocusEvent, QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
+from picker.catalog.abilities import CHAT
 from picker.gate.plan import summary_lines
+from picker.gate.request import Request
 from picker.gui.data.choice import Choice
 from picker.gui.home.cures import REPLACES_REMEDY
 from picker.gui.home.row_painter import model_name
@@ -16,7 +20,11 @@ from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
 from picker.state.model_list import is_down
+from picker.store.messages import Attachment
 from picker.text import sentence
+
+if TYPE_CHECKING:
+    from picker.gui.home.attachment_tray import AttachmentTray
 
 _MOST_LINES = 8
 _NARROW = 500
@@ -26,6 +34,9 @@ class Prompt(QPlainTextEdit):
     """Enter sends; Shift+Enter starts a new line."""
 
     entered = Signal()
+    recalled = Signal()  # Up, with nothing typed
+    files_dropped = Signal(QMimeData)  # or pasted
+    takes_files = False
 
     def __init__(self, placeholder: str, card: QFrame, fewest_lines: int) -> None:
         super().__init__(placeholderText=placeholder, tabChangesFocus=True)
@@ -43,8 +54,30 @@ class Prompt(QPlainTextEdit):
             self.insertPlainText("\n")
         elif is_enter:
             self.entered.emit()
+        elif event.key() == Qt.Key.Key_Up and self.document().isEmpty():
+            self.recalled.emit()
         else:
             super().keyPressEvent(event)
+
+    def holds_files(self, source: QMimeData) -> bool:
+        """Text wins over a picture of it, which spreadsheets copy too."""
+        is_image = source.hasImage() or source.hasFormat("image/png")
+        has_files = any(url.isLocalFile() for url in source.urls())
+        return self.takes_files and (has_files or (is_image and not source.hasFormat("text/plain")))
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return self.holds_files(source) or super().canInsertFromMimeData(source)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if self.holds_files(source):
+            self.files_dropped.emit(source)
+        else:
+            super().insertFromMimeData(source)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        super().dropEvent(event)
+        if self.holds_files(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -75,6 +108,7 @@ class Prompt(QPlainTextEdit):
 
 class Composer(QWidget):
     sent = Signal()
+    files_changed = Signal()
 
     def __init__(
         self, choice: Choice, placeholder: str, before: list[Chip], after: list[Chip], fewest_lines: int = 1
@@ -89,17 +123,68 @@ class Composer(QWidget):
         self.prompt = Prompt(placeholder, card, fewest_lines)
         self.model = Chip("Model", "model", widest=280)
         self.thinking = Chip("Thinking level", "gauge", self._open_levels)
-        self.button = button("Launch", self.sent.emit, "primary")
+        self.button = button("Launch", self._send, "primary")
+        self.attach = Chip(
+            "Attach images or text files", "attach", lambda: self.tray.browse(choice.project.folder)
+        )
+        self._tray: AttachmentTray | None = None
+        self._on_their_way: tuple[Attachment, ...] = ()
+        self._is_send_waiting = False
         self.chips = Flow(
             *before, self.model, self.thinking, *after, self.button, elastic=self.model, last_at_right=True
         )
         self.plan_lines = [ElidedLabel(), ElidedLabel(), ElidedLabel()]
         self.beside_plan = row((column(*self.plan_lines, spacing=0), 1), margins=(12, 0, 4, 0))
-        card.setLayout(column(self.prompt, self.chips, margins=(10, 8, 10, 10), spacing=4))
+        writing = row((self.prompt, 1), self.attach, spacing=2)
+        writing.setAlignment(self.attach, Qt.AlignmentFlag.AlignTop)
+        self._card = column(writing, self.chips, margins=(10, 8, 10, 10), spacing=4)
+        card.setLayout(self._card)
+        # A coding agent's session stays one, and reads files by their paths.
+        self.prompt.takes_files = choice.is_new or choice.request.agent == CHAT
+        self.attach.setHidden(not self.prompt.takes_files)
+        self.setAcceptDrops(True)
+        self.prompt.files_dropped.connect(lambda source: self.tray.add_dropped(source))
         self.setLayout(column(card, self.beside_plan, spacing=5))
         self.prompt.entered.connect(self.button.click)
         choice.changed.connect(self.show_choice)
         self.show_choice()
+
+    @property
+    def tray(self) -> "AttachmentTray":
+        """Made for the first file."""
+        if self._tray is None:
+            from picker.gui.home.attachment_tray import AttachmentTray
+
+            self._tray = AttachmentTray()
+            self._card.insertWidget(0, self._tray)
+            self._tray.show_for(self._choice.preview.plan)
+            self._tray.changed.connect(self._files_changed)
+        return self._tray
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return self._tray.attachments if self._tray else ()
+
+    def with_files(self, request: Request) -> Request:
+        """They leave the composer with `clear_if_sent`."""
+        self._on_their_way = self.attachments
+        return replace(request, attachments=self.attachments)
+
+    def clear_if_sent(self, sent: str | None) -> None:
+        self.prompt.clear_if_sent(sent)
+        if isValid(self) and self._tray:
+            self._tray.remove(self._on_their_way)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.prompt.holds_files(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the source delete its file
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.tray.add_dropped(event.mimeData())
+        self.prompt.setFocus()
 
     def set_button(self, text: str, *, enabled: bool = True) -> None:
         self.button.setText(text)
@@ -110,6 +195,8 @@ class Composer(QWidget):
         choice = self._choice
         entry, plan, obstacle = choice.preview.entry, choice.preview.plan, choice.preview.obstacle
         asked = choice.request.model
+        if self._tray:
+            self._tray.show_for(plan)
         name = model_name(entry) if entry else asked
         self.model.set_value(
             name or ("Its own default" if plan else "No model"),
@@ -150,6 +237,18 @@ class Composer(QWidget):
         self.chips.parts = [*self._before, *rest, self.button]
         set_tab_order(self)
         self.show_choice()
+
+    def _send(self) -> None:
+        """Waits for a file that is still being read."""
+        self._is_send_waiting = bool(self._tray and self._tray.reading)
+        if not self._is_send_waiting:
+            self.sent.emit()
+
+    def _files_changed(self) -> None:
+        is_wanted, self._is_send_waiting = self._is_send_waiting, False
+        if is_wanted and self.tray.problem.isHidden():
+            self.button.click()
+        self.files_changed.emit()
 
     def _open_levels(self) -> None:
         choice = self._choice

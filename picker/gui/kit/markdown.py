@@ -5,11 +5,13 @@ from bisect import bisect_right
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QTimer
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 from shiboken6 import isValid
 
 from picker.gui.kit.markdown_blocks import Code, Prose
 from picker.gui.kit.markdown_segments import STEP, Segment, Splitter
+from picker.gui.kit.matches import count_matches, finish_layout, mark_matches, scroll_to_match
 from picker.gui.threads import in_background, spawn
 
 _GAP = 10
@@ -31,6 +33,9 @@ class Markdown(QWidget):
         self._heights: list[int] = []  # with the gap; a guess, for a segment that has not been in sight
         self._tops = [0]  # of each segment, and then the end
         self._built: dict[int, Prose | Code] = {}
+        self._words = ""  # that are searched for
+        self._wanted_match: int | None = None  # to scroll to, once the whole text has been read
+        self._match: tuple[int, int] | None = None  # the current one: its segment, and its number there
         self._resting = QTimer(self, singleShot=True)
         self._resting.timeout.connect(self._catch_up)
         area.verticalScrollBar().valueChanged.connect(self._arrange)
@@ -40,6 +45,13 @@ class Markdown(QWidget):
         """Each text begins with the one before."""
         self._text = markdown
         self._catch_up()
+
+    def mark(self, words: str, current: int | None) -> None:
+        """Marks each match in sight, and scrolls to the one of that number."""
+        self._words, self._wanted_match, self._match = words, current, None
+        for index in self._built:
+            self._mark(index)
+        self._go_to_match()
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _ARRANGING:
@@ -82,6 +94,26 @@ class Markdown(QWidget):
         self._add_up(first)
         self._arrange()
         self._resting.start(int((time.monotonic() - began) * 1000 * _REST))
+        self._go_to_match()
+
+    def _go_to_match(self) -> None:
+        within, content = self._wanted_match, self._area.widget()
+        if within is None or content is None or self._is_reading or self._read_text != self._text:
+            return
+        self._wanted_match, self._match = None, (0, 0)
+        for index, segment in enumerate(self._segments):
+            if within >= 0 and (count := count_matches(segment.text, self._words)):
+                self._match, within = (index, within), within - count
+        index = self._match[0]
+        finish_layout()
+        if index not in self._built and self._segments:
+            self._area.verticalScrollBar().setValue(self.mapTo(content, QPoint(0, self._tops[index])).y())
+        if widget := self._built.get(index):
+            scroll_to_match(self._area, _text_view(widget), self._mark(index))
+
+    def _mark(self, index: int) -> QTextCursor | None:
+        current = self._match[1] if self._match and self._match[0] == index else None
+        return mark_matches(_text_view(self._built[index]), self._words, current)
 
     def _arrange(self, *_: object) -> None:
         """Builds what is in sight and drops the rest, keeping the view still while guesses become true heights."""
@@ -137,6 +169,8 @@ class Markdown(QWidget):
             widget.show_text(segment.text.removesuffix("\n"))
         else:
             widget.show_text(self._splitter.with_links(segment.text), segment.number)
+        if self._words:
+            self._mark(index)
 
     def _drop(self, index: int) -> None:
         widget = self._built.pop(index)
@@ -154,6 +188,10 @@ class Markdown(QWidget):
             index -= 1
         end = next((n for n in range(index + 1, len(segments)) if not segments[n].continues), len(segments))
         return "".join(segment.text for segment in segments[index:end]).removesuffix("\n")
+
+
+def _text_view(widget: Prose | Code) -> Prose | QPlainTextEdit:
+    return widget.view if isinstance(widget, Code) else widget
 
 
 def _guess(segment: Segment) -> int:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
+from itertools import groupby
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QEvent, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
     QGuiApplication,
@@ -18,6 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from picker.gui.kit.layouts import column, row
+from picker.gui.kit.syntax import Highlighter, Listing
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import colours, font
 from picker.gui.kit.widgets import Chip, ElidedLabel, tip
@@ -29,6 +31,7 @@ _MOST_CODE_LINES = 40
 class Prose(TextBlock):
     _markdown = ""
     _number: int | None = None
+    _highlighter: Highlighter | None = None  # made for the first code in a list or a quote
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,13 +58,26 @@ class Prose(TextBlock):
             shape = items.format()
             shape.setStart(self._number)
             items.setFormat(shape)
+        code: list[Listing] = []  # line by line
         while block.isValid():
             _style_block(block)
+            if language := block.blockFormat().stringProperty(QTextFormat.Property.BlockCodeLanguage):
+                code.append(Listing(block.blockNumber(), language, block.text()))
             block = block.next()
         for child in document.rootFrame().childFrames():
             if isinstance(child, QTextTable):
                 _style_table(child)
+        if code or self._highlighter:
+            self._highlighter = self._highlighter or Highlighter(document)
+            self._highlighter.repaint()
+            self._highlighter.show(_joined(code))
         document.setLayoutEnabled(True)
+
+
+def _joined(lines: list[Listing]) -> list[Listing]:
+    runs = groupby(enumerate(lines), lambda pair: (pair[1].first_block - pair[0], pair[1].language))
+    listings = ([line for _, line in run] for _, run in runs)
+    return [run[0]._replace(code="\n".join(line.code for line in run)) for run in listings]
 
 
 def _style_block(block: QTextBlock) -> None:
@@ -115,29 +131,37 @@ class Code(QFrame):
     def __init__(self, language: str, whole_code: Callable[[], str]) -> None:
         super().__init__()
         self.setObjectName("code")
-        self._code = ""
-        self._view = QPlainTextEdit(
+        self._language, self._code = language, ""
+        self.view = QPlainTextEdit(
             readOnly=True, undoRedoEnabled=False, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap
         )
-        self._view.setObjectName("bare")
-        self._view.setAccessibleName("Code")
-        self._view.setFont(font(12, mono=True))
+        self.view.setObjectName("bare")
+        self.view.setAccessibleName("Code")
+        self.view.setFont(font(12, mono=True))
+        self._highlighter = Highlighter(self.view.document())
         copy = Chip("Copy the code", "copy", lambda: QGuiApplication.clipboard().setText(whole_code()))
         header = row((ElidedLabel(language, size=11), 1), copy, margins=(4, 0, 0, 0))
-        self.setLayout(column(header, self._view, margins=(8, 2, 4, 2), spacing=0))
+        self.setLayout(column(header, self.view, margins=(8, 2, 4, 2), spacing=0))
 
     def show_text(self, code: str) -> None:
         if code == self._code and code:
             return
         if self._code and code.startswith(self._code):
-            cursor = QTextCursor(self._view.document())
+            cursor = QTextCursor(self.view.document())
             cursor.movePosition(QTextCursor.MoveOperation.End)
             cursor.insertText(code[len(self._code) :])
         else:
-            self._view.setPlainText(code)
+            self.view.setPlainText(code)
+            self._highlighter.repaint()
         self._code = code
-        lines = min(self._view.blockCount(), _MOST_CODE_LINES)
-        self._view.setFixedHeight(lines * self._view.fontMetrics().lineSpacing() + 22)
+        self._highlighter.show([Listing(0, self._language, code)] if self._language else [])
+        lines = min(self.view.blockCount(), _MOST_CODE_LINES)
+        self.view.setFixedHeight(lines * self.view.fontMetrics().lineSpacing() + 22)
 
     def full_height(self) -> int:
         return self.sizeHint().height()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.layout():
+            self._highlighter.repaint()

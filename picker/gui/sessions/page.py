@@ -1,16 +1,19 @@
 """One session: its transcript, and a composer to carry it on, on the same model or another."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
 from picker.catalog.abilities import CHAT
 from picker.errors import UnknownSessionError
+from picker.gate.plan import Plan
 from picker.gate.request import Request
 from picker.gui.data.choice import Choice, session_request
 from picker.gui.data.live_snapshot import LiveSnapshot
@@ -21,15 +24,24 @@ from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.composer import Composer
 from picker.gui.home.model_list import ModelList
 from picker.gui.home.model_rows import Rows
+from picker.gui.home.row_painter import model_name
+from picker.gui.kit.banner import Banner
 from picker.gui.kit.layouts import column, laid_out, row
+from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import on_click, rule
 from picker.gui.sessions.agent_view import AgentView
+from picker.gui.sessions.find_bar import FindBar
 from picker.gui.sessions.header import SessionHeader
+from picker.gui.sessions.limit_card import LimitCard
 from picker.gui.sessions.stored import StoredSession, load_session
 from picker.gui.sessions.transcript import Transcript
 from picker.gui.threads import CoalescedJob, in_background, spawn
+from picker.sessions.limits import limit_of
+from picker.sessions.resume import sending_again
 from picker.state.model_list import ListView
 from picker.store.messages import Message
+
+OnSent = Callable[[str | None], object]
 
 
 class SessionPage(QWidget):
@@ -45,21 +57,34 @@ class SessionPage(QWidget):
         self._live, self._saved_state, self._chats = live, saved_state, chats
         self.session, self.plan, self._receipt = stored.session, stored.plan, stored.receipt
         self._settled = 0  # no message up to this id can change any more
-        self._edited: Message | None = None  # an unsent one, kept until its new wording is sent
+        self._edited: Message | None = None  # it stays until its new wording is sent
         self.popover: QFrame | None = None
+        self.find_bar: FindBar | None = None
+        self.limit_card: LimitCard | None = None
         self.choice = Choice(live, self, Path(self.plan.folder), session_request(self.plan), self.plan)
 
         self.header = SessionHeader(live, chats, stored)
         self.agent_view = None if self.plan.agent == CHAT else AgentView(live)
         self.transcript = self.agent_view.transcript if self.agent_view else Transcript(None)
+        self.transcript.is_chat = self.plan.agent == CHAT
         placeholder = "Reply" if self.plan.agent == CHAT else "A message to resume with (optional)"
         self.composer = Composer(self.choice, placeholder, [], [])
         self.composer.prompt.setPlainText(saved_state.drafts.get(self.session.id, ""))
-        self.composer.setMaximumWidth(788)
-        foot = row(None, (self.composer, 1000), None, margins=(16, 4, 16, 8), spacing=0)
-        self.setLayout(column(self.header, rule(), (self.agent_view or self.transcript, 1), foot, spacing=0))
+        if files := chats.draft_files.get(self.session.id):
+            self.composer.tray.set_attachments(files)
+        self.editing = Banner()
+        self._foot = column(self.editing, self.composer)
+        foot = laid_out(QWidget(), self._foot)
+        foot.setMaximumWidth(788)
+        centred = row(None, (foot, 1000), None, margins=(16, 4, 16, 8), spacing=0)
+        self._column = column(
+            self.header, rule(), (self.agent_view or self.transcript, 1), centred, spacing=0
+        )
+        self.setLayout(self._column)
+        self.setAcceptDrops(True)
 
-        self._reload = CoalescedJob(self._read)
+        self._reload, self._reload_limit = CoalescedJob(self._read), CoalescedJob(self._read_limit)
+        live.changed.connect(self._lists_changed)
         live.store_changed.connect(self._store_changed)
         chats.grew.connect(self._grew)
         chats.noticed.connect(self._noticed)
@@ -68,7 +93,10 @@ class SessionPage(QWidget):
         chats.state_changed.connect(self._store_changed)
         self.composer.prompt.document().contentsChange.connect(self._end_edit_if_wiped)
         self.composer.sent.connect(self._send)
-        self.transcript.unsent_acted.connect(self._act_on_unsent)
+        self.composer.prompt.recalled.connect(self._edit_last)
+        self.composer.files_changed.connect(self._keep_draft_files)
+        self.transcript.acted.connect(self._act_on)
+        self.transcript.retry_asked.connect(self._open_retries)
         on_click(self.composer.model, self.open_models)
         self._show(stored)
         if self.session.is_live:
@@ -81,10 +109,27 @@ class SessionPage(QWidget):
     def stop(self) -> None:
         self.header.stop()
 
-    def open_models(self) -> None:
-        spawn(self._open_models())
+    def find_words(self, words: str = "") -> None:
+        if self.find_bar is None:
+            self.find_bar = FindBar(self.transcript, self.composer.prompt.setFocus)
+            self._column.insertWidget(2, self.find_bar)
+        self.find_bar.open(words)
 
-    async def _open_models(self) -> None:
+    def open_models(self, then: Callable[[], object] | None = None) -> None:
+        """`then` is for when one has been picked."""
+        spawn(self._open_models(then))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.composer.dragEnterEvent(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.composer.dropEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.limit_card:
+            self.limit_card.fit(self.height() // 3)
+
+    async def _open_models(self, then: Callable[[], object] | None) -> None:
         view = ListView(self.choice.project, self.plan.agent)
         models = ModelList(
             self.choice, self._saved_state, await in_background(Rows, self._live.snapshot, view)
@@ -97,12 +142,38 @@ class SessionPage(QWidget):
         popover.move(self.composer.mapToGlobal(QPoint(0, -popover.height() - 6)))
         for signal in (models.entered, models.table.picked):
             signal.connect(popover.close)
+            signal.connect(lambda *_: then and then())
         models.table.acted.connect(self.acted)
         popover.show()
         models.search.setFocus()
 
     def _store_changed(self) -> None:
         self._reload()
+
+    def _lists_changed(self) -> None:
+        self._reload_limit()
+
+    async def _read_limit(self) -> None:
+        session, snapshot = self.session, self._live.snapshot
+        with suppress(UnknownSessionError):
+            limit = await in_background(limit_of, self._live.context, session, snapshot)
+            if not isValid(self) or limit == (self.limit_card and self.limit_card.limit):
+                return
+            if self.limit_card:
+                self.limit_card.hide()
+                self.limit_card.deleteLater()
+            # A chat's transcript ends on the cause.
+            card = limit and LimitCard(
+                snapshot, limit, self._receipt.spent, names_cause=session.agent != CHAT
+            )
+            self.limit_card = card
+            if card:
+                card.chosen.connect(self._carry_on)
+                card.models_asked.connect(
+                    lambda: self.open_models(partial(self._carry_on_as_chosen, card.limit.again))
+                )
+                card.fit(self.height() // 3)
+                self._foot.insertWidget(0, card)
 
     async def _read(self) -> None:
         context, session_id = self._live.context, self.session.id
@@ -125,6 +196,7 @@ class SessionPage(QWidget):
             self.choice.follow_session(plan)
         self.header.show_stored(stored)
         self._noticed()
+        self._reload_limit()
         if self.agent_view:
             self.agent_view.show_stored(stored)
         is_answering = self.is_busy and (plan.agent == CHAT or plan.headless)
@@ -146,51 +218,99 @@ class SessionPage(QWidget):
         budget = self.choice.request.budget or self.plan.budget
         BudgetDialog(self, budget, lambda chosen: self.choice.update(budget=chosen), self._receipt.spent)
 
-    def _send(self) -> None:
-        self._resume(self.composer.prompt.text(), self._edited, self.composer.prompt.clear_if_sent)
+    def _keep_draft_files(self) -> None:
+        self._chats.draft_files[self.session.id] = self.composer.attachments
 
-    def _resume(
-        self, text: str, replaced: Message | None, then: Callable[[str | None], object] = lambda sent: None
-    ) -> None:
+    def _send(self) -> None:
+        text = self.composer.prompt.text()
+        if self.is_busy or (self.plan.agent == CHAT and not (text.strip() or self.composer.attachments)):
+            return
+        said = Request(prompt=text if text.strip() else None, replaces=self._edited and self._edited.id)
+        self._carry_on_as_chosen(self.composer.with_files(said), self.composer.clear_if_sent)
+
+    def _carry_on_as_chosen(self, said: Request, then: OnSent = lambda sent: None) -> None:
+        """On the composer's model, level and budget."""
+        request = replace(
+            self.choice.request,
+            thinking=self.choice.thinking or "default",
+            prompt=said.prompt,
+            attachments=said.attachments,
+            replaces=said.replaces,
+            stop_first=said.stop_first,
+        )
+        self._carry_on(request, self.choice.preview.plan, then)
+
+    def _carry_on(self, request: Request, shown: Plan | None, then: OnSent = lambda sent: None) -> None:
         def on_sent(sent: str | None) -> None:
             then(sent)
-            if replaced:
-                spawn(self._remove(replaced))
+            if request.budget and isValid(self):
+                self.choice.update(budget=request.budget)
+            if request.replaces and isValid(self):
+                self._read_again_from(request.replaces)
 
-        choice = self.choice
-        if self.is_busy or (self.plan.agent == CHAT and not text.strip()):
-            return
-        request = replace(
-            choice.request, thinking=choice.thinking or "default", prompt=text if text.strip() else None
-        )
         self.transcript.scroll_to_end()
-        self.resumed.emit(request, choice.preview.plan, on_sent)
+        self.resumed.emit(request, shown, on_sent)
 
-    def _act_on_unsent(self, action: str, message: Message) -> None:
-        prompt = self.composer.prompt
-        if action == "retry":
-            self._resume(message.text, message)
-        elif action == "remove":
-            confirm(
-                self,
-                "Remove this message?",
-                "Its text goes for good.",
-                "Remove",
-                partial(self._remove, message),
+    def _open_retries(self, anchor: QWidget) -> None:
+        if prompt := self.transcript.last_prompt:
+            entry, retry = self.choice.preview.entry, partial(self._act_on, "retry", prompt)
+            here = f"Retry on {model_name(entry)}" if entry else "Retry"
+            open_menu(
+                anchor, [Item(here, retry), Item("Retry on another model…", partial(self.open_models, retry))]
             )
+
+    def _act_on(self, action: str, message: Message) -> None:
+        if action == "retry":
+            self._carry_on_as_chosen(sending_again(message))
+        elif action == "remove":
+            remove = partial(self._remove, message)
+            confirm(self, "Remove this message?", "It goes for good.", "Remove", remove)
         else:
-            if message.text not in prompt.text():
-                prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
-            self._edited = message
-            prompt.setFocus()
+            self._edit(message)
+
+    def _edit_last(self) -> None:
+        if self.plan.agent == CHAT and not self.is_busy and (prompt := self.transcript.last_prompt):
+            self._edit(prompt)
+
+    def _edit(self, message: Message) -> None:
+        """What was being written stays, after it."""
+        prompt = self.composer.prompt
+        if message.text not in prompt.text():
+            prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
+        if message.attachments:
+            self.composer.tray.set_attachments([*message.attachments, *self.composer.attachments])
+        self._edited = message
+        what = "an unanswered message" if message.role == "unsent" else "your last message"
+        self.editing.say(f"Editing {what}", "", "Cancel", partial(self._cancel_edit, message))
+        prompt.setFocus()
+
+    def _cancel_edit(self, message: Message) -> None:
+        """Only what the edit has put in the composer goes."""
+        self.composer.prompt.clear_if_sent(message.text)
+        if message.attachments:
+            self.composer.tray.remove(message.attachments)
+        self._end_edit()
+
+    def _end_edit(self) -> None:
+        self._edited = None
+        self.editing.say("")
 
     def _end_edit_if_wiped(self, position: int, removed: int, added: int) -> None:
-        """What follows an emptied or overwritten composer is a new message, and replaces none."""
-        if position == 0 and added >= self.composer.prompt.document().characterCount() - 1:
-            self._edited = None
+        """What follows an emptied or overwritten composer is a new message, and replaces no unanswered one.
+
+        An answered one is only set aside, so its edit may start from nothing.
+        """
+        is_wiped = position == 0 and added >= self.composer.prompt.document().characterCount() - 1
+        if is_wiped and self._edited and self._edited.role == "unsent":
+            self._end_edit()
 
     async def _remove(self, message: Message) -> None:
         await in_background(self._live.context.store.messages.remove_unsent, self.session.id, message.id)
-        self._edited = None if self._edited == message else self._edited
-        self._settled = min(self._settled, message.id - 1)
+        self._read_again_from(message.id)
+
+    def _read_again_from(self, message_id: int) -> None:
+        """That message has been replaced or removed."""
+        if self._edited and self._edited.id == message_id:
+            self._end_edit()
+        self._settled = min(self._settled, message_id - 1)
         self._reload()

@@ -1,0 +1,92 @@
+"""The card that a session shows when it has hit a limit, with where it can carry on."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from picker.gate.request import Request
+from picker.gui.dialogs.launch import Option, Options, stakes_of
+from picker.gui.home.budget import BudgetDialog
+from picker.gui.home.row_painter import row_content
+from picker.gui.kit.layouts import Flow, column, row
+from picker.gui.kit.widgets import Chip, ElidedLabel, button, label
+from picker.sessions.limits import Limit
+from picker.state.snapshot import Snapshot
+from picker.text import dollars, sentence
+
+_MOST_ROWS = 3
+
+
+class LimitCard(QFrame):
+    chosen = Signal(Request, object)  # and the Plan that its row showed
+    models_asked = Signal()
+
+    def __init__(self, snapshot: Snapshot, limit: Limit, spent: float, *, names_cause: bool) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.setAccessibleName(limit.headline)
+        self.limit, self._spent = limit, spent
+        self.options = Options(
+            [
+                Option(
+                    row_content(snapshot, entry)._replace(badge="same model" if is_same_model else ""),
+                    request,
+                    plan,
+                    stakes_of(snapshot, entry, plan),
+                )
+                for request, plan, entry, is_same_model in limit.detours[:_MOST_ROWS]
+            ]
+        )
+        for signal in (self.options.picked, self.options.entered):
+            signal.connect(self._choose)
+        title = row((ElidedLabel(limit.headline, "warning", 13, 600), 1), Chip("Dismiss", "close", self.hide))
+        words = column(title, margins=(16, 0, 6, 0), spacing=0)
+        if names_cause:
+            words.addWidget(ElidedLabel(sentence(limit.stall.cause)))
+        words.addWidget(label(self._hint(), "small", wrap=True))
+        buttons = row(self._buttons(), margins=(16, 2, 12, 0))
+        self.setLayout(column(words, self.options, buttons, margins=(1, 8, 1, 12), spacing=6))
+        self.options.setVisible(bool(limit.detours))
+
+    def fit(self, room: int) -> None:
+        """In a low window the list scrolls, and half a row shows that it goes on."""
+        count, height = len(self.options.options), self.options.row_height
+        self.options.setFixedHeight(int(height * (count if count * height <= room else min(count, 1.5))))
+
+    def _hint(self) -> str:
+        again = self.limit.again
+        how = "Its agent is stopped, and resumed" if again.stop_first else "It carries on"
+        if again.budget:
+            return f"{how} with its history when you raise the budget."
+        if self.limit.detours:
+            return f"Nothing moves until you choose. {how} there with its history."
+        return "No other route or model can take this session now."
+
+    def _buttons(self) -> Flow:
+        again = self.limit.again
+        if again.budget:
+            raising = button(
+                f"Raise to {dollars(again.budget)}", lambda: self.chosen.emit(again, None), "primary"
+            )
+            return Flow(raising, button("Another amount…", self._ask_for_budget))
+        other = button("Another model…", self.models_asked.emit)
+        # An agent that still runs is trying again by itself.
+        return (
+            Flow(other)
+            if again.stop_first
+            else Flow(button("Try again", lambda: self.chosen.emit(again, None)), other)
+        )
+
+    def _choose(self, position: int) -> None:
+        option = self.options.options[position]
+        self.chosen.emit(option.request, option.shown)
+
+    def _ask_for_budget(self) -> None:
+        again = self.limit.again
+        BudgetDialog(
+            self,
+            again.budget,
+            lambda budget: self.chosen.emit(replace(again, budget=budget), None),
+            self._spent,
+        )
