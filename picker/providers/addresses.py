@@ -38,6 +38,11 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}".lower()
 
 
+def shown_host(url: str) -> str:
+    """With an ellipsis for each blank."""
+    return BLANK.sub("…", url).rpartition("://")[2].partition("/")[0]
+
+
 def root_of(url: str, preset: ProviderType) -> str:
     return read_address(url, preset).root
 

@@ -40,6 +40,15 @@ def preset_draft(preset: ProviderType, address: str | None, variable: str | None
     return Draft(preset.id, {"type": type_to_state(preset, preset.id, address), **values}, key)
 
 
+def suggested_draft(preset: ProviderType, variable: str, env: Mapping[str, str]) -> Draft | None:
+    """None if the person has more to tell: its address, a blank that no variable fills, or its models."""
+    try:
+        address = filled_in(preset, env) if preset.template else None
+    except ValueError:
+        return None
+    return preset_draft(preset, address, variable, None) if preset.discover and preset.usual_base else None
+
+
 def type_to_state(preset: ProviderType, name: str, address: str | None) -> str | None:
     """None where the name says it. Beside an address, a generated preset's name does not."""
     return None if name == preset.id and not (address and name in GENERATED) else preset.id
@@ -76,6 +85,15 @@ def summary(found: "Findings") -> str:
         return f"It has no list: {counted(len(names), 'model')} offered, not confirmed."
     examples = f" ({', '.join(names[:3])}{', …' if len(names) > 3 else ''})" if names else ""
     return f"Found {counted(len(names), 'model')}{examples}."
+
+
+def check_new(context: Context, draft: Draft) -> None:
+    """Blocks. Any failure of a provider that is being added is a DoubtError, since its address may be wrong."""
+    as_provider(context, draft)  # settings that cannot be used are beyond doubt
+    try:
+        try_out(context, draft)
+    except PickerError as error:
+        raise DoubtError(f"{error} Nothing was saved.") from None
 
 
 def check_key(context: Context, draft: Draft) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from picker.gui.settings.dialog import SettingsDialog
 from picker.gui.settings.project_form import PresetForm, ProjectForm
 from picker.gui.settings.provider_form import ProviderForm
+from tests.gui.test_provider_gallery import pick_provider
 from tests.support.gate import shop
 from tests.support.home import LAB_KEY, QUIET, lab_settings
 from tests.support.provider import Raw
@@ -34,7 +35,7 @@ def test_from_the_first_screen_to_a_list_without_opening_a_file(home, serve, ope
     welcome = driver.home.welcome
     assert "Codex" in welcome.found.toPlainText() and welcome.demo.isVisible()
     click(welcome.next)
-    form = driver.dialog(ProviderForm)
+    form = pick_provider(driver, "other server")
     type_into(form.address, f"{server.url}/v1/chat/completions")
     type_into(form.key, "sk-wrong")
     click(form.test)
@@ -79,10 +80,10 @@ def test_a_preset_needs_only_its_key(home, open_window, os_keyring):
     home.write_policy({"id": "none"})  # so that the real vendor is never asked
     driver = open_window()
     driver.window.run("add_provider")
-    form = driver.dialog(ProviderForm)
-    form.kind.setCurrentText("Groq")
-    type_into(form.key, "gsk-made-up")
+    form = pick_provider(driver, "groq")
+    QTest.keyClicks(form.focusWidget(), "gsk-made-up")
     click(form.save)
+    press(form, "Save anyway")
     settle()
     assert os_keyring.passwords == {("picker", "groq at https://api.groq.com"): "gsk-made-up"}
     assert str(home.context().snapshot().providers["groq"].key) == "the OS keyring"
@@ -91,7 +92,7 @@ def test_a_preset_needs_only_its_key(home, open_window, os_keyring):
 def test_a_key_in_place_of_a_variables_name_is_refused(home, serve, open_window):
     driver = open_window()
     click(driver.home.welcome.next)
-    form = driver.dialog(ProviderForm)
+    form = pick_provider(driver, "other server")
     form.key_way.setCurrentIndex(form.key_way.findData("variable"))
     type_into(form.address, serve(key=LAB_KEY).url)
     type_into(form.key, LAB_KEY)

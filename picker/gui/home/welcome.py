@@ -11,6 +11,7 @@ from picker.gui.kit.text import Fields
 from picker.gui.kit.widgets import button, frame, label
 from picker.state.health import provider_health
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
+from picker.state.suggestions import suggestions
 
 
 def findings(snapshot: Snapshot) -> dict[str, list[str]]:
@@ -65,6 +66,9 @@ def next_step(live: LiveSnapshot) -> Step:
             "Show why",
             "show_all",
         )
+    if found := suggestions(snapshot, live.context.env):
+        advice = f"{found[0].variable} is set. If it is meant for {found[0].preset.label}, adding that takes a click."
+        return Step("Let’s find you a model", advice, "Add a provider", "add_provider")
     advice = "Add a provider with its key or address, start Ollama, or sign in to a coding agent."
     return Step("Let’s find you a model", advice, "Add a provider", "add_provider")
 

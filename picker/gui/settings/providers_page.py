@@ -9,6 +9,7 @@ from picker.gui.kit.widgets import button
 from picker.gui.settings.forms import Card, check_box, entry, icon_button, section
 from picker.gui.settings.page import Page
 from picker.gui.settings.provider_form import ProviderForm
+from picker.gui.settings.provider_gallery import ProviderGallery
 from picker.gui.threads import spawn
 from picker.state.health import Health, provider_health
 from picker.state.provider_setup import enabling
@@ -20,7 +21,7 @@ class ProvidersPage(Page):
     def __init__(self, sheet: Sheet, live: LiveSnapshot) -> None:
         super().__init__(sheet, live)
         self.card = Card("No provider is set up yet.")
-        self.add = button("Add a provider", lambda: ProviderForm(sheet, live), "primary")
+        self.add = button("Add a provider", lambda: ProviderGallery(sheet, live), "primary")
         reread = button("Refresh all", lambda: spawn(live.reread()))
         hint = "A provider’s usual key variable is enough, and local servers are found by themselves."
         self.lay_out(section("Providers", hint, self.card), Flow(self.add, reread))
