@@ -9,7 +9,6 @@ given nothing else.
 import json
 import os
 import queue
-import subprocess
 import sys
 import tempfile
 import threading
@@ -18,14 +17,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from picker.config.keys import held_keys
 from picker.errors import PickerError
 from picker.events import Activity, OnEvent
 from picker.gate.command import onward_environment
 from picker.sessions.runner import Ending, Run
-from picker.system.programs import home
 from picker.system.shell import own_command
 from picker.system.terminals import Terminal, find_terminal
 from picker.system.threads import in_thread
@@ -74,8 +72,8 @@ def _open_and_accept(terminal: Terminal, env: Mapping[str, str]) -> Iterator[Any
         accepting.start()
         try:
             # In hexadecimal, so that no terminal finds anything in it to split or expand.
-            process = _open(
-                terminal, [*own_command(), "run-session", os.fsencode(address).hex()], env, complaints
+            process = terminal.open(
+                [*own_command(), "run-session", os.fsencode(address).hex()], env, complaints
             )
             deadline = time.monotonic() + OPEN_SECONDS
             # Many terminals pass the command to a server and exit with 0.
@@ -111,19 +109,3 @@ def _private_address() -> Iterator[str]:
     parent = None if len(os.fsencode(tempfile.gettempdir())) < 70 else "/tmp"
     with tempfile.TemporaryDirectory(prefix="picker-", dir=parent) as folder:
         yield str(Path(folder, "socket"))
-
-
-def _open(
-    terminal: Terminal, command: list[str], env: Mapping[str, str], stderr: IO[bytes]
-) -> subprocess.Popen[bytes]:
-    process = subprocess.Popen(
-        terminal.running(command),
-        env=env,
-        cwd=home(env),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=stderr,
-        start_new_session=True,  # so that it outlives the window
-    )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process
