@@ -51,6 +51,22 @@ class PlanLimit(NamedTuple):
     resets_at: float | None = None  # seconds since the epoch
 
 
+class Observation(NamedTuple):
+    """What an agent says of itself. Whatever is None stays as it was."""
+
+    state: ActivityState | None = None
+    question: str | None = None
+    command: str | None = None  # the shell command that the question is about
+    answer: str | None = None
+    stall: Stall | None = None
+    usage: Usage | None = None  # of one request
+    model: str | None = None  # that the provider has named as answering it
+    context_tokens: int | None = None
+    context_window: int | None = None
+    limits: tuple[PlanLimit, ...] | None = None
+    is_ready: bool = False  # it has started, and takes a prompt
+
+
 class Notice(NamedTuple):
     """What the person should know beside the answer: a retry, a cut, another model than was asked for."""
 
@@ -58,5 +74,5 @@ class Notice(NamedTuple):
     is_lasting: bool = True  # it is kept with the session's messages
 
 
-Event = Text | Thinking | ToolCall | Usage | Activity | Notice
+Event = Text | Thinking | ToolCall | Usage | Activity | Stall | Observation | Notice
 OnEvent = Callable[[Event], None]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from picker.agents.observer import Observer
 from picker.catalog.facts import Facts
 from picker.config.settings import TaskAccess
 from picker.events import Usage
@@ -54,6 +55,12 @@ class Job(NamedTuple):
     system_prompt: str | None = None
     read_only: bool = False
     access: TaskAccess | None = None  # what the person has agreed that a task does here without prompts
+    title: str = ""  # of its terminal, which it is to leave as it is
+
+    @property
+    def events_folder(self) -> Path:
+        """Where its hooks leave their events."""
+        return self.own_folder / "events"
 
     @property
     def is_confined(self) -> bool:
@@ -88,6 +95,7 @@ class Invocation(NamedTuple):
     env: Mapping[str, str | None]  # changes to the user's; None removes a variable
     files: Mapping[str, str]  # to write under `Job.own_folder`; never the token
     notes: list[str]  # for the plan
+    observer: Observer | None = None  # in a terminal, if what it does there can be learnt
 
 
 class Delivery(NamedTuple):
@@ -111,3 +119,4 @@ class Report:
         self.native_id: str | None = None
         self.has_recovered = False  # it went on after an error, which its exit status may still tell of
         self.is_complete = False  # the turn is over, whatever the process still does
+        self.has_parting_work = False  # after its turn it runs programs of the user's, which must not be cut

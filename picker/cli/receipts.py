@@ -6,7 +6,8 @@ from typing import get_args
 import click
 
 from picker.cli import common
-from picker.sessions.receipt import cost_in_words, receipt_of
+from picker.sessions.changes import changed_files
+from picker.sessions.receipt import context_in_words, cost_in_words, limit_in_words, receipt_of
 from picker.sessions.resume import plan_of
 from picker.state.context import Context
 from picker.store.requests import Grouping, MeteredRequest, Totals
@@ -17,30 +18,38 @@ from picker.text import strip_controls
 @click.argument("session_id")
 @common.json_option
 def show(session_id: str, as_json: bool) -> None:
-    """Show a session's last answer and its receipt."""
+    """Show a session's activity, last answer, changed files and receipt."""
     context = Context()
     session_id = context.store.sessions.whole_id(session_id)
     session, receipt = context.store.sessions.require(session_id), receipt_of(context, session_id)
-    answer, requests = context.store.messages.last_answer(session_id), context.store.requests.of(session_id)
+    activity, changed = context.store.activities.of(session), changed_files(context, session_id)
+    answer = activity.answer or context.store.messages.last_answer(session_id)
+    requests = context.store.requests.of(session_id)
     notices = context.store.messages.notices(session_id)
     plan = plan_of(context, session_id)
     if as_json:
         metered = [_as_json(request) for request in requests]
         more = {"answer": answer, "budget": receipt.budget, "notices": notices, "requests": metered}
-        more |= {"provider": plan.provider, "payer": plan.payer}
-        common.print_json(session.to_json() | receipt.to_json() | more)
+        more |= {"provider": plan.provider, "payer": plan.payer, "changed_files": changed}
+        common.print_json(session.to_json() | activity.to_json() | receipt.to_json() | more)
         return
     fields = {
         "Title": session.title,
         "State": ": ".join(filter(None, [session.state, session.detail])),
+        "Activity": activity.state.replace("_", " "),
+        "Question": activity.question,
+        "Obstacle": activity.stall and activity.stall.cause != session.detail and activity.stall.cause,
         "Agent": session.agent,
         "Model": session.model or "its own default",
         "Route": f"{plan.provider}, {plan.paid_by}",
         "Folder": session.folder,
         **receipt.fields(),
+        "Context": context_in_words(activity),
+        "Plan limits": "\n".join(map(limit_in_words, activity.limits)),
+        "Changed": "\n".join(changed or ()),
         "Notices": "\n".join(notices),
     }
-    common.print_fields((name, text) for name, text in fields.items() if text)
+    common.print_fields((name, str(text)) for name, text in fields.items() if text)
     if answer:
         click.echo(f"\n{strip_controls(answer)}")
 

@@ -20,11 +20,12 @@ from picker.state.context import Context
         "list": "sessions:list_sessions",
         "show": "receipts:show",
         "stop": "sessions:stop",
+        **{name: f"worktrees:{name}" for name in ("diff", "merge", "discard", "delete")},
     },
 )
 @click.pass_context
 def session(click_context: click.Context) -> None:
-    """Start, list, show, resume and stop sessions."""
+    """Start, follow, resume, stop and finish sessions."""
     if click_context.invoked_subcommand == "start":
         with suppress(PickerError):  # which the start itself reports
             common.warn_of_lost_projects(Context().settings())
@@ -34,14 +35,25 @@ def session(click_context: click.Context) -> None:
 @common.json_option
 def list_sessions(as_json: bool) -> None:
     """List running and ended sessions, newest first."""
-    sessions = Context().store.sessions.newest_first()
+    store = Context().store
+    sessions = store.sessions.newest_first()
+    states = store.activities.states(sessions)
     if as_json:
-        common.print_json([s.to_json() for s in sessions])
+        common.print_json([s.to_json() | {"activity": states[s.id]} for s in sessions])
     elif sessions:
         rows = [
-            (s.id, s.state, _local_time(s.started), s.agent, s.model or "default", s.title) for s in sessions
+            (
+                s.id,
+                s.state,
+                states[s.id].replace("_", " "),
+                _local_time(s.started),
+                s.agent,
+                s.model or "default",
+                s.title,
+            )
+            for s in sessions
         ]
-        common.print_table([("ID", "STATE", "STARTED", "AGENT", "MODEL", "TITLE"), *rows])
+        common.print_table([("ID", "STATE", "ACTIVITY", "STARTED", "AGENT", "MODEL", "TITLE"), *rows])
 
 
 @click.command()

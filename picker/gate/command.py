@@ -1,18 +1,23 @@
 """From a plan to the command that carries it out."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
 from picker.agents.agent import Agent
+from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import TOKEN_VARIABLE, BridgeAddress, Delivery, Invocation, Job, Report
+from picker.agents.observer import Observer
 from picker.agents.probe import asker
 from picker.agents.proxies import proxy_exceptions
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import WIRE_LABELS
 from picker.config.paths import Paths
+from picker.config.redaction import redact
 from picker.errors import BrokenAgentError, PickerError
 from picker.gate.plan import Plan
 from picker.providers.presets import PRESETS
@@ -20,6 +25,7 @@ from picker.state.context import Context
 from picker.system.files import write_atomically
 from picker.system.programs import command_for, find_executable
 from picker.system.shell import child_environment
+from picker.text import one_line, truncate_name
 
 TASK_VARIABLE = "PICKER_TASK_ID"
 LOCATION_VARIABLES = ("PICKER_HOME", "PICKER_POLICY_FILE")
@@ -44,6 +50,7 @@ class PreparedCommand(NamedTuple):
     env: dict[str, str]
     stdin: str | None  # the prompt, for an agent that reads it there
     report: Report  # for the agent's `read_event`
+    observer: Observer | None
 
 
 def describe(context: Context, plan: Plan) -> Description:
@@ -97,6 +104,7 @@ def prepare_launch(
         raise PickerError(f"the folder {plan.folder} does not exist")
 
     job = _job(context, plan, session_id, session.native_id, str(uuid4()), bridge)
+    job = job._replace(title=f"{terminal_label(session_id)}: {truncate_name(one_line(session.title), 32)}")
     invocation = _invocation(agent, job)
     delivery = agent.deliver(job, prompt) if prompt else Delivery()
     # Some agents take their folder from PWD.
@@ -114,15 +122,21 @@ def prepare_launch(
     except (OSError, BrokenAgentError) as error:
         raise PickerError(f"{label} could not be set up: {error}") from error
     return PreparedCommand(
-        agent, job, command, {**env, **delivery.env}, delivery.stdin, agent.new_report(job)
+        agent,
+        job,
+        command,
+        {**env, **delivery.env},
+        delivery.stdin,
+        agent.new_report(job),
+        invocation.observer,
     )
 
 
 def onward_environment(context: Context) -> dict[str, str]:
     """The user's environment, for a program that starts in another folder and belongs to no session yet."""
     env = child_environment(context.env)
-    env.pop(TASK_VARIABLE, None)
-    env.pop(TOKEN_VARIABLE, None)
+    for name in (TASK_VARIABLE, TOKEN_VARIABLE, FOLDER_VARIABLE):
+        env.pop(name, None)
     locations = zip(LOCATION_VARIABLES, (context.paths.config, context.paths.policy), strict=True)
     return env | {name: str(path) for name, path in locations if env.get(name)}
 
@@ -139,6 +153,17 @@ def withheld_environment(context: Context, plan: Plan) -> dict[str, str]:
 def session_folder(paths: Paths, session_id: str) -> Path:
     """Where a session's generated settings lie, and the history of agents that keep it there."""
     return paths.data / "agents" / session_id
+
+
+def terminal_label(session_id: str) -> str:
+    """The start of its terminal's title, by which the person, or Picker, finds that window."""
+    return f"Picker {session_id[:6]}"
+
+
+def key_hider(context: Context) -> Callable[[str], str]:
+    """Hides every key in the user's environment. An agent can read those from the file that sets them."""
+    keys = {f"key {name}": context.env[name] for name in _key_variables(context)}
+    return partial(redact, key=None, headers=keys)
 
 
 def _key_variables(context: Context) -> list[str]:

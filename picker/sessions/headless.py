@@ -12,18 +12,20 @@ from picker.agents.agent import Agent, json_object
 from picker.agents.job import Report
 from picker.bridge.server import Bridge, open_bridge
 from picker.errors import AgentError, PickerError
-from picker.events import Activity, Event, OnEvent, Text, Thinking, Usage
-from picker.gate.command import prepare_launch
+from picker.events import Activity, Event, Observation, OnEvent, Text, Thinking, Usage
+from picker.gate.command import key_hider, prepare_launch
 from picker.sessions.process import agent_process
 from picker.sessions.runner import Ending, Run
 from picker.sessions.stop import terminal_mark
 from picker.system.http_server import Handler
 from picker.system.programs import NO_WINDOW
 from picker.system.threads import in_thread
+from picker.wires.stalls import stall_of
 
 _POLL_SECONDS = 0.02
 # For an agent that has saved its turn and called it complete, and then is slow to exit.
 _LINGER_SECONDS = 0.15
+_PARTING_SECONDS = 30
 _GRACE_SECONDS = 0.05
 _CAUSE_CHARACTERS = 1000
 # Colours, stack frames, and what agents print on every run.
@@ -74,7 +76,8 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
             agent.keep_native_id(report.native_id)
             if bridge.meter.key_rejection:  # the session's key will not change
                 raise PickerError(bridge.meter.key_rejection)
-        if status is None and (status := await agent.wait(_LINGER_SECONDS)) is None:
+        patience = _PARTING_SECONDS if report.has_parting_work else _LINGER_SECONDS
+        if status is None and (status := await agent.wait(patience)) is None:
             await agent.end(_GRACE_SECONDS)
             status = 0
     await asyncio.wait(pipes, timeout=2)  # a daemon that it has left may hold one open
@@ -85,7 +88,8 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
         return Ending(0)
     stderr = _NOISE.sub("", b"".join(complaints.copy()).decode(errors="replace")).strip()
     ending = f"it exited with status {status}" if status else "it ended without an answer"
-    cause = bridge.redact(report.error or f"{ending}\n{stderr}".strip())
+    cause = key_hider(run.context)(bridge.redact(report.error or f"{ending}\n{stderr}".strip()))
+    emit(Observation(stall=stall_of(_shortened(cause))))
     raise AgentError(f"{command.agent.abilities.label} failed: {_shortened(cause)}", status)
 
 

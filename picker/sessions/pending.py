@@ -10,7 +10,7 @@ from typing import Any
 
 from picker.catalog.abilities import CHAT
 from picker.errors import AgentError, PickerError, StoppedError
-from picker.events import Activity, Event, Notice, OnEvent
+from picker.events import Activity, Event, Notice, Observation, OnEvent, Stall
 from picker.gate.request import Caller
 from picker.sessions.headless import run_headless
 from picker.sessions.launch_log import log_launch
@@ -21,7 +21,9 @@ from picker.sessions.recorder import Recorder
 from picker.sessions.runner import BuiltIns, Ending, Run, Runner
 from picker.sessions.stop import stop_session
 from picker.sessions.terminal import run_in_terminal
+from picker.sessions.tracker import Tracker
 from picker.sessions.window import show_in_window
+from picker.sessions.workspace import run_in_workspace
 from picker.store.messages import Message
 from picker.system.threads import in_thread
 from picker.system.worktrees import remove_if_unused
@@ -71,8 +73,12 @@ class PendingSession:
         """
         recorder = Recorder(self._context.store.messages, self.id, self.plan.model, on_message)
         self._answer = recorder.answer
+        tracker = Tracker(self._run)
 
         def emit(event: Event) -> None:
+            tracker.record(event)
+            if isinstance(event, Observation | Stall):  # doors read these from the store
+                return
             if isinstance(event, Activity):
                 self._note(event)
             elif isinstance(event, Notice) and event.is_lasting:
@@ -81,16 +87,17 @@ class PendingSession:
             on_event(event)
 
         try:
-            ending = await self._watch(
-                asyncio.ensure_future(self._runner(built_ins)(self._run, emit)), recorder
-            )
+            if (runner := self._runner(built_ins)) is not run_in_new_terminal:
+                runner = partial(run_in_workspace, runner)
+            ending = await self._watch(asyncio.ensure_future(runner(self._run, emit)), recorder)
             recorder.close(whole=ending.is_whole)
+            tracker.close()
             if not (ending.is_handed_over or self._sessions.finish(self.id, ending.exit_status)):
                 raise StoppedError
             if self._in_window and self.plan.agent == CHAT:
                 await in_thread(show_in_window, self.id)
         except BaseException as error:
-            await self._end_badly(error, recorder)
+            await self._end_badly(error, recorder, tracker)
             raise
         self._announce()
         on_event(Activity("done"))
@@ -136,7 +143,7 @@ class PendingSession:
             with suppress(asyncio.CancelledError, Exception):
                 await running  # so that its process, its connection and its tasks are gone
 
-    async def _end_badly(self, error: BaseException, recorder: Recorder) -> None:
+    async def _end_badly(self, error: BaseException, recorder: Recorder, tracker: Tracker) -> None:
         """Raises StoppedError for a failure that was only the effect of a stop."""
         try:
             recorder.close(whole=False)
@@ -151,11 +158,13 @@ class PendingSession:
                 )
                 status = error.exit_status if isinstance(error, AgentError) else None
                 if self._sessions.fail(self.id, cause, status):
+                    tracker.fail(cause)
                     if self.plan.agent == CHAT:
                         recorder.add("error", cause)
                 elif self._sessions.require(self.id).state == "stopped":
                     raise (error := StoppedError()) from None
         finally:
+            tracker.close()
             if not self.started.done():
                 await in_thread(self._give_up, error)
 

@@ -14,6 +14,7 @@ from picker.gate.command import PreparedCommand
 from picker.sessions.runner import Run
 from picker.sessions.stop import GRACE_SECONDS, end_agent, record_process
 from picker.sessions.watchdog import watched
+from picker.system.programs import runnable
 from picker.system.threads import in_thread
 
 _LOOK_SECONDS = 1
@@ -45,21 +46,21 @@ class AgentProcess:
         self._started = started
         self._run = run
         self._command = command
-        self._native_id = command.job.native_id
+        self.native_id = command.job.native_id
         self._next_look = 0.0
 
     async def wait(self, seconds: float) -> int | None:
         status = await self._started.wait(seconds)
         # In a terminal the person may start another conversation, which is then the one to resume.
-        may_change = not self._native_id or (status is None and not self._command.job.headless)
+        may_change = not self.native_id or (status is None and not self._command.job.headless)
         if may_change and (status is not None or time.monotonic() > self._next_look):
             self._next_look = time.monotonic() + _LOOK_SECONDS
             self.keep_native_id(await in_thread(self._find_native_id))
         return status
 
     def keep_native_id(self, native_id: str | None) -> None:
-        if native_id and native_id != self._native_id:
-            self._native_id = native_id
+        if native_id and native_id != self.native_id:
+            self.native_id = native_id
             self._run.context.store.sessions.set_native_id(self._run.session_id, native_id)
 
     def _find_native_id(self) -> str | None:
@@ -76,7 +77,7 @@ async def session_process(
     emit(Activity("starting"))
     with watched(run.context, run.session_id):
         try:
-            process = subprocess.Popen(command, env=env, cwd=run.plan.folder, **options)
+            process = subprocess.Popen(runnable(command, env), env=env, cwd=run.plan.folder, **options)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             status = 127 if isinstance(error, FileNotFoundError) else 126  # as a shell has them

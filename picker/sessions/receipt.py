@@ -1,10 +1,13 @@
 """Which model answered in a session, what it used, and what that cost."""
 
+import time
 from typing import Any, NamedTuple
 
+from picker.events import PlanLimit
 from picker.gate.budget import lineage_key, lineage_of, tightest_allowance
 from picker.gate.plan import Plan
 from picker.state.context import Context
+from picker.store.activities import SessionActivity
 from picker.store.requests import MeteredRequest, Totals, median
 from picker.text import dollars
 
@@ -16,6 +19,7 @@ class Receipt(NamedTuple):
     budget: float | None
     spent: float  # what is known to have been, of that budget or else by the session and its tasks
     is_callers_budget: bool = False
+    is_login: bool = False  # a subscription has no price for a session
 
     def to_json(self) -> dict[str, Any]:
         return {"usage": self.usage.to_json(), "answered_by": self.answered_by}
@@ -24,7 +28,6 @@ class Receipt(NamedTuple):
         """For people."""
         usage = self.usage
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-        has_tasks = self.spent > usage.known_cost and not self.is_callers_budget
         failed = f" ({usage.failed_requests:,} failed)" if usage.failed_requests else ""
         about = "about " if usage.estimated_requests else ""
         whose = ", by its caller and that one's tasks" if self.is_callers_budget else ""
@@ -34,8 +37,7 @@ class Receipt(NamedTuple):
             "Tokens": f"{about}{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
             if usage.requests
             else "",
-            "Cost": cost_in_words(usage)
-            + (f", or {dollars(self.spent)} with its tasks" if has_tasks else ""),
+            "Cost": self._cost_in_words(),
             "Budget": ""
             if self.budget is None
             else f"{dollars(self.spent)} of {dollars(self.budget)} spent{whose}",
@@ -43,20 +45,39 @@ class Receipt(NamedTuple):
         }
         return {name: text for name, text in fields.items() if text}
 
+    def _cost_in_words(self) -> str:
+        has_tasks = self.spent > self.usage.known_cost and not self.is_callers_budget
+        if self.is_login and not self.usage.known_cost:
+            return f"{dollars(self.spent)} for its tasks" if has_tasks else ""
+        return cost_in_words(self.usage) + (f", or {dollars(self.spent)} with its tasks" if has_tasks else "")
+
 
 def receipt_of(context: Context, session_id: str) -> Receipt:
     requests, lineage = context.store.requests, lineage_of(context, session_id)
     own = requests.totals(session_id), requests.reported_models(session_id), _speed(requests.of(session_id))
-    budget = Plan.from_json(context.store.sessions.plan(session_id)).budget
-    if allowance := tightest_allowance(context, lineage, budget):
-        return Receipt(*own, allowance.limit, allowance.spent, allowance.session_id != session_id)
-    return Receipt(*own, None, requests.spent(lineage_key(lineage)))
+    plan = Plan.from_json(context.store.sessions.plan(session_id))
+    is_login = plan.payer == "login"
+    if allowance := tightest_allowance(context, lineage, plan.budget):
+        return Receipt(*own, allowance.limit, allowance.spent, allowance.session_id != session_id, is_login)
+    return Receipt(*own, None, requests.spent(lineage_key(lineage)), is_login=is_login)
 
 
 def cost_in_words(totals: Totals) -> str:
     if totals.cost is not None:
         return f"{'about ' if totals.estimated_requests and totals.cost else ''}{dollars(totals.cost)}"
     return f"{dollars(totals.known_cost)} + unknown" if totals.known_cost else "unknown"
+
+
+def context_in_words(activity: SessionActivity) -> str:
+    used, window = activity.context_tokens, activity.context_window
+    if not used:
+        return ""
+    return f"{used:,} of {window:,} tokens ({used / window:.0%})" if window else f"{used:,} tokens"
+
+
+def limit_in_words(limit: PlanLimit) -> str:
+    resets = time.strftime(", resets %a %H:%M", time.localtime(limit.resets_at)) if limit.resets_at else ""
+    return f"{limit.period}: {limit.used_percent:.0f}% used{resets}"
 
 
 def _speed(requests: list[MeteredRequest]) -> str:

@@ -1,8 +1,10 @@
 """Bringing the terminal of a session to the front, from any process."""
 
+from picker.gate.command import terminal_label
 from picker.sessions.stop import terminal_mark
 from picker.state.context import Context
 from picker.store.sessions import Session
+from picker.system.raising import raise_terminal
 
 
 def has_terminal(context: Context, session: Session) -> bool:
@@ -11,4 +13,7 @@ def has_terminal(context: Context, session: Session) -> bool:
 
 def show_terminal(context: Context, session: Session) -> str | None:
     """None once it is raised, else a sentence that says where to look. Blocks."""
-    return f"Look for the terminal in {session.folder}."
+    session = context.store.sessions.require(session.id)  # it may have ended, or passed to its terminal
+    if not (session.pid and has_terminal(context, session)):
+        return "This session has no terminal now."
+    return raise_terminal(session.pid, terminal_label(session.id), context.env)

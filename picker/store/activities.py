@@ -33,6 +33,16 @@ class SessionActivity(NamedTuple):
             stall=None if state == "starting" else stall,
         )
 
+    def to_json(self) -> dict[str, Any]:
+        used = {"tokens": self.context_tokens, "window": self.context_window}
+        return {
+            "activity": self.state,
+            "question": self.question,
+            "context": used if self.context_tokens else None,
+            "limits": [limit._asdict() for limit in self.limits],
+            "stall": self.stall and self.stall._asdict(),
+        }
+
 
 _COLUMNS = ", ".join(SessionActivity._fields)
 
@@ -54,24 +64,27 @@ class Activities:
         )
 
     def of(self, session: Session) -> SessionActivity:
-        return self._select([session], "session_id = ?", session.id)[session.id]
+        return self.stored(session.id).of_session(session)
+
+    def stored(self, session_id: str) -> SessionActivity:
+        """As its runner has left it."""
+        return self._select("session_id = ?", session_id).get(session_id, SessionActivity())
 
     def of_live(self, sessions: Iterable[Session]) -> dict[str, SessionActivity]:
         """For those of the sessions that are live, by id, in one query."""
-        is_live = f"session_id IN (SELECT id FROM sessions WHERE state IN {LIVE_STATES})"
-        return self._select([session for session in sessions if session.is_live], is_live)
+        stored = self._select(f"session_id IN (SELECT id FROM sessions WHERE state IN {LIVE_STATES})")
+        return {s.id: stored.get(s.id, SessionActivity()).of_session(s) for s in sessions if s.is_live}
 
     def states(self, sessions: Iterable[Session]) -> dict[str, ActivityState]:
         """For any number of sessions, live or not, by id, in one query that reads no text."""
         stored = dict(self._database.read("SELECT session_id, state FROM activities"))
         return {session.id: _true_state(session, stored.get(session.id, "unknown")) for session in sessions}
 
-    def _select(self, sessions: list[Session], condition: str, *values: object) -> dict[str, SessionActivity]:
+    def _select(self, condition: str, *values: object) -> dict[str, SessionActivity]:
         rows = self._database.read(
             f"SELECT session_id, {_COLUMNS} FROM activities WHERE {condition}", *values
         )
-        stored = {session_id: _decoded(*columns) for session_id, *columns in rows}
-        return {each.id: stored.get(each.id, SessionActivity()).of_session(each) for each in sessions}
+        return {session_id: _decoded(*columns) for session_id, *columns in rows}
 
 
 def _true_state(session: Session, stored: ActivityState) -> ActivityState:

@@ -15,7 +15,9 @@ from picker.agents.agent import (
     thinking_events,
     usage_events,
 )
+from picker.agents.claude.activity import ClaudeObserver, observing_settings, status_file_of, usage_of
 from picker.agents.claude.settings import SUBSCRIPTION, ClaudeSettings, config_folder, variables_in
+from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import (
     ONE_MODEL_NOTE,
     SERVER_NAME,
@@ -209,6 +211,12 @@ class Claude(ClaudeSettings):
         if job.headless:
             arguments += [f"--allowedTools={','.join(allowed)}"]
             arguments += ["--print", "--output-format=stream-json", "--verbose"]
+        else:
+            env["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
+        if not (job.headless or job.is_confined):
+            observing, variables = observing_settings(job)
+            settings |= observing
+            env |= variables | {FOLDER_VARIABLE: str(job.events_folder)}
         if denied:
             settings["permissions"] = {"deny": denied}
         files = {}
@@ -232,7 +240,7 @@ class Claude(ClaudeSettings):
             "settings.json": json.dumps(settings),
             "mcp.json": json.dumps({"mcpServers": {SERVER_NAME: server}}),
         }
-        return Invocation(arguments, env, files, notes)
+        return Invocation(arguments, env, files, notes, ClaudeObserver(config_folder(job.env)))
 
     def deliver(self, job: Job, prompt: str) -> Delivery:
         if job.headless and names_a_command(prompt.lstrip()):
@@ -262,18 +270,13 @@ class Claude(ClaudeSettings):
                 report.answer, report.error = answer, None
         # A message's own count is taken before it is written, and `modelUsage` includes earlier runs.
         if event.get("type") == "result" and (used := event.get("usage")):
-            cached = used.get("cache_read_input_tokens", 0)
-            read = used["input_tokens"] + used.get("cache_creation_input_tokens", 0) + cached
-            yield from usage_events(read, cached, used["output_tokens"])
+            yield from usage_events(*usage_of(used))
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
-        from picker.system.processes import family_of
-
-        # `/clear` and `/resume` change the id, which it keeps in a file named for its process.
+        # `/clear` and `/resume` change the id, which it keeps in its status file.
         folder = config_folder(job.env)
-        pids = [pid] if (folder / f"sessions/{pid}.json").exists() else sorted(p.pid for p in family_of(pid))
-        named = (json_file(folder / f"sessions/{pid}.json").get("sessionId") for pid in pids)
-        current = next(filter(None, named), job.native_id or job.new_id)
+        status = status_file_of(folder, pid)
+        current = (status and json_file(status).get("sessionId")) or job.native_id or job.new_id
         return current if any(folder.glob(f"projects/*/{current}.jsonl")) else None
 
 

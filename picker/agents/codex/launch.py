@@ -13,9 +13,12 @@ from picker.agents.agent import (
     json_object,
     newest_first,
     overriding_argument,
+    text_file,
     usage_events,
 )
+from picker.agents.codex.activity import HOOKS, CodexObserver, transcripts_of, trusted_hooks, usage_of
 from picker.agents.codex.settings import SUBSCRIPTION, CodexSettings, config_folder
+from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import (
     LIST_CHARACTERS,
     LISTING_TOOLS,
@@ -134,6 +137,9 @@ class Codex(CodexSettings):
             settings |= {"model_reasoning_effort": effort, "plan_mode_reasoning_effort": effort}
         if job.system_prompt:
             settings["developer_instructions"] = job.system_prompt
+        if not job.headless:
+            settings["tui.terminal_title"] = []
+            env[FOLDER_VARIABLE] = str(job.events_folder)
 
         # A shared server would run the session with another environment, and outlive a stop.
         flags = ["--json"] if job.headless else ["--no-daemon"]
@@ -148,16 +154,21 @@ class Codex(CodexSettings):
         if job.model:
             flags += [f"--model={job.model}"]
         command = ["exec"] * job.headless + (["resume", job.native_id] if job.native_id else [])
-        return Invocation([*command, *job.args, *_overrides(settings), *flags], env, {}, notes)
+        arguments = [*command, *job.args, *_overrides(settings), *flags]
+        return Invocation(arguments, env, {}, notes, CodexObserver(config_folder(job.env)))
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         if job.headless:
             return []
+        # Its flags hold one table for each event, so Picker's would replace a preset's.
+        has_own_hooks = any(re.match(r"(-c=?|--config=)?\s*hooks[.=]", argument) for argument in job.args)
+        is_observed = not (job.is_confined or has_own_hooks)
+        settings = trusted_hooks(ask, _overrides(HOOKS), job.folder) if is_observed else {}
         # A model with a successor opens a dialog whose default is to switch, unless it is marked as seen.
         for row in json_object(ask("debug", "models").stdout).get("models", ()):
             if row["slug"] == job.model and row.get("upgrade"):
-                return _overrides({"notice.model_migrations": {job.model: row["upgrade"]["model"]}})
-        return []
+                settings["notice.model_migrations"] = {job.model: row["upgrade"]["model"]}
+        return _overrides(settings)
 
     def deliver(self, job: Job, prompt: str) -> Delivery:
         if job.headless:
@@ -166,15 +177,9 @@ class Codex(CodexSettings):
         return Delivery(arguments=["--", f" {prompt}" if prompt.startswith("!") else prompt])
 
     def new_report(self, job: Job) -> Report:
-        if not (job.headless and job.native_id):
-            return Report(Usage(0, 0, 0))
-        for transcript in config_folder(job.env).glob(f"sessions/*/*/*/rollout-*-{job.native_id}.jsonl"):
-            with suppress(OSError):
-                for line in reversed(transcript.read_bytes().splitlines()):
-                    match json_object(line):
-                        case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(total)}}}:
-                            return Report(_usage(total))
-        return Report()
+        report = Report(_earlier_usage(job))
+        report.has_parting_work = not job.is_confined and _has_parting_work(job)
+        return report
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
         match event:
@@ -191,7 +196,7 @@ class Codex(CodexSettings):
             case {"type": "turn.completed"}:
                 report.is_complete = True  # it can take seconds more to exit
                 if report.earlier_usage is not None:
-                    yield from usage_events(*map(sub, _usage(event.get("usage", {})), report.earlier_usage))
+                    yield from usage_events(*map(sub, usage_of(event.get("usage", {})), report.earlier_usage))
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
         from picker.system.processes import open_files
@@ -207,8 +212,23 @@ def _is_sub_agents(transcript: Path) -> bool:
         return not isinstance(json_object(lines.readline()).get("payload", {}).get("source"), str)
 
 
-def _usage(total: Mapping[str, int]) -> Usage:
-    return Usage(*(total.get(name, 0) for name in ("input_tokens", "cached_input_tokens", "output_tokens")))
+def _earlier_usage(job: Job) -> Usage | None:
+    if not (job.headless and job.native_id):
+        return Usage(0, 0, 0)
+    for transcript in transcripts_of(config_folder(job.env), job.native_id):
+        with suppress(OSError):
+            for line in reversed(transcript.read_bytes().splitlines()):
+                match json_object(line):
+                    case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(total)}}}:
+                        return usage_of(total)
+    return None
+
+
+def _has_parting_work(job: Job) -> bool:
+    """Whether the user may have a `notify` program, or a hook for the session's end."""
+    folder = config_folder(job.env)
+    texts = [*job.args, *map(text_file, (*folder.glob("*config.toml"), folder / "hooks.json"))]
+    return any(re.search(r"notify\W?\s*=|SessionEnd", text) for text in texts)
 
 
 def _provider(job: Job) -> dict[str, Any]:
@@ -240,5 +260,7 @@ def _overrides(settings: Mapping[str, object]) -> list[str]:
 def _toml(value: object) -> str:
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{_toml(name)}={_toml(item)}" for name, item in value.items()) + "}"
-    # JSON's strings, numbers and lists are TOML's, but for surrogate escapes and a bare DEL.
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    # JSON's strings and numbers are TOML's, but for surrogate escapes and a bare DEL.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

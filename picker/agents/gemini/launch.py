@@ -7,7 +7,6 @@ gets a home of its own, with a copy of the user's settings and links to the rest
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,8 @@ from picker.agents.agent import (
     text_file,
     usage_events,
 )
+from picker.agents.gemini.activity import CHATS, GeminiObserver, with_hooks
+from picker.agents.gemini.home import share_users_files
 from picker.agents.gemini.prompt import preloaded
 from picker.agents.gemini.settings import GeminiSettings, config_folder
 from picker.agents.job import (
@@ -42,7 +43,6 @@ from picker.errors import PickerError
 from picker.events import Event, ToolCall
 
 _ASSUMED_CONTEXT = 1_048_576
-_NOT_SHARED = ("settings.json", "tmp", "history", "projects.json", ".env")
 # Blank and not removed, because a `.env` file fills in any variable that is missing.
 _DIVERSIONS = (
     "GEMINI_API_KEY",
@@ -155,6 +155,8 @@ class Gemini(GeminiSettings):
             arguments += [f"--admin-policy={job.own_folder / 'policy.toml'}"]
         if job.headless:
             arguments += ["--output-format=stream-json"]
+        else:
+            env["CLI_TITLE"] = job.title
         if job.access:
             env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         if job.is_confined:
@@ -170,21 +172,16 @@ class Gemini(GeminiSettings):
             script = preloaded(job)
             env |= script.env
             files |= script.files
-        return Invocation(arguments, env | kept, files, notes)
+        return Invocation(arguments, env | kept, files, notes, GeminiObserver(job.own_folder))
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
-        users = config_folder(job.env)
-        shared = [entry for entry in users.glob("*") if entry.name not in _NOT_SHARED]
-        for entry in (*shared, users / ".env", users.parent / ".env", users.parent / ".agents"):
-            # It may be linked already or be Picker's own. Windows allows links only in developer mode.
-            with suppress(OSError):
-                link = job.own_folder / entry.relative_to(users.parent)
-                link.symlink_to(entry.resolve(strict=True), entry.is_dir())
+        share_users_files(config_folder(job.env), job.own_folder, ["GEMINI.md"] if job.system_prompt else [])
         return []
 
     def deliver(self, job: Job, prompt: str) -> Delivery:
         if job.headless:
-            return Delivery(f" {prompt}" if names_a_command(prompt) else prompt)
+            script = preloaded(job) if "@" in prompt else Delivery()
+            return script._replace(stdin=f" {prompt}" if names_a_command(prompt) else prompt)
         return preloaded(job, prompt)
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
@@ -205,7 +202,7 @@ class Gemini(GeminiSettings):
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
         # `/clear` starts another transcript beside the first.
-        chats = newest_first(job.own_folder.glob(".gemini/tmp/*/chats/session-*.json*"))
+        chats = newest_first(job.own_folder.glob(CHATS))
         return next(filter(None, map(_id_if_answered, chats)), None)
 
 
@@ -250,6 +247,8 @@ def _settings(job: Job, users: dict[str, Any]) -> dict[str, Any]:
         settings["hooksConfig"] = {"enabled": False}
         settings["context"] = merged(users.get("context"), {"includeDirectories": []})
         settings.pop("tools", None)
+    elif not job.headless:
+        settings["hooks"] = with_hooks(users.get("hooks"), job)
     if job.has_room_for_lists:  # it still cuts at 64 KiB, which no setting moves
         settings["tools"] = merged(
             {"truncateToolOutputThreshold": LIST_CHARACTERS}, settings.get("tools", {})

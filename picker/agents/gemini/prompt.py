@@ -1,7 +1,7 @@
 """A script that Node runs before Gemini CLI, so that prompts stay private and whole.
 
 Its terminal has no way in for a first prompt but an argument. The script adds that inside the process, where
-other users cannot read it. It also keeps the prompts that a resume would drop.
+other users cannot read it. It also keeps the prompts that a resume would drop, and the images that a prompt names.
 """
 
 import json
@@ -11,6 +11,7 @@ from picker.agents.job import Delivery, Job
 
 _PRELOAD = """\
 const { existsSync, readFileSync, realpathSync, rmSync } = require("node:fs")
+const { isAbsolute, relative } = require("node:path")
 const { pathToFileURL } = require("node:url")
 const { file, options, escape } = JSON.parse(process.env.PICKER_GEMINI_RUN)
 
@@ -34,10 +35,20 @@ function wholeHistory(core, messages) {
   return history
 }
 
+// For "@red.png" it asks for the whole path, and then skips an image that was not asked for by its relative one.
+function keepImages(tool) {
+  const { build } = tool
+  tool.build = function (request, ...rest) {
+    const near = request.include?.filter?.(isAbsolute).map((path) => relative(this.config.getTargetDir(), path))
+    return build.call(this, near ? { ...request, include: [...request.include, ...near] } : request, ...rest)
+  }
+}
+
 async function mendClient() {
   const entry = realpathSync(process.argv[1])
   const [, corePath] = readFileSync(entry, "utf8").match(/FatalError.*import\\("(.+?)"\\)/)
   const core = await import(new URL(corePath, pathToFileURL(entry)))
+  if (core.ReadManyFilesTool) keepImages(core.ReadManyFilesTool.prototype)
   const client = core.GeminiClient.prototype
   const { resumeChat, sendMessageStream } = client
   let resumed

@@ -16,6 +16,7 @@ from picker.agents.agent import (
     tables_in,
     usage_events,
 )
+from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import (
     LIST_CHARACTERS,
     ONE_MODEL_NOTE,
@@ -29,6 +30,7 @@ from picker.agents.job import (
     Job,
     Report,
 )
+from picker.agents.opencode.activity import OBSERVING_PLUGIN, OpencodeObserver, usage_of
 from picker.agents.opencode.settings import INLINE_CONFIG, SIGNED_IN, OpencodeSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -167,10 +169,14 @@ class Opencode(OpencodeSettings):
         if job.native_id:
             arguments += [f"--session={job.native_id}"]
         if not job.headless:
-            files["plugin.js"] = _PLUGIN
+            plugins = {"plugin.js": _PLUGIN, "activity.js": OBSERVING_PLUGIN}
+            files |= plugins
             impatience = {name: value for name, value in _NPM_IMPATIENCE.items() if not job.env.get(name)}
-            env |= impatience
-            config["plugin"] = [(job.own_folder / "plugin.js").as_uri()]
+            env |= impatience | {
+                FOLDER_VARIABLE: str(job.events_folder),
+                "OPENCODE_DISABLE_TERMINAL_TITLE": "1",
+            }
+            config["plugin"] = [(job.own_folder / name).as_uri() for name in plugins]
             variant = None if job.wire else _variant(job)
             run = {
                 "file": str(job.own_folder / job.new_id),
@@ -201,7 +207,7 @@ class Opencode(OpencodeSettings):
         # Those of the other providers can hold their keys.
         users["provider"] = {n: row for n, row in tables_in(users.get("provider")).items() if n == provider}
         env[INLINE_CONFIG] = json.dumps(merged(users, config))
-        return Invocation(arguments, env, files, notes)
+        return Invocation(arguments, env, files, notes, None if job.is_confined else OpencodeObserver())
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
         if job.wire is None:
@@ -238,9 +244,8 @@ class Opencode(OpencodeSettings):
                 yield ToolCall(tool)
             case {"type": "reasoning", "part": {"text": str(thought)}} if thought:
                 yield Thinking(thought)
-            case {"type": "step_finish", "part": {"tokens": {"cache": dict(cache)} as used}}:
-                read = used["input"] + cache["read"] + cache["write"]
-                yield from usage_events(read, cache["read"], used["output"] + used["reasoning"])
+            case {"type": "step_finish", "part": {"tokens": {"cache": dict()} as used}}:
+                yield from usage_events(*usage_of(used))
             case {"type": "error", "error": dict(error)}:
                 report.error = error.get("data", {}).get("message") or error.get("name")
 

@@ -12,7 +12,18 @@ from picker.agents.agent import (
     thinking_events,
     usage_events,
 )
-from picker.agents.job import PROVIDER_ID, Delivery, Invocation, Job, Report
+from picker.agents.hooks import FOLDER_VARIABLE
+from picker.agents.job import (
+    PROVIDER_ID,
+    SERVER_NAME,
+    TOKEN_VARIABLE,
+    TOOL_SECONDS,
+    Delivery,
+    Invocation,
+    Job,
+    Report,
+)
+from picker.agents.pi.activity import OBSERVING_EXTENSION, PiObserver, text_of, usage_of
 from picker.agents.pi.settings import PiSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -47,6 +58,13 @@ export default (pi) => {
       return { ...payload, config: { ...payload.config, thinkingConfig } }
     }
   })
+}
+"""
+# Versions before 0.99 have no MCP, and go without.
+_TOOLS_EXTENSION = """\
+export default (pi) => {
+  const { name, server } = JSON.parse(process.env.PICKER_PI_TOOLS)
+  pi.registerMcpServer?.(name, server)
 }
 """
 # A command, because that runs once its terminal is ready. What an extension sends is never taken for one.
@@ -144,9 +162,17 @@ class Pi(PiSettings):
 
     def invocation(self, job: Job) -> Invocation:
         arguments = list(job.args)
-        env: dict[str, str | None] = {}
+        server = {
+            "url": job.bridge.tools_url,
+            "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+            "timeout": TOOL_SECONDS,
+            "exposure": "direct",  # otherwise the model has to write a script to call one
+        }
+        env: dict[str, str | None] = {"PICKER_PI_TOOLS": json.dumps({"name": SERVER_NAME, "server": server})}
         files = {}
-        notes = ["pi has no MCP support, so it does not get Picker's tools."]
+        if not job.is_confined:
+            files["tools.mjs"] = _TOOLS_EXTENSION
+            arguments += ["--extension", str(job.own_folder / "tools.mjs")]
         if job.wire:
             files["route.mjs"] = _EXTENSION
             env["PICKER_PI_ROUTE"] = json.dumps({"id": PROVIDER_ID, "provider": _provider(job, job.wire)})
@@ -169,12 +195,12 @@ class Pi(PiSettings):
             arguments += ["--extension", str(job.own_folder / "folder.mjs")]
         if job.headless:
             arguments += ["--mode", "json", "--print"]
-        return Invocation(
-            [*arguments, "--session", job.native_id or str(job.own_folder / "session.jsonl")],
-            env,
-            files,
-            notes,
-        )
+        else:
+            files["activity.mjs"] = OBSERVING_EXTENSION
+            env |= {FOLDER_VARIABLE: str(job.events_folder), "PICKER_PI_TITLE": job.title}
+            arguments += ["--extension", str(job.own_folder / "activity.mjs")]
+        arguments += ["--session", job.native_id or str(job.own_folder / "session.jsonl")]
+        return Invocation(arguments, env, files, [], PiObserver())
 
     def deliver(self, job: Job, prompt: str) -> Delivery:
         if job.headless:
@@ -190,14 +216,13 @@ class Pi(PiSettings):
             case {"type": "tool_execution_start", "toolName": str(tool)}:
                 yield ToolCall(tool)
             case {"type": "message_end", "message": {"role": "assistant", "content": list(parts)} as message}:
-                report.answer = "".join(part["text"] for part in parts if part["type"] == "text")
+                report.answer = text_of(parts)
                 # It exits with 0 even then.
                 has_failed = message.get("stopReason") in ("error", "aborted")
                 report.error = message.get("errorMessage", "the request was aborted") if has_failed else None
                 yield from thinking_events(parts)
                 if used := message.get("usage"):
-                    read = used["input"] + used["cacheRead"] + used["cacheWrite"]
-                    yield from usage_events(read, used["cacheRead"], used["output"])
+                    yield from usage_events(*usage_of(used))
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
         # `/new` starts another file beside the first.
