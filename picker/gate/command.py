@@ -20,7 +20,7 @@ from picker.config.paths import Paths
 from picker.config.redaction import redact
 from picker.errors import BrokenAgentError, PickerError
 from picker.gate.plan import Plan
-from picker.providers.presets import PRESETS
+from picker.providers.presets import model_key_variables
 from picker.state.context import Context
 from picker.system.files import write_atomically
 from picker.system.programs import command_for, find_executable
@@ -169,7 +169,10 @@ def key_hider(context: Context) -> Callable[[str], str]:
 def _key_variables(context: Context) -> list[str]:
     """Those that are set, of all that Picker knows to hold a key."""
     known = {own.api_key_env for own in context.snapshot().settings.providers.values()}
-    known.update(*(preset.key_variables for preset in PRESETS.values()))
+    known.update(model_key_variables())
+    # One that other tools need too, such as GITHUB_TOKEN, only while it is a provider's key.
+    keys = (provider.key for provider in context.snapshot().providers.values())
+    known.update(key.place[0] for key in keys if key and key.kind == "variable")
     known.update(*(agent.key_variables(context.env) for agent in AGENTS.values()))
     return sorted(name for name in known if name and context.env.get(name))
 

@@ -9,8 +9,8 @@ _WORDS: tuple[tuple[StallKind, str], ...] = (
     ("rate_limit", r"per[ _-]?min|\b[tr]pm\b"),
     (
         "quota",
-        r"quota|(?<!not your )usage.?limit|credit balance|billing.error|insufficient.(credit|balance|funds)|out of credits"
-        r"|(hit|reached) your .{,30}limit|per[ _-]?day|payment required",
+        r"quota|(?<!not your )usage.?limit|credit balance|billing.error|out of credits"
+        r"|insufficient.(credit|balance|funds)|(hit|reached) your .{,30}limit|per[ _-]?day|payment required",
     ),
     ("rate_limit", r"rate.?limit|too many requests|resource.exhausted"),
     (

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import pytest
 
+from picker.agents import hooks
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import Facts
-from picker.gate.command import describe, prepare_launch
+from picker.gate.command import describe, prepare_launch, terminal_label
 from picker.gate.plan import Plan
 from picker.state.context import Context
 from tests.agents.fakes import BRIDGE, new_session
@@ -138,6 +139,8 @@ def with_stand_ins(line, home, launch, session):
     for text, name in (
         (str(launch.job.own_folder), "$OWN"),
         (str(home.root), "$ROOT"),
+        (json.dumps(hooks.COMMAND)[1:-1], "$HOOK"),
+        (terminal_label(session), "$LABEL"),
         (launch.job.new_id, "$NEW_ID"),
         (BRIDGE.origin, "$BRIDGE"),
         (BRIDGE.token, "$TOKEN"),

@@ -90,6 +90,7 @@ def test_a_turn_gives_its_events_and_its_last_answer(home, lab, agent):
     expected = [*thoughts, ToolCall("read"), Usage(100, 40, 20)]
     assert [(type(event), event) for event in events] == [(type(event), event) for event in expected]
     assert vars(report) | {"earlier_usage": None} == {
+        "has_parting_work": False,
         "earlier_usage": None,
         "answer": "All done",
         "error": None,
