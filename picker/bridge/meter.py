@@ -7,7 +7,7 @@ from picker.bridge.ledger import Ledger
 from picker.catalog.abilities import CHAT
 from picker.catalog.cost import cost_of
 from picker.errors import Refusal
-from picker.events import Notice, OnEvent, Usage
+from picker.events import Notice, OnEvent, Stall, Usage
 from picker.gate.budget import check_unspent, lineage_key, lineage_of
 from picker.gate.plan import Plan
 from picker.state.context import Context
@@ -15,6 +15,7 @@ from picker.store.database import now
 from picker.store.requests import MeteredRequest
 from picker.text import one_line, truncate_name
 from picker.wires.exchange import Answer
+from picker.wires.stalls import stall_of
 
 _MOST_NOTICES = 50
 _RECEIPT_SECONDS = 0.1
@@ -56,12 +57,15 @@ class Meter:
             check_unspent(self._context, self._lineage, self._plan.budget)
         except Refusal as refusal:
             self.refusal = refusal
+            self._emit(Stall("budget", str(refusal)))
             if not (self._plan.headless or self._plan.agent == CHAT):  # those two fail with it
                 self.notice(str(refusal))
             raise
 
-    def record(self, plan: Plan, answer: Answer, timing: Timing, failure: str) -> None:
-        """`failure` is for a request that got no answer, or whose reader has left."""
+    def record(
+        self, plan: Plan, answer: Answer, timing: Timing, failure: str, stall: Stall | None = None
+    ) -> None:
+        """`failure` is for a request that got no answer, or whose reader has left. `stall` says why it got none."""
         usage = Usage(answer.input_tokens, answer.cached_tokens, answer.output_tokens)
         cost = answer.cost
         if cost is None:
@@ -84,14 +88,20 @@ class Meter:
             )
         )
         self._emit(usage)
+        if not failure and answer.has_failed:
+            cause = f"{plan.provider}: {one_line(answer.cause)}"
+            stall = Stall("dead_provider", cause) if answer.problem == "broke_off" else stall_of(cause)
+        if stall:
+            self._emit(stall)
         if reported and not is_same_model(plan.wire_model or "", reported):
             self.notice(
                 f'{plan.provider} was asked for "{plan.wire_model}", but says that "{reported}" answered'
             )
 
-    def record_login(self, usage: Usage) -> None:
+    def record_login(self, usage: Usage, reported: str | None = None) -> None:
         """What an agent says that it has used. A subscription has no price for it."""
-        self.ledger.add(self._request(self._plan, usage))
+        request = self._request(self._plan, usage)
+        self.ledger.add(request._replace(reported=reported and truncate_name(reported, 256)))
         self._emit(usage)
 
     def notice(self, text: str) -> None:

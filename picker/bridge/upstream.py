@@ -11,6 +11,7 @@ from httpx_sse import EventSource
 
 from picker.bridge.meter import Meter, Timing
 from picker.errors import ProviderError
+from picker.events import Stall
 from picker.gate.connection import Connection, connect
 from picker.gate.plan import Plan
 from picker.providers.client import connection_error, http_client
@@ -21,6 +22,7 @@ from picker.system.threads import in_thread
 from picker.wires.estimates import request_tokens
 from picker.wires.exchange import Exchange, Out, Target
 from picker.wires.failures import cause_of
+from picker.wires.stalls import stall_of
 
 SILENCE_SECONDS = 600
 _CONNECT_SECONDS = 15  # longer than for a list: a busy server is slow to accept many requests at once
@@ -74,7 +76,8 @@ class Upstream:
     ) -> Rejection | None:
         """Metered, however it ends. Raises a Refusal for a spent budget, and ProviderError if nothing answers."""
         self.meter.check_budget()
-        timing, problem = Timing(), "unreachable"
+        timing, problem, stall = Timing(), "unreachable", None
+        label = self.connection.provider.label
         try:
             while True:
                 response = await self._open(wire, exchange)
@@ -94,9 +97,11 @@ class Upstream:
                     response.stream = httpx.ByteStream(b"")
                 if not exchange.adapt(response.status_code, body):
                     problem = f"HTTP {response.status_code}"
-                    return Rejection(response.status_code, response.headers, body)
+                    rejection = Rejection(response.status_code, response.headers, body)
+                    stall = stall_of(rejection.in_words(label), rejection.status)
+                    return rejection
         except ProviderError as error:
-            problem = error.kind
+            problem, stall = error.kind, Stall("dead_provider", f"{label}: {error}")
             raise
         except asyncio.CancelledError:
             problem = problem and "abandoned"
@@ -107,7 +112,7 @@ class Upstream:
             if problem in ("abandoned", "timed out") and not exchange.answer.input_tokens:
                 # A provider bills a prompt that it has taken, whether or not anyone waits for the answer.
                 exchange.answer.input_tokens = request_tokens(exchange.body)
-            self.meter.record(plan, exchange.answer, timing, problem)
+            self.meter.record(plan, exchange.answer, timing, problem, stall)
 
     async def count_tokens(self, wire: str, exchange: Exchange[Out]) -> bytes | None:
         """The provider's own count, which costs nothing. None if it gives none."""
