@@ -36,7 +36,7 @@ def open_session(context: Context, request: Request, caller: Caller, plan: Plan)
             _title(caller.title or prompt, plan), plan.to_json(), parent_id
         )
         if prompt:
-            context.store.messages.add(session.id, "user", prompt)
+            context.store.messages.add(session.id, "user", prompt, attachments=request.attachments)
     except PickerError as error:
         log_launch(context, caller, plan, None, error)
         if folder:
