@@ -1,5 +1,6 @@
 """Changed files and their diffs, as read from git's output."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -33,7 +34,8 @@ class ChangedFile(NamedTuple):
 
     def lines(self) -> Iterator[DiffLine]:
         old = new = 0
-        for line in self.patch.decode(errors="replace").split("\n")[:-1]:
+        for written in io.BytesIO(self.patch):
+            line = written[:-1].decode(errors="replace")
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
                 yield DiffLine("hunk", line)
