@@ -24,6 +24,7 @@ MENUS = {
         Command("agent", "Agent…", ("Ctrl+Shift+A",)),
         Command("worktree", "In a new worktree, or not", ("Ctrl+T",)),
         Command("review", "Review the plan…", ("Ctrl+Shift+Return",)),
+        Command("find", "Find in the chat, or in the list", ("Ctrl+F",)),
         Command("stop", "Stop", ("Ctrl+.",)),
         Command("terminal", "Show terminal", ("Ctrl+Shift+T",)),
         Command("rename", "Rename…", ("F2",)),
@@ -33,7 +34,7 @@ MENUS = {
         Command("previous_session", "Previous session", ("Ctrl+PgUp", "Ctrl+Shift+Tab")),
     ],
     "Model": [
-        Command("search", "Search models", ("Ctrl+K", "Ctrl+F")),
+        Command("search", "Search models", ("Ctrl+K",)),
         Command("next_model", "Next model", ("Ctrl+/",)),
         Command("next_route", "Next route, for this launch", ("Ctrl+G",)),
         Command("keep_route", "Always use this route", ("Ctrl+Shift+G",)),

@@ -72,7 +72,10 @@ class Actions(QObject):
                 self.stop_asked.emit()
                 if page:
                     page.stop()
-            case "search":
+            case "find" if page and not page.agent_view:
+                self._panes.show_middle()
+                page.find_words()
+            case "search" | "find":
                 self._panes.show_middle()
                 if page:
                     page.open_models()
@@ -115,9 +118,9 @@ class Actions(QObject):
             case "projects" | "doctor":
                 self.open_settings(command)
             case "add_provider":
-                from picker.gui.settings.provider_form import ProviderForm
+                from picker.gui.settings.provider_gallery import ProviderGallery
 
-                ProviderForm(self._window, live)
+                ProviderGallery(self._window, live)
             case "open_settings_file":
                 open_in_editor(live.context.paths.settings)
             case "shortcuts":

@@ -149,7 +149,7 @@ class Window(QMainWindow):
     def launch(self, *, review: bool = False) -> None:
         choice, prompt = self.home.choice, self.home.composer.prompt
         attempt = LaunchInput(
-            choice.launch_request(prompt.text()),
+            self.home.composer.with_files(choice.launch_request(prompt.text())),
             choice.project,
             choice.preview.plan,
             on_sent=self._clear_home,
@@ -303,7 +303,7 @@ class Window(QMainWindow):
             )
 
     def _clear_home(self, sent: str | None) -> None:
-        self.home.composer.prompt.clear_if_sent(sent)
+        self.home.composer.clear_if_sent(sent)
         self.home.models.end_launch()
 
     def _started(self, pending: "PendingSession") -> None:
