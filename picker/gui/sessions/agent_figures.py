@@ -45,7 +45,7 @@ def agent_fields(stored: StoredSession) -> list[Field]:
         "Started": f"{datetime.fromisoformat(session.started).astimezone():%Y-%m-%d %H:%M}",
         "Task id": session.id,
         "Exit status": None if session.exit_code is None else str(session.exit_code),
-        "Cause": session.detail,
+        "Cause": stored.activity.stall.cause if stored.activity.stall else session.detail,
     }
     return [(name, value) for name, value in fields.items() if value]
 

@@ -33,7 +33,7 @@ class SessionHeader(QWidget):
         super().__init__()
         self._live, self._chats = live, chats
         self._session, self._plan = stored.session, stored.plan
-        self._first_prompt = next((m.text for m in stored.messages if m.role in ("user", "unsent")), None)
+        self._first = next((m for m in stored.messages if m.role in ("user", "unsent")), None)
         self._state, self._has_terminal = stored.activity.state, stored.has_terminal
         self._title = ElidedLabel(colour="text", size=14, weight=600)
         self.state, self.about = ElidedLabel(weight=600, fits_text=True), ElidedLabel()
@@ -99,7 +99,12 @@ class SessionHeader(QWidget):
         await in_background(stop_session, self._live.context, self._session.id)
 
     def _open_actions(self) -> None:
-        again = request_like(self._plan, self._first_prompt)
+        first = self._first
+        again = (
+            request_like(self._plan, first.text, first.attachments)
+            if first
+            else request_like(self._plan, None)
+        )
         items = [
             Item("Stop", self.stop if self.is_busy else None),
             Item("Launch again", lambda: self.launched_again.emit(again)),

@@ -79,7 +79,9 @@ class LastAnswer(QWidget):
         # A headless run leaves messages, and one in a terminal only reports its last.
         answers = [activity.answer, self._said and self._said.text]
         self._show_text(next(filter(None, answers[::-1] if stored.plan.headless else answers), ""))
-        self.problem.say((activity.stall and activity.stall.cause) or session.detail or "", "danger")
+        # The page has a card for a limit, unless this is a task, which its caller would have to carry on.
+        has_card = activity.stall and activity.stall.kind != "other" and session.parent_id is None
+        self.problem.say(activity.stall.cause if activity.stall and not has_card else "", "danger")
         self.notices.say("\n".join(self._notices))
         self.placeholder.setText(_NO_ANSWER.get(activity.state, "It has given no answer."))
         self.placeholder.setVisible(not self.text)

@@ -35,7 +35,9 @@ def mark_of(session: "Session", state: "ActivityState") -> Mark:
         is_answering = session.agent == CHAT and state in ("working", "unknown")
         return _LIVE["working"]._replace(word="answering") if is_answering else _LIVE[state]
     if state == "error":
-        return _LIVE["error"]._replace(word=session.state if session.state in ("failed", "interrupted") else "error")
+        return _LIVE["error"]._replace(
+            word=session.state if session.state in ("failed", "interrupted") else "error"
+        )
     if session.agent == CHAT:  # between turns, which is no end
         return Mark("stopped" if session.state == "stopped" else "", "chat", "faint", is_news=False)
     return Mark(session.state, "ring-stop" if session.state == "stopped" else "check", "faint", is_news=False)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from picker.errors import PickerError
 from picker.gui.dialogs.deletion import ask_to_delete
+from picker.gui.dialogs.export import export_session
 from picker.gui.kit.menus import Item
 from picker.gui.kit.sheet import Sheet
 from picker.gui.threads import in_background, spawn
@@ -19,6 +20,7 @@ def session_items(parent: QWidget, context: Context, session: Session) -> list[I
     return [
         *(terminal if has_terminal(context, session) else []),
         Item("Rename…", partial(RenameDialog, parent, context, session)),
+        Item("Export as Markdown…", lambda: spawn(export_session(parent, context, session.id))),
         None,
         Item(
             "Delete…", None if session.is_live else lambda: spawn(ask_to_delete(parent, context, session.id))

@@ -92,7 +92,7 @@ class SessionList(PaintedList):
             return
         upper, lower = middle - scaled(9), middle + scaled(9)
         mark, excerpt = mark_of(session, self._history.state_of(session)), self._excerpts.get(session.id)
-        marks = partial(_places, self._query) if self._query else None
+        marks = partial(matched_places, self._query) if self._query else None
         draw_icon(painter, mark.icon, left, upper, mark.colour)
         end = small.draw_right(painter, self._time(session), right, upper) - 6 if excerpt else right
         title = text_painter(13, 600 if entry.group == NEEDS_YOU else 400)
@@ -129,7 +129,8 @@ class SessionList(PaintedList):
         return short_cost(totals) if totals else ""
 
 
-def _places(query: str, text: str) -> list[tuple[int, int]]:
+def matched_places(query: str, text: str) -> list[tuple[int, int]]:
+    """The store is loaded only after the first paint."""
     from picker.store.words import places_of
 
     return places_of(query, text)

@@ -16,7 +16,7 @@ from picker.gui.kit.painted_list import PaintedList
 from picker.gui.kit.painting import fill, text_painter
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, label
-from picker.gui.sessions.session_list import SessionList
+from picker.gui.sessions.session_list import SessionList, matched_places
 from picker.gui.sessions.session_rows import found_rows, grouped_rows
 from picker.gui.threads import CoalescedJob, in_background
 
@@ -84,6 +84,7 @@ class Sidebar(QFrame):
         self._unfolded: Counter[str] = Counter()
         self.query = ""  # the one whose results are listed
         self._found: dict[str, str] = {}
+        self._is_enter_waiting = False  # for the results of what has been typed
         self._find = CoalescedJob(self._read_found)
         self.new = Chip("New session", "plus", partial(self.asked.emit, "new"), plain=True)
         self.new.set_value("New session")
@@ -108,6 +109,12 @@ class Sidebar(QFrame):
             self._show_sessions()
         self.sessions.place_on(self.sessions.row_of(session_id))
 
+    def found_word(self, session_id: str) -> str:
+        """What the search has matched in one of its messages, as it is written there."""
+        excerpt = self._found.get(session_id, "")
+        places = matched_places(self.query, excerpt) if excerpt else []
+        return max((excerpt[start:end] for start, end in places), key=len, default="")
+
     def step(self, rows: int) -> None:
         self.sessions.step(rows)
         if self.sessions.current() >= 0 and not self.sessions.session_at(self.sessions.current()):
@@ -129,8 +136,13 @@ class Sidebar(QFrame):
         self.search.textChanged.connect(self._find)
         self.search.stepped.connect(self.step)
         self.search.dismissed.connect(self.left)
-        self.search.returnPressed.connect(lambda: self._choose(max(sessions.current(), 0)))
+        self.search.returnPressed.connect(self._enter)
         history.changed.connect(self._refresh)
+
+    def _enter(self) -> None:
+        self._is_enter_waiting = self.search.text().strip() != self.query
+        if not self._is_enter_waiting:
+            self._choose(max(self.sessions.current(), 0))
 
     def _open(self, row: int) -> None:
         if session := self.sessions.session_at(row):
@@ -166,6 +178,8 @@ class Sidebar(QFrame):
         self._found = await in_background(index.find, query, _MOST_FOUND) if query else {}
         self.query = query
         self._show_sessions()
+        if self._is_enter_waiting:
+            self._enter()
 
     def _refresh(self) -> None:
         history = self._history

@@ -337,6 +337,9 @@ class Window(QMainWindow):
     def _leave_sidebar(self) -> None:
         self.panes.show_middle()
         self.pages.focus_page()
+        page = self.pages.page
+        if page and not page.agent_view and (word := self.sidebar.found_word(page.session.id)):
+            page.find_words(word)
 
     def _show_waiting(self) -> None:
         count = len(self.history.waiting)
