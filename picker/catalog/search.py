@@ -10,8 +10,8 @@ Matches come in tiers, and within a tier in list order, so recents and favourite
 A provider's name counts only from its first letter: "llama" does not find all of `ollama:`.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from picker.catalog.enrichment import Entry
@@ -20,6 +20,7 @@ from picker.catalog.row_sets import RowSet
 from picker.catalog.text_bits import Places, TextBits, after
 
 Words = tuple[str, ...]
+Span = tuple[int, int]
 # Loose matches are ranked in batches, so that the first page never waits for a whole long list.
 _LOOSE_BATCH = 100
 _SEPARATORS = "-_./:\n"
@@ -31,6 +32,7 @@ def _plain(text: str) -> str:
     return text.lower().translate(_TO_SPACES)
 
 
+@lru_cache(1)  # each row that is painted asks for the same
 def _words(query: str) -> Words:
     return tuple(word for typed in query[:LONGEST_QUERY].split() if (word := _plain(typed).strip()))
 
@@ -39,20 +41,20 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def _letters_in_order(word: str) -> re.Pattern[str]:
-    """Within one field. Each gap stops at the next wanted letter, so the match never backtracks."""
-    first, *rest = map(re.escape, word.replace(" ", ""))
-    return re.compile(f"{first}" + "".join(f"[^{letter}\t]*+{letter}" for letter in rest))
-
-
 def _searched_text(copies: Sequence[Entry]) -> bytes:
     """Each field ends in a tab, and comes after a space as every word does. A vertical tab announces an id."""
-    text = ""
+    text = b""
     for model_id, _, facts, aliases, _, _ in copies:
-        text += f"\v {model_id}\t {facts.name or ''}\t"
-        for alias in aliases:
-            text += f" {alias}\t"
-    return _encoded(text.lower()).translate(_BYTES_TO_SPACES)
+        text += _field(f"\v {model_id}")
+        for name in (facts.name, *aliases):
+            # Most names only repeat the end of the id.
+            if name and (field := _field(f" {name}")) not in text:
+                text += field
+    return text
+
+
+def _field(text: str) -> bytes:
+    return text.lower().encode(errors="replace").translate(_BYTES_TO_SPACES) + b"\t"
 
 
 def whole_name(text: str) -> Words:
@@ -111,26 +113,44 @@ class NameIndex:
 
     def _tightest_first(self, words: Words, rows: Iterator[int]) -> Iterator[int]:
         def spread(row: int) -> int:
-            text = self._texts[row].decode()
-            return sum(len(found[0]) for pattern in patterns if (found := pattern.search(text)))
+            fields = self._texts[row].decode().split("\t")
+            return sum(_spread(word, fields) for word in words)
 
-        patterns = list(map(_letters_in_order, words))
         while batch := list(islice(rows, _LOOSE_BATCH)):
             yield from sorted(batch, key=spread)
 
 
-def matched_spans(names: str, text: str) -> list[tuple[int, int]]:
+def _spread(word: str, fields: Iterable[str]) -> int:
+    """How far apart its letters lie in the first field that has them."""
+    spans = next(filter(None, (_spans_of(word, field) for field in fields)), [(0, 0)])
+    return spans[-1][1] - spans[0][0]
+
+
+def is_matched(names: str, text: str) -> bool:
+    """Whether the text alone accounts for every word."""
+    plain = _plain(text)
+    return all(_spans_of(word, plain) for word in _words(names))
+
+
+def matched_spans(names: str, text: str) -> list[Span]:
     """The stretches of a shown text to mark, from left to right. `names` is a query without its filters."""
     plain = _plain(text)
-    marked = bytearray(len(plain))
-    for word in _words(names):
-        start = f" {plain}".find(f" {word}")
-        start = plain.rfind(word) if start < 0 else start
-        if start >= 0:
-            marked[start : start + len(word)] = b"x" * len(word)
-        elif found := _letters_in_order(word).search(plain):
-            position = found.start() - 1
-            for letter in word.replace(" ", ""):
-                position = plain.index(letter, position + 1)
-                marked[position] = ord("x")
-    return [run.span() for run in re.finditer(b"x+", marked)]
+    joined: list[Span] = []
+    for start, end in sorted(span for word in _words(names) for span in _spans_of(word, plain)):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def _spans_of(word: str, plain: str) -> list[Span]:
+    start = f" {plain}".find(f" {word}")
+    if start >= 0 or (start := plain.rfind(word)) >= 0:
+        return [(start, start + len(word))]
+    spans, end = [], 0
+    for letter in word.replace(" ", ""):
+        if not (end := plain.find(letter, end) + 1):
+            return []
+        spans.append((end - 1, end))
+    return spans

@@ -141,6 +141,8 @@ def _print_rows(snapshot: Snapshot, rows: list[ModelRow], with_facts: bool) -> N
                 " ".join(word for word in _ABILITIES if FILTERS[word].passes(entry)) for entry in entries
             ],
         }
+    if any(entry.facts.unconfirmed for entry in entries):
+        columns["NOTE"] = ["not confirmed" if entry.facts.unconfirmed else "" for entry in entries]
     if any(len(row.copies) > 1 for row in rows):
         columns["ALSO AS"] = [
             " ".join(copy.id for copy in row.copies if copy is not row.entry) for row in rows

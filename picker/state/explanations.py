@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from picker.catalog.abilities import CHAT
 from picker.catalog.enrichment import Entry
 from picker.catalog.facts import WIRE_LABELS, Facts
+from picker.catalog.offer import Scope
 from picker.catalog.reasons import Reason
 from picker.errors import Cure
 from picker.state.projects import Project
@@ -17,6 +19,7 @@ class Explanation(NamedTuple):
     cure: Cure | None = None  # what the window can do about it in a click
     provider: str = ""  # the one that the cure is for
     of_agent: str = ""  # `why` without its subject, where that is the agent
+    in_window: str = ""  # the remedy, where that names a key of the settings file
 
     def __str__(self) -> str:
         return f"{self.why}; {self.remedy}" if self.remedy else self.why
@@ -64,6 +67,9 @@ def _explanation(
             )
         case "key_rejected":
             return Explanation(f"{served_by} rejected its key", use_login or "replace the key", "add_key")
+        case "not_listed" if is_misrouted(snapshot, model_id, reason):
+            why = f"an override sends it to {served_by}, which does not list it"
+            return Explanation(why, "remove it from route_overrides", "unroute")
         case "not_listed" if provider and not provider.discovers:
             return Explanation(
                 f"it is not declared for {served_by}", "add it to the provider's models", "declare"
@@ -71,7 +77,11 @@ def _explanation(
         case "not_listed":
             return Explanation(f"{served_by} does not list it", use_login or "choose a model that it lists")
         case "no_route":
-            return Explanation("no route in route_priority serves it", 'add "direct" to route_priority')
+            return Explanation(
+                "no route that is in use serves it",
+                'add "direct" to route_priority',
+                in_window="turn on the direct route in Settings, under Models",
+            )
         case "login_only":
             return Explanation(f"{served_by} serves it only on a login", use_login or "sign in to its agent")
         case "not_on_login":
@@ -80,7 +90,9 @@ def _explanation(
             return about_agent(f"has no login for {served_by}", "sign in there, or pay with a key")
         case "system_only":
             return Explanation(
-                "it is reserved, or not a chat model", "if it is one, declare it with system_only = false"
+                "it is reserved, or not a chat model",
+                "if it is one, declare it with system_only = false",
+                in_window="choose another",
             )
         case "not_allowed":
             name = project.name if project else "the project"
@@ -107,6 +119,15 @@ def _explanation(
             return Explanation("its id is not of the form provider:model", "correct it in the settings")
 
 
+def is_misrouted(snapshot: Snapshot, model_id: str, reason: Reason) -> bool:
+    """Whether an override is what sent the model to a provider that lacks it."""
+    return (
+        reason.code == "not_listed"
+        and not model_id.startswith(f"{reason.provider}:")
+        and snapshot.inventory.find(model_id, CHAT, Scope()) == reason
+    )
+
+
 def prices(facts: Facts) -> str | None:
     """Dollars per million tokens, in and out."""
     if facts.input_price is None or facts.output_price is None:
@@ -129,3 +150,11 @@ def route_label(snapshot: Snapshot, entry: Entry) -> str:
         return entry.login.label
     label = snapshot.label(entry.route.provider)
     return label if entry.id.startswith(f"{entry.route.provider}:") else f"via {label}"
+
+
+def payer_label(snapshot: Snapshot, entry: Entry) -> str:
+    """Where it runs and who pays: "OpenRouter, key from OPENROUTER_API_KEY"."""
+    if entry.login:
+        return entry.login.label
+    provider = snapshot.providers[entry.route.provider]
+    return f"{provider.label}, {'on this computer' if entry.facts.local else provider.paid_by}"

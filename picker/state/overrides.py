@@ -27,6 +27,21 @@ def override_problems(snapshot: Snapshot) -> dict[str, str]:
     return {key: problem for key, problem in problems.items() if problem}
 
 
+def overrides_in_the_way(snapshot: Snapshot, name: str) -> list[str]:
+    """The keys of `route_overrides` to remove, for a key that cannot work or for a model that one stops."""
+    problems = override_problems(snapshot)
+    if name in problems:
+        return [name]
+    folding, aliases = folding_of(snapshot), snapshot.inventory.tables.aliases
+    misnamed, identity = _misnamed(snapshot, folding), folding.identity_of(name)
+    own = [
+        key
+        for key in snapshot.settings.route_overrides
+        if (misnamed.get(key) or folding.identity_of(aliases.get(key, key))) == identity
+    ]
+    return [key for key in own if key in problems] or own
+
+
 def missed_override(snapshot: Snapshot, entry: Entry) -> str | None:
     """Why the model would take another route than the one that an override was meant to give it."""
     overrides = snapshot.settings.route_overrides

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from picker.catalog.levels import read_level
 from picker.catalog.row_sets import RowSet
-from picker.catalog.search import NameIndex, matched_spans
+from picker.catalog.search import NameIndex, is_matched, matched_spans
 from picker.providers.builtins import FAMILIES, newest_of_family
 from tests.catalog.kit import entry
 
@@ -60,11 +60,54 @@ def test_loose_matches_come_only_when_nothing_else_matches():
     assert positions(entries[::2], "one two") == [0]
 
 
+def test_a_providers_name_matches_only_from_its_start():
+    entries = [entry("ollama:qwen3"), entry("ollama:codellama"), entry("lab:llama-4")]
+    assert positions(entries, "llama") == [2, 1]
+    assert positions(entries[:1], "llama") == []
+    assert positions(entries, "olla") == [0, 1] and positions(entries, "ollama:q") == [0]
+
+
+def test_the_tiers_come_in_order_unless_a_sort_stands():
+    entries = [entry(f"lab:{name}") for name in ("xbig-xone", "one-big-2", "big-one", "other")]
+    index, among = NameIndex([[one] for one in entries]), RowSet.of_flags(b"\1" * 4)
+    assert positions(entries, "big one") == [2, 1, 0]
+    assert list(index.search("big one", among, in_order=True)[1]) == [0, 1, 2]
+    assert positions(entries, "bgo") == [2, 0]
+    assert list(index.search("bgo", among, in_order=True)[1]) == [0, 2]
+
+
+NAMES = st.text("abé模 -\n", max_size=20)
+
+
+@given(st.lists(st.tuples(NAMES, NAMES, st.booleans()), max_size=6), st.text("abé模 ", max_size=5))
+def test_the_index_finds_what_a_plain_scan_does(models, query):
+    def holds_in_order(field, word):
+        letters = iter(field)
+        return all(letter in letters for letter in word)
+
+    def scan(holds):
+        return [
+            row
+            for row, (*fields, is_among) in enumerate(models)
+            if is_among and all(any(holds(field, word) for field in fields) for word in query.split())
+        ]
+
+    index = NameIndex([[entry(f"x:{model}", name=name)] for model, name, _ in models])
+    matches, ranked = index.search(query, RowSet.of_flags(bytes(among for *_, among in models)))
+    expected = scan(str.__contains__) or scan(holds_in_order)
+    assert list(matches) == sorted(ranked) == expected and len(matches) == len(expected)
+
+
+def test_a_text_is_matched_if_it_accounts_for_every_word():
+    assert is_matched("snt 4", "Claude Sonnet 4") and not is_matched("sonnet anthropic", "Claude Sonnet 4")
+
+
 def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("mini", "gemini-mini") == [(7, 11)]
     assert matched_spans("gem ini", "gemxini") == [(0, 3), (4, 7)]
     assert matched_spans("ana", "x-banda") == [(3, 5), (6, 7)]
     assert matched_spans("llama", "ollama:codellama") == [(11, 16)]
+    assert matched_spans("coder od l", "coder-large") == [(0, 5), (6, 7)]
     assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
 
 

@@ -66,15 +66,37 @@ def test_one_query_finds_the_cheapest_able_model_and_one_click_launches_it_on_a_
 
 
 @markets
-def test_for_an_agent_two_clicks_find_it(home, serve, open_window, read_market):
-    install_agent(home, "opencode")
+def test_two_clicks_find_it_too(home, serve, open_window, read_market):
     home.write(serve_market(serve, market := read_market())[1])
-    (home.picker / "window.json").write_text('{"agent": "opencode"}')
     driver = open_window()
-    press(driver.home, "200k+")
+    press(driver.home, "Coding")
     press(driver.home, "IN / OUT")
     settle()
     assert driver.home.choice.preview.plan.wire_model in cheapest_with_tools_and_200k(market)
+
+
+def test_the_head_counts_the_models_that_match_and_not_their_copies(market, open_window):
+    driver = open_window()
+    for query, head in (("claude", "2 MATCHES"), ("tools", "3 MATCHES"), ("tny", "1 MATCH"), ("", "MODEL")):
+        type_into(driver.search, query)
+        assert driver.home.models.heads.model.text() == head
+
+
+def test_a_chip_of_two_filters_adds_the_one_that_is_missing_and_takes_out_both(market, open_window):
+    driver = open_window()
+    type_into(driver.search, "ctx>=200k claude")
+    for text in ("ctx>=200k claude tools ", "claude "):
+        press(driver.home, "Coding")
+        assert driver.search.text() == text
+
+
+def test_a_narrow_list_has_one_head_over_its_figures(market, open_window):
+    driver = open_window(size=(390, 700))
+    heads = driver.home.models.heads
+    assert (heads.context.isVisible(), heads.price.isVisible()) == (False, True)
+    press(driver.home, "Filter and sort")
+    choose("Largest context first")
+    assert (heads.context.isVisible(), heads.price.isVisible()) == (True, False)
 
 
 def test_enter_straight_after_a_sort_word_waits_for_the_order(market, open_window):
@@ -96,7 +118,7 @@ def test_chips_and_words_stay_in_step(market, open_window):
     type_into(driver.search, "ctx>=200k")
     click(chips["tools"])
     assert driver.search.text() == "ctx>=200k tools "
-    assert [word for word, chip in chips.items() if chip.isChecked()] == ["tools", "200k+"]
+    assert [chip.text() for chip in chips.values() if chip.isChecked()] == ["Coding", "Tools", "200k+"]
     assert set(driver.listed()) == {SONNET, HAIKU}
     click(chips["200k+"])
     assert driver.search.text() == "tools " and "openrouter:acme/tiny" in driver.listed()
@@ -376,6 +398,21 @@ def test_an_override_that_cannot_work_is_named_and_removed_by_a_click(home, serv
     press(banner, "Remove the override")
     wait(lambda: banner.isHidden() and HAIKU in driver.listed())
     assert home.context().snapshot().settings.route_overrides == {}
+
+
+@pytest.mark.parametrize("key", [HAIKU, "haiku"])
+def test_a_model_that_an_override_stops_is_found_and_cured_in_its_refusal(home, serve, open_window, key):
+    market = SMALL | {"openrouter": {"acme/tiny": SMALL["openrouter"]["acme/tiny"]}}
+    overrides = f'{{ "{key}" = "openrouter", "{SONNET}" = "direct" }}'
+    home.write(f"route_overrides = {overrides}\n" + serve_market(serve, market)[1])
+    driver = open_window()
+    driver.launch("hi", "haiku 4.5")
+    dialog = driver.dialog(RefusalDialog)
+    assert "an override sends it to OpenRouter" in dialog.reason.toPlainText()
+    assert not dialog.cures["unroute"].isDefault()
+    click(dialog.cures["unroute"])
+    assert driver.wait_for_answers() == ["Hello from claude-haiku-4-5."]
+    assert home.context().snapshot().settings.route_overrides == {SONNET: "direct"}
 
 
 def test_the_model_chip_has_room_for_a_name_at_390_px(home, lab, open_window):

@@ -59,7 +59,9 @@ def test_a_rejected_key_is_not_called_a_silence(home, lab, open_window):
     lab.key = "sk-made-up-other"
     driver = open_window()
     driver.launch("hi", "lab:coder-large")
-    assert driver.dialog(RefusalDialog).windowTitle() == "The provider needs a working key"
+    dialog = driver.dialog(RefusalDialog)
+    assert dialog.windowTitle() == "The provider needs a working key"
+    assert dialog.reason.toPlainText().startswith("lab rejected the key.")
 
 
 def test_the_window_has_a_button_where_the_command_line_names_a_setting(home, lab, open_window):
@@ -112,3 +114,14 @@ def test_read_only_on_an_agent_without_it_offers_the_one_that_has_it(home, lab, 
         True,
     )
     assert option.content.badge == "in Claude Code"
+
+
+def test_a_model_that_must_be_declared_is_filled_in(home, lab, open_window):
+    home.write(lab_settings(lab, extra='discover = false\nmodels = [{ id = "coder-small" }]'))
+    driver = open_window()
+    driver.launch("hi", "lab:coder-large")
+    click(driver.dialog(RefusalDialog).cures["declare"])
+    form = driver.dialog(ProviderForm)
+    assert form.models.toPlainText() == "coder-small\ncoder-large"
+    click(form.save)
+    assert driver.wait_for_answers() == ["Hello from coder-large."]

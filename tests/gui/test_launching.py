@@ -28,13 +28,13 @@ def test_a_typo_is_refused_and_one_click_on_a_choice_launches_it(home, lab, open
     driver = open_window()
     driver.launch("Say hello", "coder-smlal")
     dialog = driver.dialog(RefusalDialog)
-    assert 'model "coder-smlal" is not offered for chat' in dialog.reason.toPlainText()
+    assert dialog.reason.toPlainText() == "No provider has a model called “coder-smlal”."
     assert dialog.options.row_text(0).startswith("coder-small, lab") and home.sessions() == []
     click_row(dialog.options, 0)
     assert driver.wait_for_answers() == ["Hello from coder-small."]
     assert lab.calls[0].body["messages"] == [{"role": "user", "content": "Say hello"}]
     assert [event["status"] for event in home.events()] == ["denied", "ok"]
-    press(driver.window, "New session: New session")
+    press(driver.window, "New session")
     settle()
     assert driver.listed()[0] == "lab:coder-small" and driver.home.composer.prompt.text() == ""
 
@@ -57,7 +57,7 @@ def test_retry_and_enable(home, lab, serve, open_window):
     lab.stop()
     driver.launch("hi")
     dialog = driver.dialog(RefusalDialog)
-    assert "lab: unreachable" in dialog.reason.toPlainText()
+    assert dialog.reason.toPlainText().startswith("lab cannot be reached. Nothing answers at")
     home.write(lab_settings(serve(port=lab.port), extra="enabled = false"))
     click(dialog.cures["retry"])
     click(driver.dialog(RefusalDialog).cures["enable"])
@@ -114,7 +114,7 @@ def test_an_agent_opens_in_a_terminal_and_a_failed_start_keeps_the_prompt(home, 
     home.write('default_agent = "codex"\n' + terminal_setting(home) + lab_settings(lab))
     driver.launch("fix it")
     wait(lambda: driver.window.status.notice.text() == "Launched Codex in a terminal", 60)
-    wait(lambda: driver.window.sidebar.sessions.row_text(0) == "fix it, ended, codex, lab:coder-large", 60)
+    wait(lambda: driver.window.sidebar.sessions.row_text(0).startswith("fix it, ended, codex, lab:"), 60)
     assert "fix it" in (home.bin / "codex.ran").read_text()
 
 
@@ -225,7 +225,7 @@ def test_markup_can_neither_load_nor_run_anything(home, lab, open_window, monkey
 def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_window, monkeypatch):
     home.write(lab_settings(lab) + shop(home, 'model = "lab:coder-large"\ntask_routes = ["lab"]'))
     notified = []
-    monkeypatch.setattr(tray, "_notify_over_dbus", notified.append)
+    monkeypatch.setattr(tray, "Notification", lambda title, text, *more: notified.append(text))
 
     def script(request):
         if request.model == "coder-small":

@@ -110,7 +110,8 @@ def test_sorts_put_the_unknown_last_and_hold_during_a_search(snapshot, view, que
     ],
 )
 def test_a_filter_tests_a_fact_and_never_a_word_in_a_name(snapshot, query, found):
-    assert names(folded(snapshot).search(query)) == found
+    matches = folded(snapshot).search(query)
+    assert (names(matches), matches.count) == (found, len(found.split()))
 
 
 def test_a_filtered_row_stands_on_a_route_that_passes(snapshot):
@@ -133,6 +134,7 @@ def test_a_whole_name_leads_though_it_holds_a_filters_word(home):
     listed = folded(snapshot_with(home, openrouter=models))
     assert sorted(names(listed.search("Max thinking")).split()[:2]) == ["m1", "max-thinking"]
     assert names(listed.search("Max thinking")).split()[2:] == ["max-2"]
+    assert listed.search("Max thinking").count == 3
     assert names(listed.search("max thinking tools")) == "m1 max-2"
 
 

@@ -59,7 +59,14 @@ class Choice(QObject):
     @property
     def thinking(self) -> str | None:
         """The level that is shown and sent. One that this model lacks waits for the next model that has it."""
-        return self.preview.plan.thinking if self.preview.plan else self.request.thinking
+        if self.preview.plan:
+            return self.preview.plan.thinking
+        return self.request.thinking if self.has_levels else None
+
+    @property
+    def has_levels(self) -> bool:
+        """False only for a model that is known to have none."""
+        return self.preview.entry is None or bool(self.preview.entry.levels or self.levels())
 
     @property
     def is_new(self) -> bool:

@@ -16,8 +16,9 @@ from picker.gate.choices import whereabouts
 from picker.gate.plan import Plan
 from picker.gate.preview import preview
 from picker.gate.request import Request
+from picker.gui.dialogs.refusal_words import refusal_words
 from picker.gui.home.budget import BudgetDialog
-from picker.gui.home.cures import CURE_LABELS, REPLACES_REMEDY, subject_of
+from picker.gui.home.cures import CURE_LABELS, subject_of
 from picker.gui.home.row_painter import ROW_HEIGHT, RowContent, columns, paint_content, row_content
 from picker.gui.kit.layouts import column, laid_out
 from picker.gui.kit.painted_list import PaintedList
@@ -54,11 +55,16 @@ _TITLES_BY_CURE: dict[Cure, str] = {
     "add_provider": "No provider is set up for it",
     "add_key": "The provider needs a working key",
     "declare": "That model must be declared",
+    "unroute": "An override is in the way",
     "use_chat": "This agent cannot use that model",
 }
-_CURE_BUTTONS = CURE_LABELS | {"declare": "Declare models", "allow": "Allow it in this project"}
-# Enter never loosens a project's rules, or swaps the agent.
-_NEVER_FILLED = ("allow", "use_chat")
+_CURE_BUTTONS = CURE_LABELS | {
+    "declare": "Declare models",
+    "allow": "Allow it in this project",
+    "unroute": "Remove the override",
+}
+# Enter never loosens a project's rules, swaps the agent, or changes who is paid.
+_NEVER_FILLED = ("allow", "use_chat", "unroute")
 _MOST_ROWS_SHOWN = 4
 _STAKES_HEIGHT = 17
 
@@ -116,8 +122,8 @@ class RefusalDialog(Sheet):
         title = _TITLES_BY_CURE.get(refusal.cures[0]) if refusal.cures else None
         super().__init__(parent, title or _TITLES.get(refusal.code, _TITLES["invalid_request"]), 620)
         self._request = request
-        entry = preview(snapshot, project, request, resumed).entry
-        self._model_id = entry.id if entry else ""
+        shown = preview(snapshot, project, request, resumed)
+        self._model_id = shown.entry.id if shown.entry else ""
         self.refusal = refusal
         agent = ALL_ABILITIES.get(refusal.agent or request.agent or "")
         asked = (
@@ -126,12 +132,10 @@ class RefusalDialog(Sheet):
             agent and agent.label,
             project.name,
         )
-        # The remedy is left out where it is the rows below, or the button.
-        is_a_button = refusal.code == "budget_exceeded" or REPLACES_REMEDY & {*refusal.cures}
-        why = refusal.why if refusal.lists_choices or is_a_button else str(refusal)
-        fields = {"Asked for": " · ".join(filter(None, asked)), "Refused": why, "Because": refusal.detail}
-        self.reason = Fields([(name, text) for name, text in fields.items() if text], 76)
+        self.reason = TextBlock(refusal_words(snapshot, request, refusal, shown))
         self.body.addWidget(self.reason)
+        if any(asked[:2]):
+            self.body.addWidget(label(f"Asked for {' · '.join(filter(None, asked))}", "small", wrap=True))
         self.options = Options(_options(snapshot, project, request, refusal, resumed, self._model_id))
         if self.options.options:
             self.body.addWidget(label("LAUNCH INSTEAD", "heading"))
@@ -174,7 +178,10 @@ class RefusalDialog(Sheet):
                     None,
                 )
             else:
-                self.cure_asked.emit(cure, subject_of(cure, self._model_id, self.refusal.provider or ""))
+                provider = self.refusal.provider or ""
+                # A name that no list has can still be declared.
+                model_id = self._model_id or f"{provider}:{self._request.model or ''}"
+                self.cure_asked.emit(cure, subject_of(cure, model_id, provider))
 
         return ask
 

@@ -11,6 +11,7 @@ CURE_LABELS: dict[Cure, str] = {
     "enable": "Enable",
     "retry": "Retry",
     "unhide": "Unhide",
+    "unroute": "Remove override",
     "use_chat": "Use in chat",
 }
 # The others stand beside the remedy, which says what Picker cannot do for the person.
@@ -23,5 +24,12 @@ def cure_of(obstacle: Explanation | None, *, is_new: bool) -> Cure | None:
     return None if cure == "use_chat" and not is_new else cure
 
 
+def advice_of(obstacle: Explanation) -> str:
+    """What to do, unless the cure's button says it."""
+    return "" if obstacle.cure in REPLACES_REMEDY else obstacle.in_window or obstacle.remedy
+
+
 def subject_of(cure: Cure, model_id: str, provider: str) -> str:
-    return model_id if cure in ("allow", "unhide", "use_chat") else provider
+    """A model's id, or a provider's."""
+    is_declared = cure == "declare" and model_id.startswith(f"{provider}:")
+    return model_id if is_declared or cure in ("allow", "unhide", "unroute", "use_chat") else provider

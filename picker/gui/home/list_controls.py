@@ -18,13 +18,14 @@ from picker.gui.kit.painting import fill, outline, text_painter
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Action, Chip, on_click, tip
 
-# Filter's word: (chip, icon, in the menu). The chips that have no room are dropped from the end.
+# A chip's filters: (chip, icon, in the menu). The chips that have no room are dropped from the end.
 _FILTERS = {
+    "tools 200k+": ("Coding", "terminal", "For coding: calls tools, with a context of 200k or more"),
     "tools": ("Tools", "tools", "Calls tools"),
     "200k+": ("200k+", "", "Context of 200k or more"),
     "vision": ("Vision", "vision", "Reads images"),
-    "thinking": ("Thinking", "thinking", "Thinks"),
     "local": ("Local", "local", "Runs on this computer"),
+    "thinking": ("Thinking", "thinking", "Thinks"),
     "free": ("Free", "", "Free"),
     "price<1": ("Under $1", "", "Under $1 for a million tokens in"),
 }
@@ -101,17 +102,21 @@ class Filters(QWidget):
         self.more = Chip("Filter and sort", "filter", self._open_menu)
         self.setLayout(row(*self.chips.values(), self.more, spacing=4))
 
-    def toggle(self, word: str) -> None:
-        search = self._models.search
-        query = toggled(search.text(), self._typed.get(word, word))
+    def toggle(self, words: str) -> None:
+        """Takes them all out if they are all there, and otherwise adds those that are not."""
+        search, is_on = self._models.search, self._is_on(words)
+        query = search.text()
+        for word in words.split():
+            if is_on or word not in self._typed:
+                query = toggled(query, self._typed.get(word, word))
         search.setText(f"{query} " if query else "")
         search.setFocus()
 
     def refresh(self) -> None:
         table = self._models.table
         self._typed = {_SAME_AS.get(word, word): word for word in table.rows.read(table.query).filters}
-        for word, chip in self.chips.items():
-            chip.setChecked(word in self._typed)
+        for words, chip in self.chips.items():
+            chip.setChecked(self._is_on(words))
         self.more.set_value("", "accent" if self._typed or self._models.shows_all else "text")
 
     def fit(self, width: int) -> None:
@@ -124,8 +129,11 @@ class Filters(QWidget):
         rows = self._models.table.rows
         return [self._item(f"On {rows.snapshot.label(name)}", name.lower()) for name in rows.providers]
 
-    def _item(self, text: str, word: str) -> Item:
-        return Item(text, partial(self.toggle, word), word in self._typed)
+    def _is_on(self, words: str) -> bool:
+        return self._typed.keys() >= {*words.split()}
+
+    def _item(self, text: str, words: str) -> Item:
+        return Item(text, partial(self.toggle, words), self._is_on(words))
 
     def _open_menu(self) -> None:
         models = self._models
@@ -183,7 +191,9 @@ class Heads(QWidget):
 
     def refresh(self) -> None:
         sort, is_reversed = self._models.order
-        self.model.setText("MODEL, NEWEST FIRST" if sort == "date" else "MODEL")
+        table = self._models.table
+        title = f"{table.matches:,} MATCH{'' if table.matches == 1 else 'ES'}" if table.query else "MODEL"
+        self.model.setText(f"{title}, NEWEST FIRST" if sort == "date" else title)
         self.model.setChecked(sort == "date")
         for head, own, is_rising in (
             (self.context, "context", is_reversed),
@@ -194,6 +204,7 @@ class Heads(QWidget):
             if arrow != head.arrow:
                 head.arrow = arrow
                 head.update()
+                self._place()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place()
@@ -202,11 +213,14 @@ class Heads(QWidget):
         bar = self._models.table.verticalScrollBar()
         at = columns(self.width() - (bar.sizeHint().width() if bar.maximum() else 0))
         wide = scaled(78)
-        self.model.setGeometry(at.name - 4, 0, scaled(140), self.height())
+        self.model.setGeometry(at.name - 4, 0, scaled(190), self.height())
         self.route.setGeometry(at.route - 4, 0, wide, self.height())
         self.route.setVisible(not at.is_narrow)
-        context = at.price - wide if at.is_narrow else at.context
-        for head, right in ((self.context, context), (self.price, at.price)):
+        # Narrow, the two figures stand in one column. It has the head of the one that sorts, or the price's.
+        is_by_context = self.context.isChecked()
+        self.context.setVisible(is_by_context or not at.is_narrow)
+        self.price.setVisible(not (is_by_context and at.is_narrow))
+        for head, right in ((self.context, at.price if at.is_narrow else at.context), (self.price, at.price)):
             head.setGeometry(right + 4 - wide, 0, wide, self.height())
 
     def _sort_by_model(self) -> None:

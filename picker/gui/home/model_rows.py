@@ -5,6 +5,7 @@ from typing import Self
 
 from picker.catalog.filters import Filter
 from picker.gate.preview import left_out
+from picker.state.explanations import is_misrouted
 from picker.state.model_list import FoldedList, ListView, Matches
 from picker.state.snapshot import Snapshot
 
@@ -24,18 +25,22 @@ class Rows(FoldedList):
         return self
 
     def search(self, query: str, *more: Filter) -> Matches:
-        """If nothing that can run matches, what the project bars does, so that it can be allowed."""
+        """If nothing that can run matches, what a project or an override bars does, with its cure."""
         found = super().search(query, *more)
         return found if found.count or not self._with_barred else self._with_barred.search(query, *more)
 
     @cached_property
     def _with_barred(self) -> FoldedList | None:
         snapshot, view = self.snapshot, self.view
-        if self.shows_all or not (view.project and view.project.rules.allowed_models):
+        is_narrowed = view.project and view.project.rules.allowed_models
+        if self.shows_all or not (is_narrowed or snapshot.settings.route_overrides):
             return None
-        reasons = snapshot.offer(view.agent, view.project, view.payer).left_out
-        barred = {model_id: reason for model_id, reason in reasons.items() if reason.code == "not_allowed"}
-        return FoldedList(snapshot, view, barred)
+        barred = {
+            model_id: reason
+            for model_id, reason in snapshot.offer(view.agent, view.project, view.payer).left_out.items()
+            if reason.code == "not_allowed" or is_misrouted(snapshot, model_id, reason)
+        }
+        return FoldedList(snapshot, view, barred) if barred else None
 
     def is_for(self, snapshot: Snapshot, view: ListView, *, shows_all: bool) -> bool:
         """Whether building them again would give the same."""

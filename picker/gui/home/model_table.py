@@ -13,7 +13,7 @@ from picker.catalog.names import read_model_string
 from picker.gate.preview import reason_left_out
 from picker.gui.data.choice import Choice
 from picker.gui.home import row_painter
-from picker.gui.home.cures import CURE_LABELS, REPLACES_REMEDY, cure_of, subject_of
+from picker.gui.home.cures import CURE_LABELS, advice_of, cure_of, subject_of
 from picker.gui.home.model_rows import Rows
 from picker.gui.home.row_painter import ACTION_WIDTH, ROW_HEIGHT, RowContent, columns
 from picker.gui.kit.menus import Item, open_menu
@@ -125,7 +125,7 @@ class ModelTable(PaintedList):
         if obstacle := self._obstacle(row):
             cure = self._cure(row)
             content = content._replace(
-                problem=obstacle.why if obstacle.cure in REPLACES_REMEDY else str(obstacle),
+                problem="; ".join(filter(None, (obstacle.why, advice_of(obstacle)))),
                 cure=cure.text if cure else "",
                 is_alarming=row < len(self._unlisted) and not choice.live.reading and not self.query,
             )

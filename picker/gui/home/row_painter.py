@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter
 
 from picker.catalog.enrichment import Entry
 from picker.catalog.makers import maker_of
-from picker.catalog.search import matched_spans
+from picker.catalog.search import is_matched, matched_spans
 from picker.gui.home.maker_marks import TILE, draw_maker
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.painting import TextPainter, fill, outline, text_painter
@@ -21,7 +21,7 @@ from picker.text import tokens
 
 ROW_HEIGHT = 44
 ACTION_WIDTH = 26
-CURE_WIDTH = 92
+CURE_WIDTH = 112
 LEFT, _RIGHT = 16, 18
 _UNKNOWN = "—"
 # Each is an icon's name, and the filter that finds it.
@@ -88,7 +88,7 @@ def row_content(snapshot: Snapshot, entry: Entry, other_routes: int = 0) -> RowC
         abilities=tuple(name for name, has_it in zip(ABILITIES, able, strict=True) if has_it),
         context=tokens(facts.context) if facts.context else None,
         price=entry_price(entry),
-        badge="deprecated" if facts.deprecated else "",
+        badge="deprecated" if facts.deprecated else "not confirmed" if facts.unconfirmed else "",
     )
 
 
@@ -126,7 +126,7 @@ def _figures() -> TextPainter:
 
 
 def paint_content(
-    painter: QPainter, rect: QRect, content: RowContent, query: str = "", actions: tuple[str, ...] = ()
+    painter: QPainter, rect: QRect, content: RowContent, names: str = "", actions: tuple[str, ...] = ()
 ) -> None:
     at, middle = columns(rect.width()), rect.top() + scaled(ROW_HEIGHT) // 2
     upper, lower = middle - scaled(8), middle + scaled(9)
@@ -141,7 +141,7 @@ def paint_content(
             draw_icon(painter, icon, x, middle, "accent" if is_on else "dim", filled=is_on)
     right -= 10
 
-    marks = partial(_spans, query) if query and content.maker else None
+    marks = partial(matched_spans, names) if names and content.maker else None
     is_faded = is_down or (content.problem and not content.is_alarming)
     _paint_title(painter, content, at.name, right, upper, "dim" if is_faded else "text", marks)
     small, room = text_painter(12), right - at.name
@@ -155,10 +155,9 @@ def paint_content(
         for position, name in enumerate(content.abilities):
             draw_icon(painter, name, x + position * scaled(18), lower, "faint")
     else:
+        # The id is marked only where the name does not show why the row matched.
+        marks = None if marks and is_matched(names, content.title) else marks
         text_painter(11).draw(painter, content.subtitle, at.name, lower, room, "dim", is_id=True, marks=marks)
-
-
-_spans = lru_cache(64)(matched_spans)
 
 
 def _paint_tile(painter: QPainter, content: RowContent, middle: int, *, is_faded: bool) -> None:

@@ -174,6 +174,10 @@ class Details(QWidget):
         ]
         if unknown := [name.lower() for name in _FACTS if name not in known and name != "Status"]:
             sentences.append(f"not known: {', '.join(unknown)}")
+        if entry.facts.unconfirmed:
+            sentences.append(
+                f"{snapshot.label(entry.route.provider)} has no list, so this model is not confirmed"
+            )
         self.sources.setText(" ".join(f"{sentence(words)}." for words in sentences))
 
     def _agent_fields(self) -> Iterator[Field]:

@@ -29,9 +29,11 @@ def act(
     elif action in ("add_key", "declare", "add_provider"):
         from picker.gui.settings.provider_form import ProviderForm
 
-        ProviderForm(window, live, None if action == "add_provider" else subject, action).accepted.connect(
-            then
-        )
+        provider, _, model = subject.partition(":")
+        form = ProviderForm(window, live, None if action == "add_provider" else provider, action)
+        if model and model not in form.models.toPlainText().split():
+            form.models.insertPlainText(model)
+        form.accepted.connect(then)
     else:
 
         async def edit() -> None:
@@ -43,6 +45,7 @@ def act(
 
 def _change(snapshot: Snapshot, project: Project, action: str, subject: str) -> "Change":
     from picker.config.edits import membership, setting
+    from picker.state.overrides import overrides_in_the_way
     from picker.state.provider_setup import enabling
 
     if action == "enable":
@@ -50,7 +53,7 @@ def _change(snapshot: Snapshot, project: Project, action: str, subject: str) -> 
     if action == "allow" and project.name:
         return membership(("projects", project.name, "allowed_models"), glob.escape(subject), True)
     if action == "unroute":
-        return setting({("route_overrides", subject): None})
+        return setting({("route_overrides", key): None for key in overrides_in_the_way(snapshot, subject)})
     if action == "default":
         return setting({("default_model",): subject})
     # A row stands for every copy of its model, under any of their names.
