@@ -108,7 +108,7 @@ def summary_lines(snapshot: Snapshot, plan: Plan, *, narrow: bool = False) -> li
     model = plan.wire_model or "its default model"
     runs = f"{ALL_ABILITIES[plan.agent].label} → {model} on {snapshot.label(plan.provider)}"
     runs += ", translated" if plan.is_translated else ""
-    level = f"{plan.thinking or 'default'} thinking"
+    level = None if plan.facts.levels == () else f"{plan.thinking or 'default'} thinking"
     bill = [plan.paid_by, None if plan.payer == "login" else prices(plan.facts)]
     bill += [f"{dollars(plan.budget)} budget"] if plan.budget else []
     lines: list[list[str | None]] = (
