@@ -83,7 +83,7 @@ def start(request_file: str | None, as_json: bool, **flags: Any) -> None:
     caller = Caller("file" if request_file else "cli", Path.cwd())
     with common.reporting_errors(as_json):
         with logging_refusals(context, Request(model=flags["model"], dry_run=flags["dry_run"]), caller):
-            request = _request(flags, request_file)
+            request = request_from(flags, request_file)
         if not request.dry_run:
             sys.exit(run(context, begin(context, request, caller), request, as_json))
         plan = authorize(context, request, caller)
@@ -105,19 +105,19 @@ def resume_session(session_id: str, as_json: bool, retry: bool, **flags: Any) ->
 
     context = Context()
     with common.reporting_errors(as_json):
-        request, session_id = _request(flags), context.store.sessions.whole_id(session_id)
+        request, session_id = request_from(flags), context.store.sessions.whole_id(session_id)
         request = retrying(context, session_id, request) if retry else request
         sys.exit(run(context, resume(context, session_id, request, "cli"), request, as_json))
 
 
-def _request(flags: dict[str, Any], request_file: str | None = None) -> Request:
+def request_from(flags: dict[str, Any], request_file: str | None = None) -> Request:
 
     given = {name: value for name, value in flags.items() if value is not None and value is not False}
     if given.get("payer", "key") not in ("login", "key"):
         raise Refusal("invalid_request", "the payer must be login or key")
     if given.get("prompt") == "-":
         given["prompt"] = _read_bounded(sys.stdin.buffer).decode("utf-8-sig", errors="surrogateescape")
-    given["attachments"] = tuple(read_attachment(Path(name)) for name in given["attachments"])
+    given["attachments"] = tuple(read_attachment(Path(name)) for name in given.get("attachments", ()))
     if request_file is None:
         return Request(**given)
     try:

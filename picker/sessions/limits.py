@@ -26,7 +26,7 @@ from picker.store.sessions import Session
 
 MOST_DETOURS = 5
 _HEADLINES = {
-    "rate_limit": "{} is limiting this session's requests",
+    "rate_limit": "Rate limited by {}",
     "quota": "The quota on {} is spent",
     "budget": "The budget is spent",
     "dead_provider": "{} is not answering",
@@ -40,6 +40,7 @@ class Detour(NamedTuple):
     plan: Plan
     entry: Entry
     is_same_model: bool
+    leaves_computer: bool  # which the session has not so far
 
 
 class Limit(NamedTuple):
@@ -82,6 +83,8 @@ class _Detours:
     def __init__(self, snapshot: Snapshot, plan: Plan, caller: Caller, again: Request) -> None:
         self._snapshot, self._plan, self._caller, self._again = snapshot, plan, caller, again
         self._project = project_at(snapshot.settings, Path(plan.folder), plan.project)
+        own = Ruling(snapshot, self._project, again, caller).found
+        self._here = whereabouts(snapshot, own if isinstance(own, Entry) else plan.provider)
 
     def past(self, stall: Stall) -> Iterator[Detour]:
         """The same model on its other routes, and then the gate's choices."""
@@ -105,8 +108,8 @@ class _Detours:
 
     def _other_models(self) -> Iterator[Detour | None]:
         snapshot, plan = self._snapshot, self._plan
-        scope, here = snapshot.scope(self._project), whereabouts(snapshot, plan.provider)
-        for choice in choices_for(snapshot, plan.agent, scope, plan.model or "", None, asked=here):
+        scope = snapshot.scope(self._project)
+        for choice in choices_for(snapshot, plan.agent, scope, plan.model or "", None, asked=self._here):
             yield self._ruled(replace(self._again, model=choice.removeprefix(f"{plan.agent}/")), False)
 
     def _ruled(self, request: Request, is_same_model: bool) -> Detour | None:
@@ -117,7 +120,9 @@ class _Detours:
             return None
         if not isinstance(ruling.found, Entry) or is_down(self._snapshot, ruling.found):
             return None
-        return Detour(request, plan, ruling.found, is_same_model)
+        there = whereabouts(self._snapshot, ruling.found)
+        leaves_computer = bool(self._here and not self._here.machine and (not there or there.machine))
+        return Detour(request, plan, ruling.found, is_same_model, leaves_computer)
 
 
 def _account(plan: Plan) -> tuple[str, str]:

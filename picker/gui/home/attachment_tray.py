@@ -54,7 +54,7 @@ class FileTile(QWidget):
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             fill(painter, self.rect(), "raised", 9)
-            outline(painter, self.rect(), "border", 9)
+            outline(painter, self.rect(), "strong_border", 9)
             text_painter(12).draw(
                 painter, self._attachment.name, left, middle - scaled(8), self._room, is_id=True
             )

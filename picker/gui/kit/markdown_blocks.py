@@ -82,9 +82,8 @@ def _joined(lines: list[Listing]) -> list[Listing]:
 
 def _style_block(block: QTextBlock) -> None:
     cursor, shape = QTextCursor(block), block.blockFormat()
-    is_tight = (
-        block.textList() or cursor.currentTable() or shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
-    )
+    is_code = shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
+    is_tight = block.textList() or cursor.currentTable() or is_code
     is_quote = shape.hasProperty(QTextFormat.Property.BlockQuoteLevel)
     shape.setTopMargin(0 if block.position() == 0 else 3 if is_tight else 10)
     shape.setBottomMargin(0)
@@ -100,7 +99,9 @@ def _style_block(block: QTextBlock) -> None:
         if style.isImageFormat():
             cursor.insertText(f"[image: {style.toImageFormat().name()}]", QTextCharFormat())
             continue
-        if style.fontFixedPitch():
+        if is_code:
+            style.setFont(font(12, mono=True))
+        elif style.fontFixedPitch():
             style.setFont(font(13, mono=True))
             style.setBackground(colours["hover"])
         if shape.headingLevel():

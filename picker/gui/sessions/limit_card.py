@@ -6,12 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from picker.gate.request import Request
-from picker.gui.dialogs.launch import Option, Options, stakes_of
+from picker.gui.dialogs.launch import Option, Options
 from picker.gui.home.budget import BudgetDialog
-from picker.gui.home.row_painter import row_content
+from picker.gui.home.row_painter import RowContent, row_content
 from picker.gui.kit.layouts import Flow, column, row
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, label
-from picker.sessions.limits import Limit
+from picker.sessions.limits import Detour, Limit
 from picker.state.snapshot import Snapshot
 from picker.text import dollars, sentence
 
@@ -27,17 +27,7 @@ class LimitCard(QFrame):
         self.setObjectName("card")
         self.setAccessibleName(limit.headline)
         self.limit, self._spent = limit, spent
-        self.options = Options(
-            [
-                Option(
-                    row_content(snapshot, entry)._replace(badge="same model" if is_same_model else ""),
-                    request,
-                    plan,
-                    stakes_of(snapshot, entry, plan),
-                )
-                for request, plan, entry, is_same_model in limit.detours[:_MOST_ROWS]
-            ]
-        )
+        self.options = Options([_option(snapshot, detour) for detour in limit.detours[:_MOST_ROWS]])
         for signal in (self.options.picked, self.options.entered):
             signal.connect(self._choose)
         title = row((ElidedLabel(limit.headline, "warning", 13, 600), 1), Chip("Dismiss", "close", self.hide))
@@ -56,11 +46,15 @@ class LimitCard(QFrame):
 
     def _hint(self) -> str:
         again = self.limit.again
-        how = "Its agent is stopped, and resumed" if again.stop_first else "It carries on"
+        history = (
+            "its agent is stopped and resumed with its history"
+            if again.stop_first
+            else "its history goes along"
+        )
         if again.budget:
-            return f"{how} with its history when you raise the budget."
+            return f"When you raise it, {history}." if again.stop_first else "Raise it to carry on."
         if self.limit.detours:
-            return f"Nothing moves until you choose. {how} there with its history."
+            return f"Nothing moves until you choose; {history}."
         return "No other route or model can take this session now."
 
     def _buttons(self) -> Flow:
@@ -90,3 +84,19 @@ class LimitCard(QFrame):
             lambda budget: self.chosen.emit(replace(again, budget=budget), None),
             self._spent,
         )
+
+
+def _option(snapshot: Snapshot, detour: Detour) -> Option:
+    model, plan = row_content(snapshot, detour.entry), detour.plan
+    route = plan.paid_by if plan.payer == "login" else snapshot.label(plan.provider)
+    where = " · ".join(filter(None, [route, plan.payer != "login" and model.price]))
+    content = RowContent(
+        model.title,
+        where,
+        model.maker,
+        badge="same model" if detour.is_same_model else "",
+        problem=f"Leaves this computer: {where}" if detour.leaves_computer else "",
+        is_alarming=detour.leaves_computer,
+        cure="Carry on",
+    )
+    return Option(content, detour.request, plan)

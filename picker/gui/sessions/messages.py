@@ -1,11 +1,12 @@
 """How each kind of message looks in a transcript."""
 
 import json
+import re
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea, QSizePolicy, QWidget
 
 from picker.gui.home.attachment_tray import FileTile
 from picker.gui.kit.banner import Banner
@@ -84,8 +85,11 @@ class AnswerView(QWidget):
         self.retry: Chip = Chip("Retry", "refresh", lambda: self.retry_asked.emit(self.retry))
         self.retry.hide()
         copy = Chip("Copy the answer", "copy", self._copy)
-        self._facts = Flow(self.caption, self.bill, gap=10)
-        self.setLayout(column(self._markdown, row((self._facts, 1), self.retry, copy, spacing=0), spacing=0))
+        self.bill.setSizePolicy(
+            QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed
+        )  # the model's name gives way
+        facts = row(self.caption, self.bill, None, spacing=10)
+        self.setLayout(column(self._markdown, row((facts, 1), self.retry, copy, spacing=0), spacing=0))
 
     def show_message(self, message: Message, is_arriving: bool) -> None:
         self._markdown.show_text(message.text)
@@ -93,7 +97,6 @@ class AnswerView(QWidget):
         note = "" if message.whole else " · answering…" if is_arriving else " · cut short"
         self.caption.set_text(f"{message.label or ''}{note}")
         self.bill.set_text(bill_in_words(message.bill) if message.bill else "")
-        self._facts.arrange()
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.message.text if self.message else "")
@@ -146,7 +149,7 @@ class Fold(QWidget):
         glimpse = (
             message.text[-_GLIMPSE:].strip().rpartition("\n")[2] if is_arriving else message.text[:_GLIMPSE]
         )
-        self.line.glimpse = " ".join(glimpse.replace("**", "").split())
+        self.line.glimpse = " ".join(re.sub(r"\*\*|`", "", glimpse).split())
         self.line.update()
         if isinstance(self._content, Markdown):
             self._content.show_text(message.text)
@@ -203,7 +206,7 @@ class Unsent(QFrame):
             for action in ("retry", "edit", "remove")
         ]
         foot = row(
-            (ElidedLabel("Unanswered, and not sent again", "warning", weight=600), 1),
+            (ElidedLabel("Unanswered", "warning", weight=600), 1),
             *self.buttons,
             spacing=0,
         )
@@ -224,6 +227,7 @@ def widget_for(message: Message, area: QScrollArea) -> QWidget:
         case "error" | "notice":
             banner = Banner()
             banner.say(message.text, "danger" if message.role == "error" else "")
+            banner.setMinimumHeight(0)  # which would let the transcript squeeze a long one
             return banner
     return PromptView(message, area)
 

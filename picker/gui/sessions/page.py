@@ -75,7 +75,8 @@ class SessionPage(QWidget):
         self.editing = Banner()
         self._foot = column(self.editing, self.composer)
         foot = laid_out(QWidget(), self._foot)
-        foot.setMaximumWidth(788)
+        if self.plan.agent == CHAT:
+            foot.setMaximumWidth(788)
         centred = row(None, (foot, 1000), None, margins=(16, 4, 16, 8), spacing=0)
         self._column = column(
             self.header, rule(), (self.agent_view or self.transcript, 1), centred, spacing=0
@@ -205,6 +206,9 @@ class SessionPage(QWidget):
         is_streamed = session.id in self._chats.running
         answers = (m.id for m in messages if m.role == "assistant" and (is_streamed or m.whole))
         self._settled = max(answers, default=self._settled)
+        self.composer.setVisible(
+            plan.agent == CHAT or not self.is_busy
+        )  # a live agent is typed to in its terminal
         self.composer.set_button("Send" if plan.agent == CHAT else "Resume", enabled=not self.is_busy)
 
     def _grew(self, session_id: str, messages: list[Message]) -> None:
