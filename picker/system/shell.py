@@ -3,36 +3,77 @@
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from picker.system.programs import NO_WINDOW
 
 LOGIN_SECONDS = 5
+# Start-up files that exec a multiplexer, which cannot start without a terminal, look at these first.
+_PRETENCES = dict.fromkeys(("PICKER_READING_ENVIRONMENT", "TMUX", "STY", "ZELLIJ"), "1")
 # These describe the shell that was asked, not the user's set-up.
-_OF_THAT_SHELL = ("_", "PWD", "OLDPWD", "SHLVL", "PS1", "PICKER_READING_ENVIRONMENT")
+_OF_THAT_SHELL = ("_", "PWD", "OLDPWD", "SHLVL", "PS1", *_PRETENCES)
+_KNOWN_SHELLS = ("bash", "zsh", "fish", "ksh", "tcsh")
+_PRINT_VARIABLES = "/usr/bin/env -0"
+_PRINT_SHELL = (
+    "/bin/sh -c 'PATH=/usr/bin:/bin:$PATH; readlink /proc/$PPID/exe || ps -o comm= -p $PPID || echo'"
+)
 
 
-def login_environment(env: Mapping[str, str]) -> dict[str, str]:
+def _log(problem: str) -> None:
+    import logging
+
+    logging.getLogger(__name__).warning(problem)
+
+
+def login_environment(env: Mapping[str, str], on_problem: Callable[[str], object] = _log) -> dict[str, str]:
     """`env` with what the user's shell adds to it. A desktop icon starts Picker without their PATH and keys.
 
     A variable that `env` has keeps its value, but for PATH, where the shell's folders come first.
+    `on_problem` gets a sentence if the shell could not be read, or only in part.
     """
     if sys.platform == "win32" or not (shell := env.get("SHELL")):
         return dict(env)
-    # Start-up files print greetings, so the answer is fenced.
-    fence = os.urandom(8).hex()
-    script = f"echo {fence}; /usr/bin/env -0; echo {fence}"
-    flags = ["-i", "-c"] if Path(shell).name in ("csh", "tcsh") else ["-i", "-l", "-c"]
-    shell_env = child_environment(env) | {"PICKER_READING_ENVIRONMENT": "1"}
-    try:
-        listing = os.fsdecode(_read_fenced([shell, *flags, script], shell_env, f"{fence}\n".encode()))
-    except OSError:
+    found, cause = _shell_variables(shell, child_environment(env) | _PRETENCES)
+    if cause:
+        on_problem(f"Your shell, {shell}, {cause}, so keys and PATH folders that it sets may be missing.")
+    if not found:
         return dict(env)
-    pairs = (entry.partition("=") for entry in listing.split("\0"))
-    found = {name: value for name, equals, value in pairs if name and equals and name not in _OF_THAT_SHELL}
+    found = {name: value for name, value in found.items() if name not in _OF_THAT_SHELL}
     folders = (folder for source in (found, env) for folder in source.get("PATH", "").split(os.pathsep))
     return found | dict(env) | {"PATH": os.pathsep.join(dict.fromkeys(filter(None, folders)))}
+
+
+def _shell_variables(shell: str, env: Mapping[str, str]) -> tuple[dict[str, str], str | None]:
+    """With the cause, if they are not all."""
+    login = [] if Path(shell).name in ("csh", "tcsh") else ["-l"]  # which those take only alone
+    try:
+        found = _variables_in(_ask([shell, "-i", *login], _PRINT_VARIABLES, env))
+        if found := found or _variables_after_exec([shell, "-i", *login], env):
+            return found, None
+        return _variables_in(_ask([shell, *login], _PRINT_VARIABLES, env)), "ended in its start-up files"
+    except TimeoutError:
+        return {}, f"did not finish starting within {LOGIN_SECONDS} s"
+    except OSError as error:
+        return {}, f"could not be run ({error.strerror})"
+
+
+def _variables_after_exec(shell: list[str], env: Mapping[str, str]) -> dict[str, str]:
+    """A shell that a start-up file execs never sees the command, but it reads the input that it inherits."""
+    answer = _ask(shell, f"{_PRINT_SHELL}; {_PRINT_VARIABLES}", env, is_typed_too=True)
+    program, _, listing = answer.partition("\n")
+    found = _variables_in(listing)
+    # With no terminal it has skipped its own interactive start-up files.
+    if Path(program).name in _KNOWN_SHELLS:
+        with suppress(OSError):
+            return _variables_in(_ask([program, "-i"], _PRINT_VARIABLES, found)) or found
+    return found
+
+
+def _variables_in(listing: str) -> dict[str, str]:
+    pairs = (entry.partition("=") for entry in listing.split("\0"))
+    return {name: value for name, equals, value in pairs if name and equals}
 
 
 def child_environment(env: Mapping[str, str]) -> dict[str, str]:
@@ -55,35 +96,46 @@ def own_command() -> list[str]:
     return [str(executable), "-P", "-m", "picker"]
 
 
-def _read_fenced(command: list[str], env: Mapping[str, str], fence: bytes) -> bytes:
-    """What the command prints between two fences. Its end is not awaited: a daemon may keep the pipe open."""
+def _ask(shell: list[str], command: str, env: Mapping[str, str], *, is_typed_too: bool = False) -> str:
+    """What the command prints; nothing if the shell ends first. Raises OSError, such as TimeoutError."""
     import select
     import signal
     import subprocess
 
+    # Start-up files print greetings, so the answer is fenced. The quotes tell it from an echo of the script.
+    word = os.urandom(8).hex()
+    script, fence = f"echo '{word}'; {command}; echo '{word}'", f"{word}\n".encode()
     deadline = time.monotonic() + LOGIN_SECONDS
-    quiet = subprocess.DEVNULL
     # A session of its own, because an interactive shell would take over the terminal.
     with subprocess.Popen(
-        command,
+        [*shell, "-c", script],
+        bufsize=0,
         env=env,
         cwd=env.get("HOME"),
-        stdin=quiet,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=quiet,
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as shell:
-        assert shell.stdout
+    ) as process:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(f"{script}\n".encode() if is_typed_too else b"")
         output = b""
+        # The end of its output is not awaited: a daemon may keep the pipe open.
         while output.count(fence) < 2:
-            is_ready = select.select([shell.stdout], [], [], max(0, deadline - time.monotonic()))[0]
-            chunk = os.read(shell.stdout.fileno(), 65536) if is_ready and time.monotonic() < deadline else b""
-            if not chunk:
-                os.killpg(shell.pid, signal.SIGKILL)
-                raise OSError("the shell did not print its environment")
+            if time.monotonic() > deadline:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise TimeoutError
+            has_ended = process.poll() is not None
+            is_ready = select.select([process.stdout], [], [], 0 if has_ended else 0.05)[0]
+            chunk = os.read(process.stdout.fileno(), 65536) if is_ready else b""
+            if not chunk and (is_ready or has_ended):
+                process.kill()
+                return ""
             output += chunk
-        shell.kill()
-    return output.split(fence)[1]
+        process.kill()
+    return os.fsdecode(output.split(fence)[1])
 
 
 def start_picker(*arguments: str) -> None:
