@@ -2,44 +2,68 @@
 
 import hashlib
 import json
+import os
+import re
 import socket
 import ssl
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 import httpx
-import truststore
 
 from picker import __version__
 from picker.errors import ProviderError
-from picker.providers.addresses import is_loopback, origin_of
+from picker.providers.addresses import origin_of
 from picker.providers.failures import failure_in
 from picker.providers.limits import CONNECT_SECONDS
+from picker.system.certificates import trust
+from picker.system.proxies import proxy_for
 
 MOST_MEGABYTES = 32
 MOST_PAGES = 200
 _MOST_REDIRECTS = 3
 
 
-@cache
-def _system_trust() -> ssl.SSLContext:
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def http_transport(url: str, variables: Mapping[str, str] = {}) -> httpx.AsyncHTTPTransport:
+    """For one server, with its proxy and the trusted authorities. `variables` go over the environment's."""
+    env = {**os.environ, **variables}
+    proxy = proxy_for(url, env)
+    is_encrypted = url.startswith("https:") or (proxy is not None and proxy.url.startswith("https:"))
+    # Authorities take a while to load. A context that has none trusts nobody.
+    context = trust(env).context if is_encrypted else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # An agent's next request, after a tool has run, then needs no new handshake.
+    limits = httpx.Limits(max_connections=100, keepalive_expiry=30)
+    if proxy is None:
+        return httpx.AsyncHTTPTransport(context, limits=limits)
+    through = httpx.Proxy(proxy.url, ssl_context=context if proxy.url.startswith("https:") else None)
+    kind = _SocksTransport if proxy.is_socks else httpx.AsyncHTTPTransport
+    return kind(context, limits=limits, proxy=through)
 
 
-def http_client(url: str, timeout: httpx.Timeout, headers: Mapping[str, str]) -> httpx.AsyncClient:
-    """The system's certificates, its proxy except for loopback, and no redirect that could carry a key away."""
-    try:
-        return httpx.AsyncClient(
-            headers={"user-agent": f"picker/{__version__}", **headers},
-            timeout=timeout,
-            verify=_system_trust(),
-            trust_env=not is_loopback(url),
-            follow_redirects=False,
-        )
-    except (ImportError, ValueError, httpx.InvalidURL):
-        raise ProviderError("proxy failed", "the proxy settings cannot be used") from None
+class _SocksTransport(httpx.AsyncHTTPTransport):
+    """httpx lets socksio's error through when the proxy speaks something else."""
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        from socksio import SOCKSError
+
+        try:
+            return await super().handle_async_request(request)
+        except SOCKSError as error:
+            raise httpx.ProxyError("no SOCKS 5") from error
+
+
+def http_client(
+    url: str, timeout: httpx.Timeout, headers: Mapping[str, str], variables: Mapping[str, str] = {}
+) -> httpx.AsyncClient:
+    """It follows no redirect, which could carry a key away."""
+    return httpx.AsyncClient(
+        headers={"user-agent": f"picker/{__version__}", **headers},
+        timeout=timeout,
+        transport=http_transport(url, variables),
+        trust_env=False,
+        follow_redirects=False,
+    )
 
 
 class Client:
@@ -141,22 +165,33 @@ def status_error(status: int) -> ProviderError | None:
     return ProviderError("server error" if status >= 500 else "not a model list", cause, status)
 
 
-def connection_error(error: BaseException, url: str) -> ProviderError:
+def connection_error(error: BaseException, url: str, variables: Mapping[str, str] = {}) -> ProviderError:
     """Libraries' own messages can be empty, or repeat a header, so they are never passed on."""
-    from urllib.request import getproxies, proxy_bypass
-
-    parts = urlsplit(url)
+    env = {**os.environ, **variables}
+    parts, proxy = urlsplit(url), proxy_for(url, env)
     causes = list(_causes(error))
     names = {type(cause).__name__ for cause in causes}
     for cause in causes:
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
             why = getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or "no handshake"
-            return ProviderError("TLS failed", f"{parts.netloc}: {why.lower().replace('_', ' ')}")
-    is_proxied = (
-        not is_loopback(url) and {parts.scheme, "all"} & set(getproxies()) and not proxy_bypass(parts.netloc)
-    )
-    if "ProxyError" in names or (is_proxied and names & {"ConnectError", "ConnectTimeout"}):
-        return ProviderError("proxy failed", f"the proxy gave no connection to {parts.netloc}")
+            if (
+                proxy
+                and proxy.url.startswith("https:")
+                and not isinstance(cause, ssl.SSLCertVerificationError)
+            ):
+                return ProviderError(
+                    "proxy failed",
+                    f"the proxy in {proxy.source} speaks no TLS; begin its address with http://",
+                )
+            found = f"{parts.netloc}: {why.lower().replace('_', ' ')}"
+            return ProviderError("TLS failed", "; ".join([found, *trust(env).problems.values()]))
+    if proxy and names & {"ProxyError", "ConnectError", "ConnectTimeout"}:
+        what = f"gave no connection to {parts.netloc}" if "ProxyError" in names else "does not answer"
+        if "ProtocolError" in names:
+            what = "does not speak SOCKS 5"
+        elif re.match(r"407|Invalid username|Requested ", str(error)):
+            what = "wants another user or password"
+        return ProviderError("proxy failed", f"the proxy in {proxy.source} {what}")
     if any(isinstance(cause, socket.gaierror | UnicodeError) for cause in causes):
         return ProviderError("name lookup failed", f"{parts.hostname} was not found")
     if "ConnectTimeout" in names:

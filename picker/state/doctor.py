@@ -1,7 +1,7 @@
 """Checking every provider, agent and terminal, in a report that is safe to paste."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -16,6 +16,9 @@ from picker.state.health import provider_health
 from picker.state.overrides import override_problems
 from picker.state.projects import lost_projects, shadowed_projects
 from picker.state.snapshot import Snapshot
+from picker.system.certificates import trust
+from picker.system.proxies import proxy_problems
+from picker.system.shell import login_environment
 from picker.system.terminals import find_terminal
 from picker.system.worktrees import all_worktrees, work_in, worktree_around
 
@@ -37,7 +40,12 @@ def examine(context: Context) -> list[Check]:
         snapshot = context.refresh(force=True)
     except FileError as error:
         return [_safe(_file_problem(error), {})]
-    checks = [*_own_checks(context, snapshot), *_provider_checks(snapshot), *_agent_checks(context, snapshot)]
+    checks = [
+        *_own_checks(context, snapshot),
+        *_environment_checks(context.env),
+        *_provider_checks(snapshot),
+        *_agent_checks(context, snapshot),
+    ]
     # A company's own host names are not for a public bug report.
     hosts = {
         urlsplit(p.root).hostname or "": f"<{p.id}'s host>"
@@ -85,6 +93,18 @@ def _own_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
         yield Check("Picker", "Route override", "problem", unworkable, "Correct it, or remove it.")
     problem = keyring_problem()
     yield Check("Picker", "Keyring", "note" if problem else "ok", problem or "available")
+
+
+def _environment_checks(env: Mapping[str, str]) -> Iterator[Check]:
+    """Only what is wrong. The shell is asked as the window and `picker mcp` ask it."""
+    unread: list[str] = []
+    login_environment(env, unread.append)
+    for problem in unread:
+        cure = "In its start-up files, skip what waits or exits when PICKER_READING_ENVIRONMENT is set."
+        yield Check("Picker", "Shell", "problem", problem, cure)
+    for name, problems in (("Proxy", proxy_problems(env)), ("Certificates", trust(env).problems)):
+        for variable, problem in problems.items():
+            yield Check("Picker", name, "problem", problem, f"Correct {variable}, or unset it.")
 
 
 def _kept_worktrees(context: Context, sessions_folders: set[str]) -> Iterator[Check]:
