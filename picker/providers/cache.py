@@ -1,7 +1,6 @@
 """Each provider's last good list, and how its last reading went."""
 
 import json
-import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -77,6 +76,8 @@ class ListCache:
         try:
             write_atomically(path, content)
         except OSError as error:
+            import logging
+
             logging.getLogger(__name__).warning("%s could not be cached: %s", path, error.strerror)
         self._held[path] = (stamp(path), value)
 

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from picker.catalog.levels import in_order
 
 LONGEST_ID = 256
 _HIGHEST_PRICE = 1000  # dollars per million tokens; o1-pro asks 600
-_NOT_CHAT = re.compile(
+_NOT_CHAT = (
     r"embed|rerank|whisper|transcribe|moderation|dall-e|realtime|orpheus"
     r"|(?:llama|prompt|safety|qwen3)-?guard|safeguard|content-safety|shieldgemma|mini-?lm|mpnet"
     r"|(?:^|[-_/.])(?:lyria|music|voyage|e5|gte|asr)(?:$|[-_:])"
@@ -92,8 +93,14 @@ def levels(efforts: Iterable[Any]) -> tuple[str, ...]:
     return in_order(["off" if effort == "none" else effort for effort in efforts])
 
 
+@cache
+def _not_chat() -> re.Pattern[str]:
+    """Compiled on first use, which a start from cached lists never makes."""
+    return re.compile(_NOT_CHAT)
+
+
 def is_chat(model: str, inputs: Any = None, outputs: Any = None) -> bool | None:
     """Many lists say nothing of a model's kind, or call an embedding text, so its name counts too."""
     if holds(inputs, "text") is False or (isinstance(outputs, list) and outputs and "text" not in outputs):
         return False
-    return False if _NOT_CHAT.search(model.lower()) else None
+    return False if _not_chat().search(model.lower()) else None

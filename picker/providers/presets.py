@@ -63,7 +63,9 @@ class ProviderType(NamedTuple):
 
 
 def _read_presets() -> dict[str, ProviderType]:
-    rows = tomllib.loads((RESOURCES / "providers.toml").read_text("utf-8"))
+    lines = (RESOURCES / "providers.toml").read_text("utf-8").splitlines()
+    # tomllib reads a comment letter by letter, at every start.
+    rows = tomllib.loads("\n".join(line for line in lines if not line.startswith("#")))
     makers = [row.pop("model_quirks") for row in rows.values() if "model_quirks" in row]
     by_model = {quirks.pop("models"): quirks for quirks in makers}
     return {
