@@ -247,7 +247,7 @@ class Ruling:
         if isinstance(self.found, Entry):
             is_settled = self.keeps_route or self._request.route
             if not is_settled and (problem := missed_override(self.snapshot, self.found)):
-                raise Refusal("invalid_request", problem)
+                raise Refusal("invalid_request", problem, cures=["unroute"])
             return plan_for(self.snapshot, self.project, self.agent, self.found)
         choices, matches, obstacle = self._find_choices(self), self.named.matches, self.obstacle
         if choices:

@@ -1,6 +1,7 @@
 """What was said in a session: a chat's whole history, or an agent's prompts and headless answers."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -162,3 +163,11 @@ class Messages:
         for message_id, *fields in self._database.read(sql, *values):
             by_message[message_id] += (Attachment(*fields),)
         return by_message
+
+
+def join_parts(connection: sqlite3.Connection, session_id: str) -> None:
+    """Of the answers that a crash has left in pieces, which the search index does not see."""
+    unfinished = "session_id = ? AND NOT whole"
+    connection.execute(f"UPDATE messages SET text = {_TEXT} WHERE {unfinished}", (session_id,))
+    sql = f"DELETE FROM message_parts WHERE message_id IN (SELECT id FROM messages WHERE {unfinished})"
+    connection.execute(sql, (session_id,))

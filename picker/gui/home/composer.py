@@ -13,7 +13,7 @@ from picker.catalog.abilities import CHAT
 from picker.gate.plan import summary_lines
 from picker.gate.request import Request
 from picker.gui.data.choice import Choice
-from picker.gui.home.cures import REPLACES_REMEDY
+from picker.gui.home.cures import advice_of
 from picker.gui.home.row_painter import model_name
 from picker.gui.kit.layouts import Flow, column, row, set_tab_order
 from picker.gui.kit.menus import Item, open_menu
@@ -205,6 +205,7 @@ class Composer(QWidget):
         # Narrow, the model's name needs the room, and the plan says "default thinking".
         level = choice.thinking or ("" if self.is_narrow else "default")
         self.thinking.set_value(level, "text" if choice.thinking else "dim")
+        self.thinking.setVisible(choice.has_levels)
         snapshot = choice.live.snapshot
         is_its_provider_down = bool(plan and entry and is_down(snapshot, entry))
         if plan:
@@ -213,8 +214,8 @@ class Composer(QWidget):
                 trouble = "rejects its key" if failure.kind == "key rejected" else f"is down: {failure.kind}"
                 lines[1] = f"{snapshot.label(plan.provider)} {trouble} · {lines[1]}"
         elif obstacle and entry:
-            why = [f"{entry.id} cannot run:", obstacle.why]
-            remedy = "" if obstacle.cure in REPLACES_REMEDY else sentence(obstacle.remedy)
+            why = [f"{name} cannot run:", obstacle.why]
+            remedy = sentence(advice_of(obstacle))
             lines = [*(why if self.is_narrow else [" ".join(why)]), remedy]
         else:
             lines = [f"“{asked}” is in no list", "Launching asks the providers again"] if asked else []
