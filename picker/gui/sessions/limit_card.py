@@ -39,6 +39,10 @@ class LimitCard(QFrame):
         self.setLayout(column(words, self.options, buttons, margins=(1, 8, 1, 12), spacing=6))
         self.options.setVisible(bool(limit.detours))
 
+    def offers(self, limit: Limit | None) -> bool:
+        """Whatever the cause's words, which may differ with each of an agent's retries."""
+        return limit is not None and limit._replace(stall=self.limit.stall) == self.limit
+
     def fit(self, room: int) -> None:
         """In a low window the list scrolls, and half a row shows that it goes on."""
         count, height = len(self.options.options), self.options.row_height
@@ -89,7 +93,7 @@ class LimitCard(QFrame):
 def _option(snapshot: Snapshot, detour: Detour) -> Option:
     model, plan = row_content(snapshot, detour.entry), detour.plan
     route = plan.paid_by if plan.payer == "login" else snapshot.label(plan.provider)
-    where = " · ".join(filter(None, [route, plan.payer != "login" and model.price]))
+    where = " · ".join(filter(None, [route, None if plan.payer == "login" else model.price]))
     content = RowContent(
         model.title,
         where,

@@ -158,7 +158,7 @@ class SessionPage(QWidget):
         session, snapshot = self.session, self._live.snapshot
         with suppress(UnknownSessionError):
             limit = await in_background(limit_of, self._live.context, session, snapshot)
-            if not isValid(self) or limit == (self.limit_card and self.limit_card.limit):
+            if not isValid(self) or (self.limit_card and self.limit_card.offers(limit)):
                 return
             if self.limit_card:
                 self.limit_card.hide()
