@@ -25,7 +25,7 @@ def test_with_no_provider_the_button_adds_one(open_window, typed):
     dialog = driver.dialog(RefusalDialog)
     assert dialog.windowTitle() == "No provider is set up for it"
     click(dialog.cures["add_provider"])
-    assert driver.dialog(ProviderForm).windowTitle() == "Add a provider"
+    assert driver.dialog().windowTitle() == "Add a provider"
 
 
 def test_a_barred_model_is_allowed_by_a_click_and_never_by_enter(home, lab, open_window):

@@ -167,7 +167,7 @@ class Head(_Toggle):
                 outline(painter, self.rect(), "accent_line", 5)
             text.draw(painter, self.text(), x, middle, width, colour)
             if self.arrow:
-                beside = x - scaled(16) if self.is_at_right else x + width
+                beside = x - scaled(16) if self.is_at_right else x + width + 2
                 draw_icon(painter, self.arrow, beside, middle, colour)
 
 
@@ -192,7 +192,8 @@ class Heads(QWidget):
     def refresh(self) -> None:
         sort, is_reversed = self._models.order
         table = self._models.table
-        title = f"{table.matches:,} MATCH{'' if table.matches == 1 else 'ES'}" if table.query else "MODEL"
+        found = {0: "NO MATCH", 1: "1 MATCH"}.get(table.matches, f"{table.matches:,} MATCHES")
+        title = found if table.query else "MODEL"
         self.model.setText(f"{title}, NEWEST FIRST" if sort == "date" else title)
         self.model.setChecked(sort == "date")
         for head, own, is_rising in (
@@ -214,7 +215,7 @@ class Heads(QWidget):
         at = columns(self.width() - (bar.sizeHint().width() if bar.maximum() else 0))
         wide = scaled(78)
         self.model.setGeometry(at.name - 4, 0, scaled(190), self.height())
-        self.route.setGeometry(at.route - 4, 0, wide, self.height())
+        self.route.setGeometry(at.route - 4, 0, wide + 4, self.height())
         self.route.setVisible(not at.is_narrow)
         # Narrow, the two figures stand in one column. It has the head of the one that sorts, or the price's.
         is_by_context = self.context.isChecked()

@@ -26,14 +26,18 @@ def act(
         then()
     elif action == "use_chat":
         choice.update(agent=CHAT, model=subject)
-    elif action in ("add_key", "declare", "add_provider"):
+    elif action in ("add_key", "declare"):
         from picker.gui.settings.provider_form import ProviderForm
 
         provider, _, model = subject.partition(":")
-        form = ProviderForm(window, live, None if action == "add_provider" else provider, action)
+        form = ProviderForm(window, live, provider, action)
         if model and model not in form.models.toPlainText().split():
             form.models.insertPlainText(model)
         form.accepted.connect(then)
+    elif action == "add_provider":
+        from picker.gui.settings.provider_gallery import ProviderGallery
+
+        ProviderGallery(window, live).accepted.connect(then)
     else:
 
         async def edit() -> None:
