@@ -27,6 +27,7 @@ class Alerts:
         self._context, self._session_id = context, session_id
         self._told: tuple[ActivityState, str | None] = ("starting", None)
         self._working_since: float | None = None
+        self._earlier_answer: str | None = None
         self._shown: Notification | None = None
 
     def tell(self, activity: SessionActivity) -> None:
@@ -38,11 +39,14 @@ class Alerts:
         self.close()
         worked = 0 if self._working_since is None else time.monotonic() - self._working_since
         self._working_since = time.monotonic() if state == "working" else None
+        if state == "working":
+            self._earlier_answer = activity.answer
         if state == "needs_you":
             self._show("needs you", activity.question)
         elif state == "error":
             self._show("has hit an error", activity.stall and activity.stall.cause)
-        elif state == "done" and worked >= _LONG_TURN_SECONDS:
+        # A turn with no new answer is one that the person has interrupted.
+        elif state == "done" and worked >= _LONG_TURN_SECONDS and activity.answer != self._earlier_answer:
             self._show("is done", activity.answer)
 
     def close(self) -> None:

@@ -32,11 +32,9 @@ def agent_figures(stored: StoredSession) -> list[Figure]:
 
 
 def agent_fields(stored: StoredSession) -> list[Field]:
-    session, plan, receipt = stored.session, stored.plan, stored.receipt.fields()
-    if plan.payer == "login":
-        receipt.pop("Cost", None)
+    session, plan = stored.session, stored.plan
     fields = {
-        **receipt,
+        **stored.receipt.fields(),
         "Model": plan.model or "its own default",
         "Thinking": plan.thinking or "default",
         "Endpoint": plan.endpoint,
