@@ -4,17 +4,19 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import httpx
 from httpx_sse import EventSource
 
+from picker import __version__
 from picker.bridge.meter import Meter, Timing
 from picker.errors import ProviderError
 from picker.events import Stall
 from picker.gate.connection import Connection, connect
 from picker.gate.plan import Plan
-from picker.providers.client import connection_error, http_client
+from picker.providers.client import connection_error, http_transport
 from picker.providers.failures import failure_in
 from picker.state.context import Context
 from picker.system.http_server import EVENT_STREAM
@@ -30,6 +32,8 @@ LONGEST_SECONDS = 60 * 60
 LONGEST_ANSWER = 8_000_000  # characters
 _MOST_BYTES = 512 * 1024 * 1024  # events are many times their text
 _LONGEST_ERROR = 1024 * 1024
+_HEADERS = {"content-type": "application/json", "accept": "*/*", "user-agent": f"picker/{__version__}"}
+_parsed = lru_cache(httpx.URL)
 _ERROR = re.compile(r'"error"(?!: ?null)')
 
 
@@ -51,11 +55,9 @@ class Upstream:
         self.connection = connection
         self.meter = meter
         self._refused: dict[tuple[str, str], set[str]] = {}  # by wire and model, so that each costs one 400
-        self._http = http_client(
-            connection.provider.root,
-            httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
-            {"content-type": "application/json"},
-        )
+        # Not a client, whose cookies and redirects are unwanted here, and cost as much as the translation.
+        self._http = http_transport(connection.provider.root)
+        self._timeout = httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS).as_dict()
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -93,8 +95,6 @@ class Upstream:
                     body = await self._error_body(response)
                 finally:
                     await response.aclose()
-                    # httpx's stream points back at its response, which would keep each request until a collection.
-                    response.stream = httpx.ByteStream(b"")
                 if not exchange.adapt(response.status_code, body):
                     problem = f"HTTP {response.status_code}"
                     rejection = Rejection(response.status_code, response.headers, body)
@@ -123,14 +123,16 @@ class Upstream:
 
     async def _open(self, wire: str, exchange: Exchange[Out]) -> httpx.Response:
         provider = self.connection.provider
+        own = {name.lower(): value for name, value in self.connection.headers(wire).items()}
         try:
-            request = self._http.build_request(
+            request = httpx.Request(
                 "POST",
-                provider.bases[wire] + exchange.path,
+                _parsed(provider.bases[wire] + exchange.path),
                 content=exchange.body,
-                headers=dict(exchange.headers) | self.connection.headers(wire),
+                headers={**_HEADERS, **exchange.headers, **own},
+                extensions={"timeout": self._timeout},
             )
-            response = await self._http.send(request, stream=True)
+            response = await self._http.handle_async_request(request)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise connection_error(error, provider.root) from None
         response.stream = _Limited(response.stream, _MOST_BYTES if response.is_success else _LONGEST_ERROR)

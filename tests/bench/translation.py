@@ -41,6 +41,7 @@ def measure(builds):
     heading("Translating Messages to chat")
     with world(1) as home, ExitStack() as running, httpx.Client(trust_env=False, timeout=60) as client:
         home.write(lab_settings(home.provider, '["chat"]'))
+        home.provider.keeps_connections = True
         model = home.models[0].removeprefix("lab:")
         ours = {build: running.enter_context(_picker(home, command)) for build, command in builds.items()}
         peers = {
