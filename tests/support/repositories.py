@@ -64,3 +64,28 @@ def add_hook(project, name, line):
 def contents(folder):
     """Every file's bytes, git's own included."""
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def install_writer(home):
+    """A Claude Code that writes its model's name to each file after a `write` in its prompt.
+
+    After a `wait` it goes on only once the file `go` is in the home's root.
+    """
+    code = f"""
+        import json, os, sys, time
+        if "--version" in sys.argv or "auth" in sys.argv:
+            sys.exit(print(json.dumps({{"loggedIn": False}})))
+        flags = dict(argument.partition("=")[::2] for argument in sys.argv)
+        model, words = flags["--model"], sys.stdin.read().split()
+        history = os.path.expanduser("~/.claude/projects/work")
+        os.makedirs(history, exist_ok=True)
+        open(os.path.join(history, flags.get("--session-id", "") + ".jsonl"), "w").close()
+        for verb, name in zip(words, words[1:]):
+            if verb == "write":
+                with open(name, "wb") as file:
+                    file.write(model.encode() + b"\\n")
+        while "wait" in words and not os.path.exists({str(home.root / "go")!r}):
+            time.sleep(0.02)
+        print(json.dumps({{"type": "result", "result": "Done on " + model, "is_error": False}}))
+    """
+    home.add_program("claude", code)

@@ -18,6 +18,7 @@ from picker.state.projects import Project
 from picker.system.imports import load
 
 if TYPE_CHECKING:
+    from picker.gui.home.page import Home
     from picker.sessions.pending import PendingSession
 
 _FOR_A_LAUNCH = (
@@ -43,6 +44,7 @@ class LaunchInput(NamedTuple):
 
 class Launcher(QObject):
     started = Signal(object)  # a PendingSession
+    compared = Signal(list)  # the ids of sessions that run side by side
     busy_changed = Signal(bool)
     cure_asked = Signal(str, str, object)  # the cure, the provider, and what to call once it is done
 
@@ -65,6 +67,10 @@ class Launcher(QObject):
 
     def review(self, launch_input: LaunchInput) -> None:
         self._run(launch_input._replace(shown=None), is_review=True)
+
+    def compare(self, home: "Home", models: list[str]) -> None:
+        """Asks how these models are to be tried side by side, on what the composer holds."""
+        spawn(self._set_up_comparison(home, models))
 
     def cancel(self) -> None:
         """Nothing starts that the gate is still deciding on, and what was typed stays."""
@@ -100,6 +106,23 @@ class Launcher(QObject):
         await self._running.start(pending)
         launch_input.on_sent(launch_input.request.prompt)
         self.started.emit(pending)
+
+    async def _set_up_comparison(self, home: "Home", models: list[str]) -> None:
+        await in_background(load, *_FOR_A_LAUNCH, "picker.gui.compare.setup")
+        from picker.gui.compare.setup import CompareDialog
+        from picker.sessions.compare import begin_comparison
+
+        async def start(requests: list[Request], shown: list[Plan | None]) -> None:
+            await self._live.environment_read()
+            requests = list(map(home.composer.with_files, requests))
+            caller = LaunchInput(requests[0], home.choice.project).caller
+            started = await in_background(begin_comparison, self._live.context, requests, caller, shown)
+            for pending in started:
+                spawn(self._running.start(pending))
+            home.composer.clear_if_sent(requests[0].prompt)
+            self.compared.emit([pending.id for pending in started])
+
+        CompareDialog(self._window, home.choice, models, home.composer.prompt.text(), start)
 
     def _begin(self, launch_input: LaunchInput) -> "PendingSession":
         load(*_FOR_A_LAUNCH)

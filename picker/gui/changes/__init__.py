@@ -1,0 +1,1 @@
+"""What a session has changed, and what is to become of its worktree."""

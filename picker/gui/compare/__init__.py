@@ -1,0 +1,1 @@
+"""One prompt on several choices, side by side."""

@@ -1,0 +1,109 @@
+"""One choice of a comparison: how far it is, what it has cost, said and changed, and Keep this one."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from picker.catalog.abilities import CHAT
+from picker.gui.changes.view import ChangesView, fate_of, total_of
+from picker.gui.data.live_snapshot import LiveSnapshot
+from picker.gui.kit.figures import short_count
+from picker.gui.kit.layouts import column, row
+from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.widgets import Chip, ElidedLabel, button, restyle, rule
+from picker.gui.sessions.last_answer import LastAnswer, Question
+from picker.gui.sessions.marks import mark_of
+from picker.gui.sessions.session_actions import raise_terminal
+from picker.gui.sessions.stored import StoredSession
+from picker.sessions.compare import Contender
+from picker.state.snapshot import ALL_ABILITIES
+
+
+class ContenderCard(QFrame):
+    opened = Signal(str)  # its session's id
+
+    _stored: StoredSession
+    contender: Contender
+
+    def __init__(self, live: LiveSnapshot, contender: Contender, stored: StoredSession) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._context, plan = live.context, contender.plan
+        self.name, self.about = ElidedLabel(colour="text", size=13, weight=600), ElidedLabel()
+        self.state = ElidedLabel(weight=600, fits_text=True)
+        self.figures = ElidedLabel(colour="text")
+        self.question, self.answer = Question(self._show_terminal), LastAnswer()
+        self.changes = None if plan.agent == CHAT else ChangesView(live, contender.session.id, has_bar=False)
+        self.summary = ElidedLabel()
+        self.keep = button("Keep this one", self._keep)
+        self.more = Chip("More", "more", self._open_actions)
+        head = column(
+            row((self.name, 1), self.state), self.about, self.figures, margins=(16, 12, 14, 10), spacing=2
+        )
+        self._body = column(row(self.question, margins=(8, 0, 8, 0)), rule(), (self.answer, 2), spacing=0)
+        if self.changes:
+            self._body.addWidget(self.changes, 3)
+            self.changes.changed.connect(self._show_work)
+        foot = row((self.summary, 1), self.more, self.keep, margins=(16, 8, 8, 8), spacing=4)
+        self.setLayout(column(head, (self._body, 1), rule(), foot, margins=1, spacing=0))
+        self.show_contender(contender, stored)
+
+    @property
+    def has_worktree(self) -> bool:
+        return self.changes is not None and self.changes.work.is_open
+
+    @property
+    def is_merged(self) -> bool:
+        worktree = self.changes.work.worktree if self.changes else None
+        return worktree is not None and worktree.outcome == "merged"
+
+    def show_contender(self, contender: Contender, stored: StoredSession) -> None:
+        self.contender, self._stored = contender, stored
+        plan, mark = contender.plan, mark_of(contender.session, contender.activity.state)
+        self.name.set_text(plan.facts.name or plan.wire_model or "Its default model")
+        level = plan.thinking and f"{plan.thinking} thinking"
+        self.about.set_text(" · ".join(filter(None, [ALL_ABILITIES[plan.agent].label, plan.provider, level])))
+        is_done = contender.activity.state == "done" and contender.session.state != "stopped"
+        self.state.set_text(*(("done", "good") if is_done else (mark.word, mark.text_colour)))
+        self.setAccessibleName(f"{self.name.text()}, {self.about.text()}")
+        self.question.show_stored(stored)
+        self.answer.show_stored(stored)
+        self.show_figures()
+        self._show_work()
+
+    def show_figures(self) -> None:
+        usage = self.contender.receipt.usage
+        used = [self.contender.cost, f"{short_count(usage.tokens)} tokens"] if usage.requests else []
+        self.figures.set_text(" · ".join([self.contender.duration, *used]))
+
+    def _show_work(self) -> None:
+        can_keep = bool(self.contender.answer)
+        if self.changes:
+            work = self.changes.work
+            has_files, is_settled = bool(work.changes.files), self.is_merged or not work.is_open
+            self.changes.setVisible(has_files)
+            said = fate_of(work).partition(".")[0] if has_files and is_settled else total_of(work)
+            self.summary.set_text(said if work.progress else "", "good" if self.is_merged else "dim")
+            can_keep = not is_settled if has_files else can_keep
+        self.keep.setEnabled(can_keep)
+        self.keep.setVisible(not self.is_merged)
+        restyle(self.keep, "kind", "primary" if can_keep and self.contender.finished else "")
+
+    def _keep(self) -> None:
+        """Where there is nothing to merge, it is the conversation that is kept."""
+        if self.changes and self.changes.work.changes.files:
+            self.changes.merge()
+        else:
+            self.opened.emit(self.contender.session.id)
+
+    def _show_terminal(self) -> None:
+        raise_terminal(self._context, self.contender.session)
+
+    def _open_actions(self) -> None:
+        items = [Item("Open its session", lambda: self.opened.emit(self.contender.session.id))]
+        items += [Item("Show terminal", self._show_terminal)] if self._stored.has_terminal else []
+        if self.changes and self.has_worktree:
+            items += [
+                Item("Open its worktree", self.changes.open_worktree),
+                Item("Discard…", self.changes.discard),
+            ]
+        open_menu(self.more, items)
