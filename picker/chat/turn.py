@@ -13,7 +13,8 @@ from picker.events import Notice, OnEvent, ToolCall
 from picker.gate.plan import Plan
 from picker.sessions.export import fenced
 from picker.sessions.runner import Ending
-from picker.store.messages import Attachment, Message
+from picker.store.attachment import Attachment
+from picker.store.messages import Message
 from picker.tools.toolbox import TOOLS, Outcome, Toolbox
 from picker.wires.neutral import Media, ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 

@@ -8,7 +8,7 @@ from picker.catalog.abilities import CHAT
 from picker.errors import Refusal
 from picker.gate.plan import Plan
 from picker.state.snapshot import ALL_ABILITIES
-from picker.store.messages import Attachment
+from picker.store.attachment import Attachment
 from picker.text import truncate_name
 
 _MB = 1024 * 1024

@@ -9,7 +9,7 @@ from picker.agents.registry import AGENT_NAMES
 from picker.config.settings import Payer
 from picker.errors import InvalidValueError, Refusal
 from picker.gate.plan import Plan
-from picker.store.messages import Attachment
+from picker.store.attachment import Attachment
 from picker.text import truncate_name
 from picker.validation import validated
 

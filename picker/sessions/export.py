@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 from picker.gate.plan import Plan
 from picker.sessions.receipt import cost_in_words
-from picker.store.messages import Attachment, Bill, Message
+from picker.store.attachment import Attachment
+from picker.store.messages import Bill, Message
 from picker.store.store import Store
 from picker.text import dollars
 

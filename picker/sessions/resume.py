@@ -15,7 +15,8 @@ from picker.sessions.pending import PendingSession
 from picker.sessions.runner import Run
 from picker.sessions.stop import stop_session
 from picker.state.context import Context
-from picker.store.messages import Attachment, Message, Messages
+from picker.store.attachment import Attachment
+from picker.store.messages import Message, Messages
 from picker.store.sessions import Session, is_alive
 from picker.system.worktrees import main_checkout
 

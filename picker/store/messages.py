@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from picker.store.attachment import Attachment
 from picker.store.database import Database
 
 # Models see only "user" and "assistant". An "unsent" message is the person's, and got no answer.
@@ -17,18 +18,6 @@ Role = Literal[
 _TEXT = """iif(whole, text, text || coalesce((
     SELECT group_concat(text, '') FROM (SELECT text FROM message_parts WHERE message_id = messages.id ORDER BY id)
 ), ''))"""
-
-
-class Attachment(NamedTuple):
-    """An image or a text file that goes with a message."""
-
-    name: str
-    mime: str
-    content: bytes  # of a text file, UTF-8
-
-    @property
-    def is_image(self) -> bool:
-        return self.mime.startswith("image/")
 
 
 class Bill(NamedTuple):

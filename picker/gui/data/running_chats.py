@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from asyncio import Task
 
     from picker.sessions.pending import PendingSession
-    from picker.store.messages import Attachment, Message
+    from picker.store.attachment import Attachment
+    from picker.store.messages import Message
 
 _FRAME_MILLISECONDS = 30
 

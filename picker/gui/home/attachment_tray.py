@@ -18,7 +18,7 @@ from picker.gui.kit.painting import fill, outline, text_painter
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Action, Chip, label, tip
 from picker.gui.threads import in_background, spawn
-from picker.store.messages import Attachment
+from picker.store.attachment import Attachment
 from picker.text import sentence
 
 _PASTED = "Pasted image.png"

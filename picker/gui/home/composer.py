@@ -20,7 +20,7 @@ from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, frame, restyle
 from picker.state.model_list import is_down
-from picker.store.messages import Attachment
+from picker.store.attachment import Attachment
 from picker.text import sentence
 
 if TYPE_CHECKING:
