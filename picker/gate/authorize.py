@@ -17,6 +17,7 @@ from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request, check_shape
 from picker.gate.ruling import Ruling
 from picker.state.context import Context
+from picker.state.explanations import payer_label
 from picker.state.projects import check_folder_name, find_project
 from picker.system.worktrees import check_repository, main_checkout
 
@@ -61,6 +62,7 @@ class _Gate:
                 self._project.name,
                 self._ruling.model or None,
             )
+            refusal.payers = self._payers(refusal.choices)
             raise
 
     def _checked_plan(self) -> Plan:
@@ -182,6 +184,14 @@ class _Gate:
             provider=provider,
             cures=[*cures, "retry"],
         )
+
+    def _payers(self, choices: list[str]) -> dict[str, str]:
+        snapshot, payers = self._lists.snapshot, {}
+        for choice in choices:
+            request = replace(self._request, model=choice, preset=None, route=None)
+            if isinstance(found := Ruling(snapshot, self._project, request, self._caller).found, Entry):
+                payers[choice] = payer_label(snapshot, found)
+        return payers
 
     def _choices(self, ruling: Ruling) -> list[str]:
         if self._lists.has_time_to_spare:
