@@ -2,7 +2,8 @@
 
 A row of `models` has the fields of `Facts`. `older` has such rows for models that are offered only when a provider
 lists them. `login_only` models are never served with a key. Each of `families` is an alias and a pattern whose first
-group is the version; Grok's takes one decimal only, because 4.20 came before 4.3.
+group is the version; Grok's takes one decimal only, because 4.20 came before 4.3. `newest` is each family's
+in this table, stated so that a start compiles no pattern for a vendor that is not in use.
 """
 
 import json
@@ -31,10 +32,8 @@ def builtin_aliases(served: Mapping[str, Collection[str]]) -> dict[str, str]:
     aliases = {}
     for alias, family in FAMILIES.items():
         provider, _, pattern = family.partition(":")
-        newest = newest_of_family(pattern, served.get(provider, ())) or newest_of_family(
-            pattern, models_of(provider)
-        )
-        aliases[alias] = f"{provider}:{newest}"
+        newest = (models := served.get(provider)) and newest_of_family(pattern, models)
+        aliases[alias] = f"{provider}:{newest}" if newest else _TABLE["newest"][alias]
     return aliases
 
 

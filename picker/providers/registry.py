@@ -183,7 +183,8 @@ class _Resolver(NamedTuple):
         if name != preset.id or (self.hosts_in_use and origin_of(preset.address or "") in self.hosts_in_use):
             return []
         # Only to name the preset in the settings says that a shared or general variable is meant for it.
-        variables = preset.variables if name in self.settings.providers else preset.key_variables
+        own = self.settings.providers.get(name)
+        variables = preset.variables if own and own.enabled else preset.key_variables
         return [variable for variable in variables if variable not in self.variables_in_use]
 
 

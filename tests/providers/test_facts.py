@@ -2,6 +2,7 @@
 
 import pytest
 
+from picker.providers.builtins import FAMILIES, builtin_aliases, models_of
 from picker.providers.models_dev import tables_in
 from tests.support.gate import plan, refusal
 from tests.support.home import lab_settings
@@ -113,3 +114,8 @@ def test_a_model_that_is_declared_free_has_a_free_cache(home, described):
 def test_levels_from_models_dev(model, options, levels, style):
     [table] = tables_in({"p": {"models": {model: {"reasoning_options": options}}}}).values()
     assert (table[model].levels, table[model].thinking_style) == (tuple(levels.split()), style)
+
+
+def test_the_table_states_each_familys_newest_model():
+    vendors = {family.partition(":")[0] for family in FAMILIES.values()}
+    assert builtin_aliases({}) == builtin_aliases({vendor: models_of(vendor) for vendor in vendors})

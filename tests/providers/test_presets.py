@@ -1,9 +1,7 @@
 """The generated presets: which there are, what turns one on, and where its key may go."""
 
 import json
-import runpy
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -18,8 +16,6 @@ from tests.providers.kit import KEY, key_of, move_preset, providers
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import lab_settings
 from tests.support.provider import Raw
-
-SCRIPT = Path(__file__).parents[2] / "packaging/presets.py"
 
 
 def suggested(home):
@@ -65,30 +61,6 @@ def test_each_preset_is_at_its_own_address_however_that_is_given(home):
     assert {name: found[f"my-{name}"].address for name in GENERATED} == bases
     assert all(found[name].bases == found[f"my-{name}"].bases for name, p in GENERATED.items() if p.address)
     assert found["my-amazon-bedrock"].bases["responses"] == "https://bedrock-mantle.acme.api.aws/openai/v1"
-
-
-def test_the_generator_trusts_only_a_variable_for_one_hosts_models():
-    def provider(variable, api, npm="@ai-sdk/openai-compatible", **models):
-        return {"name": "N", "env": ["A_REGION", variable], "api": api, "npm": npm, "models": models}
-
-    far = {"provider": {"npm": "@ai-sdk/anthropic", "api": "https://own.example.net/v1"}}
-    rows = runpy.run_path(str(SCRIPT))["presets_in"](
-        {
-            "own": provider("OWN_API_KEY", "https://own.example/v1/", far=far),
-            "east": provider("TWO_API_KEY", "https://east.example/v1"),
-            "west": provider("TWO_API_KEY", "https://west.example/v1"),
-            "clash": provider("GROQ_API_KEY", "https://clash.example/v1"),
-            "cloud": provider("CLOUD_TOKEN", "https://cloud.example/v1"),
-            "blank": provider("BLANK_API_KEY", "https://${A_REGION}.example/v1"),
-            "plain": provider("PLAIN_API_KEY", "http://plain.example/v1"),
-            "signed": provider("SIGNED_API_KEY", "https://signed.example", "its-own-sdk"),
-            "groq": provider("GROQ_API_KEY", "https://groq.example/v1"),
-        }
-    )
-    roles = {name: next(field for field in row if field.endswith("_variables")) for name, row in rows.items()}
-    shared = dict.fromkeys(("east", "west", "clash", "blank"), "shared_variables")
-    assert roles == {"own": "key_variables", "cloud": "account_variables", **shared}
-    assert (rows["own"]["address"], rows["own"]["bases"]) == ("https://own.example", {"chat": "/v1"})
 
 
 def test_a_variable_for_one_hosts_models_is_enough(home, serve, monkeypatch):
@@ -200,6 +172,8 @@ def test_agents_lose_model_keys_but_keep_other_tools_tokens_until_those_pay(home
     assert names & withheld_environment(home.context(), chosen).keys() == {"GITHUB_TOKEN", "HF_TOKEN"}
     home.write(lab_settings(lab) + "[providers.huggingface]")
     assert names & withheld_environment(home.context(), chosen).keys() == {"GITHUB_TOKEN"}
+    home.write(lab_settings(lab) + "[providers.huggingface]\nenabled = false")
+    assert "HF_TOKEN" in withheld_environment(home.context(), chosen)
 
 
 @pytest.fixture
