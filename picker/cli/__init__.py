@@ -6,6 +6,7 @@ COMMANDS = {
     "resolve": "lookup:resolve",
     "why": "lookup:why",
     "session": "sessions:session",
+    "compare": "compare:compare",
     "exec": "program:execute",
     "usage": "receipts:usage",
     "events": "sessions:events",
