@@ -111,10 +111,10 @@ class Comparison(Sheet):
 
 
 class PinnedStrip(QFrame):
-    def __init__(self, unpin: Callable[[str], object], compare: Action) -> None:
+    def __init__(self, unpin: Callable[[str], object], compare: Action, try_all: Action) -> None:
         super().__init__()
         self.setObjectName("bar")
-        self._unpin, self._compare = unpin, compare
+        self._unpin, self._compare, self._try_all = unpin, compare, try_all
         self._parts = Flow(last_at_right=True)
         self.setLayout(column(rule(), column(self._parts, margins=(16, 7, 12, 7)), spacing=0))
 
@@ -124,5 +124,5 @@ class PinnedStrip(QFrame):
             chip.set_value(model_name(entry))
         compare = button("Compare" if entries[1:] else "Pin one more", self._compare)
         compare.setEnabled(len(entries) > 1)
-        self._parts.set_parts([*chips, compare])
+        self._parts.set_parts([*chips, compare, button("Try side by side…", self._try_all)])
         self.setVisible(bool(entries))

@@ -48,6 +48,7 @@ class SearchBox(QLineEdit):
 class ModelList(QWidget):
     entered = Signal()
     rows_changed = Signal()
+    tried = Signal(list)  # the ids of the pinned models, to run one prompt on
 
     def __init__(self, choice: Choice, saved_state: SavedState, rows: Rows | None = None) -> None:
         super().__init__()
@@ -143,9 +144,14 @@ class ModelList(QWidget):
         self.table.compared = (others if others != pins else [*pins, model_id])[-_MOST_COMPARED:]
         self.table.viewport().update()
         if self.pinned is None:
-            self.pinned = PinnedStrip(self.toggle_compared, self.compare)
+            self.pinned = PinnedStrip(self.toggle_compared, self.compare, self.try_pinned)
             self._body.addWidget(self.pinned)
         self.pinned.show_models(self._compared())
+
+    def try_pinned(self) -> None:
+        """With none pinned, the chosen model, which can be tried on other agents and levels."""
+        if models := [entry.id for entry in self._compared()] or list(filter(None, [self._choice.model_id])):
+            self.tried.emit(models)
 
     def compare(self) -> None:
         from picker.gui.home.comparison import Comparison
