@@ -6,7 +6,7 @@ from itertools import chain
 from picker.catalog.abilities import Login
 from picker.catalog.enrichment import Entry
 from picker.catalog.routes import mapped_model
-from picker.catalog.tables import DIRECT, SPELLINGS, Tables
+from picker.catalog.tables import DIRECT, Tables, respelled
 
 
 class Folding:
@@ -16,9 +16,8 @@ class Folding:
         self._plain_ids: dict[str, dict[str, str]] = {}
         for provider, habit in spellings.items():
             on_logins = (login.models for login in logins if login.provider == provider)
-            self._plain_ids[provider] = _plain_ids(
-                chain(tables.providers[provider].models, *on_logins), habit
-            )
+            meant = respelled(chain(tables.providers[provider].models, *on_logins), habit)
+            self._plain_ids[provider] = {model: plain for plain, model in meant.items()}
         self._mappings = {name: state.mappings for name, state in tables.providers.items() if state.mappings}
         self._places = {step: place for place, step in enumerate(dict.fromkeys(tables.route_priority))}
         self.overrides = {self.identity_of(name): step for name, step in tables.route_overrides.items()}
@@ -63,10 +62,3 @@ class Folding:
             not entry.id.startswith(f"{maker}:"),  # the maker's id follows the settings when they change
             entry.id != identity,
         )
-
-
-def _plain_ids(listed: Iterable[str], habit: str) -> dict[str, str]:
-    """Listed id -> its plain spelling. Of several snapshots, the undated id means only the newest."""
-    respell = SPELLINGS[habit]
-    meant = {plain: model for model in sorted(listed) if (plain := respell(model)) != model}
-    return {model: plain for plain, model in meant.items()}

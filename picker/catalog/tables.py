@@ -1,7 +1,7 @@
 """The tables that the pipeline reads. A model id is `provider:model`, split at the first colon."""
 
 import re
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -41,10 +41,13 @@ class ListedIds:
 
     @cached_property
     def _respelled(self) -> dict[str, str]:
-        if self._spelling is None:
-            return {}
-        respell = SPELLINGS[self._spelling]
-        return {respell(listed): listed for listed in sorted(self._ids)}
+        return respelled(self._ids, self._spelling) if self._spelling else {}
+
+
+def respelled(listed: Iterable[str], habit: str) -> dict[str, str]:
+    """Plain spelling -> the listed id that differs from it. Of several snapshots, that is the newest."""
+    respell = SPELLINGS[habit]
+    return dict(sorted([(plain, model) for model in listed if (plain := respell(model)) != model]))
 
 
 class Gateway:

@@ -114,7 +114,9 @@ def _explanation(
             context = snapshot.inventory.described(model_id).facts.context
             why = f"its context is {tokens(context)} and {agent.label} needs {tokens(agent.min_context)}"
             remedy = provider.preset.context_remedy if provider else "choose a larger model"
-            return Explanation(why, remedy, "use_chat", of_agent=f"needs {tokens(agent.min_context)} of context")
+            return Explanation(
+                why, remedy, "use_chat", of_agent=f"needs {tokens(agent.min_context)} of context"
+            )
         case "malformed":
             return Explanation("its id is not of the form provider:model", "correct it in the settings")
 

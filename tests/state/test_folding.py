@@ -124,7 +124,7 @@ def test_every_offered_id_is_in_one_row_and_no_other_id_is(home, lists, settings
     models = folded(snapshot, agent=agent, sort=sort)
     assert sorted(entry.id for row in models.rows for entry in row.copies) == offered
     assert sorted(ids(models.entries(""))) == offered
-    assert [next(models.search(model_id)).id for model_id in offered] == offered
+    assert [next(models.search(model_id).rows).id for model_id in offered] == offered
     assert {o.once["model"] for row in models.rows for o in route_options(models, row)} <= set(offered)
 
 
@@ -158,7 +158,7 @@ def test_each_route_is_reached_once_by_its_request_and_always_by_its_setting(hom
         home.settings.write_text(before)
         home.context().edit_settings(setting(option.always))
         after = home.context().snapshot()
-        row = next(folded(after, agent=agent).search("claude-sonnet-5 anthropic/"))
+        row = next(folded(after, agent=agent).search("claude-sonnet-5 anthropic/").rows)
         assert row.id == SONNET and planned(home, after, model=row.id, agent=agent) == destination(option)
         assert override_problems(after) == {}
 

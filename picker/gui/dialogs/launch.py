@@ -232,13 +232,13 @@ def _options(
                     content,
                     replace(asked, thinking=plan.thinking or "default"),
                     plan,
-                    stakes_of(snapshot, entry, plan),
+                    _stakes(snapshot, entry, plan),
                 )
             )
     return options
 
 
-def stakes_of(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
+def _stakes(snapshot: Snapshot, entry: Entry, plan: Plan) -> Stakes:
     where, provider = whereabouts(snapshot, entry), snapshot.label(plan.provider)
     payers = {
         "login": f"uses your {plan.paid_by}",
