@@ -1,16 +1,18 @@
 """`picker session show` and `picker usage`."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import get_args
 
 import click
 
 from picker.cli import common
+from picker.cli.limits import limit_fields, limit_json
 from picker.sessions.changes import changed_files
+from picker.sessions.limits import limit_of
 from picker.sessions.receipt import context_in_words, cost_in_words, limit_in_words, receipt_of
 from picker.sessions.resume import plan_of
 from picker.state.context import Context
-from picker.store.requests import Grouping, MeteredRequest, Totals
+from picker.store.requests import Grouping, MeteredRequest, added_up
 from picker.text import strip_controls
 
 
@@ -26,11 +28,12 @@ def show(session_id: str, as_json: bool) -> None:
     answer = activity.answer or context.store.messages.last_answer(session_id)
     requests = context.store.requests.of(session_id)
     notices = context.store.messages.notices(session_id)
-    plan = plan_of(context, session_id)
+    plan, limit = plan_of(context, session_id), limit_of(context, session)
     if as_json:
         metered = [_as_json(request) for request in requests]
         more = {"answer": answer, "budget": receipt.budget, "notices": notices, "requests": metered}
         more |= {"provider": plan.provider, "payer": plan.payer, "changed_files": changed}
+        more["limit"] = limit and limit_json(session_id, limit)
         common.print_json(session.to_json() | activity.to_json() | receipt.to_json() | more)
         return
     fields = {
@@ -47,6 +50,7 @@ def show(session_id: str, as_json: bool) -> None:
         "Context": context_in_words(activity),
         "Plan limits": "\n".join(map(limit_in_words, activity.limits)),
         "Changed": "\n".join(changed or ()),
+        **(limit_fields(session_id, limit) if limit else {}),
         "Notices": "\n".join(notices),
     }
     common.print_fields((name, str(text)) for name, text in fields.items() if text)
@@ -62,17 +66,14 @@ def show(session_id: str, as_json: bool) -> None:
 @common.json_option
 def usage(since: datetime | None, by: Grouping, as_json: bool) -> None:
     """Add up the tokens and cost of all sessions."""
-    start = since.astimezone(UTC).isoformat().removesuffix("+00:00") if since and since.year > 1970 else ""
-    groups = Context().store.requests.grouped(by, start)
+    groups = Context().store.requests.totals_by(by, since and since.date())
     if as_json:
         common.print_json(
             [{by: name, **totals._asdict(), "cost": totals.cost} for name, totals in groups.items()]
         )
     elif groups:
         rows = [(name or "none", totals) for name, totals in groups.items()]
-        rows += (
-            [("total", Totals._make(map(sum, zip(*groups.values(), strict=True))))] if len(rows) > 1 else []
-        )
+        rows += [("total", added_up(groups.values()))] if len(rows) > 1 else []
         common.print_table(
             [
                 (by.upper(), "REQUESTS", "INPUT", "CACHED", "OUTPUT", "COST"),

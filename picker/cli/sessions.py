@@ -19,7 +19,9 @@ from picker.state.context import Context
         "resume": "launch:resume_session",
         "list": "sessions:list_sessions",
         "show": "receipts:show",
+        "rename": "sessions:rename",
         "stop": "sessions:stop",
+        "export": "export:export",
         **{name: f"worktrees:{name}" for name in ("diff", "merge", "discard", "delete")},
     },
 )
@@ -32,11 +34,18 @@ def session(click_context: click.Context) -> None:
 
 
 @click.command("list")
+@click.argument("words", nargs=-1)
 @common.json_option
-def list_sessions(as_json: bool) -> None:
-    """List running and ended sessions, newest first."""
+def list_sessions(words: tuple[str, ...], as_json: bool) -> None:
+    """List running and ended sessions, newest first.
+
+    With WORDS, only those that have them all in their title or in one message.
+    """
     store = Context().store
     sessions = store.sessions.newest_first()
+    if words:
+        found = store.search.find(" ".join(words))
+        sessions = [s for s in sessions if s.id in found]
     states = store.activities.states(sessions)
     if as_json:
         common.print_json([s.to_json() | {"activity": states[s.id]} for s in sessions])
@@ -54,6 +63,17 @@ def list_sessions(as_json: bool) -> None:
             for s in sessions
         ]
         common.print_table([("ID", "STATE", "ACTIVITY", "STARTED", "AGENT", "MODEL", "TITLE"), *rows])
+    elif words:
+        click.echo("No title or message has all those words.", err=True)
+
+
+@click.command()
+@click.argument("session_id")
+@click.argument("title")
+def rename(session_id: str, title: str) -> None:
+    """Give a session another title."""
+    sessions = Context().store.sessions
+    sessions.rename(sessions.whole_id(session_id), title)
 
 
 @click.command()

@@ -14,3 +14,6 @@ def keep_watch(session_id: str) -> None:
     from picker.sessions.stop import end_agent
 
     end_agent(Paths.from_environment(os.environ), session_id)
+    from picker.state.context import Context
+
+    Context().store.sessions.get(session_id)  # which marks it as interrupted, so that a window hears at once

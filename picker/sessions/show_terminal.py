@@ -1,5 +1,6 @@
 """Bringing the terminal of a session to the front, from any process."""
 
+from picker.agents.agent import text_file
 from picker.gate.command import terminal_label
 from picker.sessions.stop import terminal_mark
 from picker.state.context import Context
@@ -16,4 +17,5 @@ def show_terminal(context: Context, session: Session) -> str | None:
     session = context.store.sessions.require(session.id)  # it may have ended, or passed to its terminal
     if not (session.pid and has_terminal(context, session)):
         return "This session has no terminal now."
-    return raise_terminal(session.pid, terminal_label(session.id), context.env)
+    tty = text_file(terminal_mark(context.paths, session.id))
+    return raise_terminal(session.pid, tty, terminal_label(session.id), context.env)

@@ -49,7 +49,8 @@ async def _run_once(run: Run, bridge: Bridge, emit: OnEvent) -> int | None:
         partial(prepare_launch, run.context, run.session_id, run.prompt, bridge.address, headless=False)
     )
     label = command.agent.abilities.label
-    terminal_mark(run.context.paths, run.session_id).touch()
+    tty = os.ttyname(1) if sys.platform != "win32" and os.isatty(1) else ""
+    terminal_mark(run.context.paths, run.session_id).write_text(tty, "utf-8")  # for `show_terminal`
     emit(Observation("starting" if command.observer else "unknown", context_window=run.plan.facts.context))
     with (
         keys_left_to_the_child(),
@@ -81,7 +82,7 @@ def _tell(
         return hide_keys(bridge.redact(text)).encode(errors="replace").decode()
 
     if seen.usage and plan.payer == "login":  # the bridge has metered all else
-        bridge.meter.record_login(seen.usage)
+        bridge.meter.record_login(seen.usage, seen.model)
     emit(
         seen._replace(
             question=seen.question and one_line(clean(seen.question)),

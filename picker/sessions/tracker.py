@@ -7,6 +7,7 @@ from typing import Any
 from picker.catalog.abilities import CHAT, EXEC
 from picker.errors import StoreError
 from picker.events import Activity, ActivityState, Event, Observation, Stall, Text, Usage
+from picker.sessions.alerts import Alerts
 from picker.sessions.runner import Run
 from picker.store.activities import SessionActivity
 from picker.store.database import now
@@ -28,6 +29,8 @@ class Tracker:
             context_tokens=earlier.context_tokens,
             context_window=self._plan.facts.context,
         )
+        is_in_terminal = not self._plan.headless and self._plan.agent not in (CHAT, EXEC)
+        self._alerts = Alerts(run.context, run.session_id) if is_in_terminal else None
         self._saving: asyncio.TimerHandle | None = None
         self._is_observed = False  # the agent says for itself what it does
         self._metered: Stall | None = None  # of the last request, which Picker has sent itself
@@ -56,6 +59,9 @@ class Tracker:
 
     def close(self) -> None:
         """An agent that is left after an error stays in it. A run that was only handed on leaves no word."""
+        if self._alerts:
+            self._alerts.close()
+        self._alerts = None
         if self._activity.since:
             self._change("error" if self._activity.state == "error" else "done")
             self._save()
@@ -107,3 +113,5 @@ class Tracker:
                 self._activities.save(self._session_id, self._activity)
             except StoreError as error:  # the session matters more than its record
                 logging.getLogger(__name__).warning("an activity was not recorded: %s", error)
+            if self._alerts:
+                self._alerts.tell(self._activity)

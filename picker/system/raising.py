@@ -1,6 +1,7 @@
 """Bringing the terminal in which a process runs to the front: in tmux, on sway, on X11 and on macOS."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -66,18 +67,18 @@ class _Seat(NamedTuple):
     owners: list[int]  # its ancestors, up to the terminal's own process
 
 
-def raise_terminal(pid: int, title: str, env: Mapping[str, str]) -> str | None:
+def raise_terminal(pid: int, tty: str, title: str, env: Mapping[str, str]) -> str | None:
     """None once it is in front, else a sentence on how to find it. `title` is in its title, and in no other's."""
     env, where = child_environment(env), f'Look for the terminal with "{title}" in its title.'
+    if not tty:
+        return where
     with suppress(psutil.Error, OSError, subprocess.SubprocessError, ValueError):
-        if sys.platform == "win32":
-            return where
-        seat = _seat_of(psutil.Process(pid))
+        seat = _seat_of(pid, tty)
         if pane := _TmuxPane.around(seat, env):
             where = f"Look for the terminal that shows the tmux session {pane.session}."
             if (client := pane.select()) is None:
                 return f"It runs in tmux. To see it, run: {pane.attach_command}"
-            seat = _seat_of(psutil.Process(client))
+            seat = _seat_of(*client)
         if _by_script(seat, title, env) or _on_sway(seat, title, env) or _on_x11(seat, title):
             return None
     return where
@@ -92,13 +93,14 @@ def window_of(windows: list[DesktopWindow], title: str, owners: list[int], own_i
     return next((window.id for window in windows if title in window.title), None)
 
 
-def _seat_of(process: psutil.Process) -> _Seat:
-    tty, owners = process.terminal(), []
-    for ancestor in process.parents() if tty else ():
+def _seat_of(pid: int, tty: str) -> _Seat:
+    """psutil cannot tell the tty: it knows only those that existed when it was first asked."""
+    process, owners = psutil.Process(pid), []
+    for ancestor in process.parents():
         owners.append(ancestor.pid)
-        if ancestor.terminal() != tty:
+        if sys.platform == "win32" or os.getsid(ancestor.pid) != os.getsid(pid):
             break
-    return _Seat(tty or "", process.environ(), owners)
+    return _Seat(tty, process.environ(), owners)
 
 
 class _TmuxPane(NamedTuple):
@@ -122,8 +124,8 @@ class _TmuxPane(NamedTuple):
     def attach_command(self) -> str:
         return shlex.join(["tmux", *self.tmux[2:], "attach", "-t", self.id])
 
-    def select(self) -> int | None:
-        """The process of the client that now shows it: one of its session, else the one that was used last."""
+    def select(self) -> tuple[int, str] | None:
+        """The pid and tty of the client that now shows it: one of its session, else the one that was used last."""
         self._run("select-window", "-t", self.id, ";", "select-pane", "-t", self.id)
         listed = self._run(
             "list-clients", "-F", "#{client_activity} #{client_pid} #{client_tty} #{client_session}"
@@ -133,7 +135,7 @@ class _TmuxPane(NamedTuple):
             return None
         _, pid, tty, _ = max(clients, key=lambda client: (client[3] == self.session, int(client[0])))
         self._run("switch-client", "-c", tty, "-t", self.id)
-        return int(pid)
+        return int(pid), tty
 
     def _run(self, *arguments: str) -> str:
         return _output([*self.tmux, *arguments], self.env)

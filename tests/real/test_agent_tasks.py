@@ -20,7 +20,7 @@ def picker_call(agent, tool, /, **arguments):
     if agent == "codex":
         return Call(tool, arguments, namespace="mcp__picker")
     return Call(
-        {"claude": "mcp__picker__", "gemini": "mcp_picker_", "opencode": "picker_"}[agent] + tool, arguments
+        {"gemini": "mcp_picker_", "opencode": "picker_"}.get(agent, "mcp__picker__") + tool, arguments
     )
 
 
@@ -42,6 +42,7 @@ def project(rig, access):
         *((agent, kind) for agent in ("claude", "codex") for kind in ("subagent", "workspace")),
         ("gemini", "subagent"),
         ("opencode", "subagent"),
+        ("pi", "subagent"),
     ],
 )
 def test_an_agent_lists_models_is_refused_a_task_and_succeeds_with_a_choice(rig, agent, kind):

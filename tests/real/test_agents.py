@@ -13,6 +13,7 @@ import pytest
 from picker.agents.registry import ABILITIES
 from picker.sessions.stop import restart_session
 from tests.real.agents_rig import AGENTS, DECOY_KEY, HEADER, level_of, programs, rig, strings  # noqa: F401
+from tests.real.test_pairs import red_square
 from tests.support.home import COMMAND, LAB_KEY
 from tests.support.provider import Raw
 from tests.support.wires import Call
@@ -210,6 +211,25 @@ def test_gemini_resumes_with_messages_that_start_like_a_command(rig, first, plac
     [turn] = rig.until(lambda: rig.turns("The third question"))
     said = [[part["text"].strip() for part in content["parts"]] for content in turn.body["contents"]]
     assert said[0][1:] == [first] and said[2] == ["/api/logout too"]
+
+
+def test_gemini_is_given_the_image_and_the_text_that_a_prompt_names(rig):
+    (rig.home.folder / "red.png").write_bytes(red_square())
+    (rig.home.folder / "notes.txt").write_text("A private note")
+
+    assert rig.start("gemini", "Describe @red.png and @notes.txt", "--headless").returncode == 0
+
+    [turn] = rig.turns("Describe")
+    assert [str(turn.body["contents"]).count(part) for part in ("image/png", "A private note")] == [1, 1]
+
+
+def test_the_program_that_codex_notifies_is_not_cut_short(rig):
+    config, mark = rig.home.user / ".codex/config.toml", rig.home.root / "notified"
+    rig.plant(config, f'notify = ["sh", "-c", "sleep 2; touch {mark}"]\n{config.read_text()}')
+
+    assert rig.start("codex", "Say hello", "--headless").returncode == 0
+
+    rig.until(mark.exists, seconds=10)
 
 
 def test_gemini_resumes_with_its_history_where_no_server_holds_the_prompt_back(rig):

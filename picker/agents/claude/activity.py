@@ -61,6 +61,7 @@ class ClaudeObserver(Observer):
         self._questions: list[str | None] = []  # that wait for the person
         self._status: str | None = None
         self._has_failed = False
+        self._has_hooks = False
 
     def locate(self, pid: int, native_id: str | None) -> None:
         self.status_file = self.status_file or status_file_of(self._folder, pid)
@@ -68,6 +69,7 @@ class ClaudeObserver(Observer):
             self.transcripts.update(self._folder.glob(f"projects/*/{native_id}.jsonl"))
 
     def read_hook(self, event: Record) -> Iterator[Observation]:
+        self._has_hooks = True
         paths = (event.get("transcript_path"), event.get("agent_transcript_path"))
         self.transcripts.update(Path(path) for path in paths if path)
         match event.get("hook_event_name"):
@@ -92,7 +94,7 @@ class ClaudeObserver(Observer):
                 yield self._entering("done")._replace(answer=event.get("last_assistant_message") or None)
             case "StopFailure":
                 cause = event.get("last_assistant_message") or event.get("error_details") or event["error"]
-                yield self._entering("error")._replace(stall=stall_of(cause, _STATUSES.get(event["error"])))
+                yield self._failing(cause, event["error"])
         if isinstance(window := event.get("context_window"), dict):
             limits = tuple(
                 PlanLimit(period, limit["used_percentage"], limit.get("resets_at"))
@@ -114,6 +116,8 @@ class ClaudeObserver(Observer):
             yield self._entering("done") if earlier else Observation(is_ready=True)
 
     def read_line(self, line: Record) -> Iterator[Observation]:
+        if not self._has_hooks:
+            yield from self._read_words(line)
         match line:
             case {"type": "assistant", "message": {"id": str(id), "usage": dict(used), "model": str(model)}}:
                 if model == "<synthetic>":  # an error, or a remark of its own
@@ -126,6 +130,22 @@ class ClaudeObserver(Observer):
                     if line.get("isSidechain")
                     else usage.input_tokens + usage.output_tokens,
                 )
+
+    def _read_words(self, line: Record) -> Iterator[Observation]:
+        """What its hooks would tell, for a read-only session or a user who has turned them off."""
+        match line:
+            case {"isSidechain": True}:
+                pass
+            case {"type": "assistant", "message": {"content": [*_, {"text": str(words)}]}}:
+                if line.get("isApiErrorMessage"):
+                    yield self._failing(words, line.get("error", ""))
+                else:
+                    yield Observation(answer=words)
+            case {"type": "user", "message": {"content": str()}} if self._has_failed:
+                yield self._entering("working")
+
+    def _failing(self, cause: str, kind: str) -> Observation:
+        return self._entering("error")._replace(stall=stall_of(cause, _STATUSES.get(kind)))
 
     def _entering(self, state: ActivityState) -> Observation:
         self._questions, self._has_failed = [], state == "error"
