@@ -90,11 +90,12 @@ def _for_a_person(refusal: Refusal) -> list[str]:
     # A list of levels or presets is short, and has no command that shows the rest.
     most = None if refusal.code in ("thinking_not_offered", "entry_not_found") else _CHOICES_SHOWN
     shown = refusal.choices[:most]
+    width = max(map(len, shown))
     more = ["`picker models` lists the rest."] if shown != refusal.choices else []
     return [
         *filter(None, [message, refusal.detail]),
         "Try one of:",
-        *(f"  {choice}" for choice in shown),
+        *(f"  {choice:{width}}  {refusal.payers.get(choice, '')}".rstrip() for choice in shown),
         *more,
     ]
 

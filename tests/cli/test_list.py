@@ -90,7 +90,7 @@ def test_a_refusal_is_a_short_list_only_on_a_terminal(home, lab):
     assert on_a_terminal(*start) == [
         'model "coder-7x" is not offered for chat',
         "Try one of:",
-        *(f"  lab:coder-{n}" for n in (7, 0, 1, 2, 3)),
+        *(f"  lab:coder-{n}  lab, key from LAB_KEY" for n in (7, 0, 1, 2, 3)),
         "`picker models` lists the rest.",
     ]
 
