@@ -1,5 +1,6 @@
 """Recognising processes, and ending those that an agent has started."""
 
+import sys
 import time
 import zlib
 from collections.abc import Collection, Iterator
@@ -73,6 +74,6 @@ def is_still(pid: int, mark: float) -> bool:
 
 def _boot_id() -> str:
     try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text()
+        return Path("/proc/sys/kernel/random/boot_id").read_text() if sys.platform == "linux" else ""
     except OSError:
         return ""

@@ -9,8 +9,8 @@ from picker.state.doctor import examine
 from picker.state.projects import Project, find_project, lost_projects, project_at
 from picker.system.worktrees import create_worktree, main_checkout, remove_if_unused
 from tests.support.gate import plan, refusal
-from tests.support.git import GIT, sh
 from tests.support.home import lab_settings
+from tests.support.repositories import play
 from tests.support.systems import HAS_SYMLINKS, needs_symlinks
 
 
@@ -82,7 +82,7 @@ def test_no_such_project(home, settings, asked, cause):
 
 
 LAYOUTS = {
-    "submodule": "git init outer; cd outer\ngit -c protocol.file.allow=always submodule add ../work shop",
+    "submodule": "git init outer; cd outer; git submodule add ../work shop",
     "bare": "git clone --bare work outer/.bare; cd outer/.bare; git worktree add ../a; git worktree add ../shop",
     "linked": "git -C work worktree add ../outer/shop",
     "separate": "git clone --separate-git-dir store work outer/shop",
@@ -92,8 +92,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
     home.env["PATH"] += os.pathsep + os.defpath  # `git submodule` is a script that needs sed
-    sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
-    sh(home.root, LAYOUTS[layout])
+    play(home.folder, "git init; git commit --allow-empty -m Start")
+    play(home.root, LAYOUTS[layout])
     shop = home.root / "outer/shop"
     settings = Settings(projects={n: ProjectSettings(str(shop.with_name(n))) for n in ("a", "shop")})
     first = create_worktree(home.picker, shop, home.env)
@@ -103,13 +103,13 @@ def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
     assert remove_if_unused(home.picker, first, home.env)
     assert (project_at(settings, second).name, main_checkout(second)) == ("shop", shop)
     if layout in ("submodule", "bare"):  # also in one that the first release made, which noted no origin
-        Path(sh(second, "git rev-parse --git-dir").strip(), "picker-origin").unlink()
+        Path(play(second, "git rev-parse --git-dir"), "picker-origin").unlink()
         assert project_at(settings, second).name == "shop"
 
 
 def test_the_rules_hold_in_the_persons_own_worktree_of_a_clone_with_a_separate_git_folder(home):
-    sh(home.folder, f"git init; {GIT} commit --allow-empty -m Start")
-    sh(home.root, f"{LAYOUTS['separate']}; git -C outer/shop worktree add ../../own")
+    play(home.folder, "git init; git commit --allow-empty -m Start")
+    play(home.root, f"{LAYOUTS['separate']}; git -C outer/shop worktree add ../../own")
     settings = Settings(projects={"shop": ProjectSettings(str(home.root / "outer/shop"))})
 
     assert project_at(settings, home.root / "own").name == "shop"
