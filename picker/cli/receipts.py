@@ -33,8 +33,8 @@ def show(session_id: str, as_json: bool) -> None:
         metered = [_as_json(request) for request in requests]
         more = {"answer": answer, "budget": receipt.budget, "notices": notices, "requests": metered}
         more |= {"provider": plan.provider, "payer": plan.payer, "changed_files": changed}
-        more["limit"] = limit and limit_json(session_id, limit)
-        common.print_json(session.to_json() | activity.to_json() | receipt.to_json() | more)
+        carry_on = {"limit": limit and limit_json(session_id, limit)}
+        common.print_json(session.to_json() | activity.to_json() | receipt.to_json() | more | carry_on)
         return
     fields = {
         "Title": session.title,
