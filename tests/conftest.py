@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from picker.errors import PickerError
+from picker.system import terminals
 from tests.support.home import LAB_KEY, Home, lab_settings
 from tests.support.provider import FakeProvider
 
@@ -27,7 +28,8 @@ settings.load_profile("seeded")
 def home(tmp_path_factory):
     """Change `home.env` to change what Picker sees, in this process and in those that it starts."""
     home = Home(tmp_path_factory.mktemp("h"))
-    with mock.patch.dict(os.environ, home.env, clear=True):
+    # On macOS, terminals are found by their folders and not on the PATH.
+    with mock.patch.dict(os.environ, home.env, clear=True), mock.patch.object(terminals, "_APPLICATIONS", ()):
         home.env = os.environ
         yield home
 

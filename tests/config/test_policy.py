@@ -13,6 +13,7 @@ from tests.gate.scene import Scene
 from tests.support.gate import offered, plan, refusal
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.stubs import install_agent
+from tests.support.systems import posix_only
 
 
 def test_the_policy_narrows_the_list_and_the_gate(home, lab):
@@ -103,6 +104,7 @@ def test_an_allowed_name_cannot_be_borrowed(home, monkeypatch, name, settings, f
         assert cause in refused.detail and cause in provider_health(scene.context.snapshot())[0].text
 
 
+@posix_only("Windows has one folder for it")
 def test_the_policy_is_found_behind_a_desktops_own_folder(home, lab):
     home.write_policy({"id": "other"})
     home.env["XDG_CONFIG_DIRS"] = os.pathsep.join(

@@ -3,7 +3,8 @@
 import json
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -42,7 +43,10 @@ class Raw(NamedTuple):
     headers: dict = {}
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
+    """Not an HTTPServer, which looks up its own name: on macOS that can take half a minute."""
+
+    allow_reuse_address = daemon_threads = True
     request_queue_size = 128
 
 
@@ -65,7 +69,7 @@ class FakeProvider:
         self._server.handle_error = lambda *_: None
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_port
+        self.port = self._server.server_address[1]
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
