@@ -5,7 +5,8 @@ import re
 import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 _WORD_SECONDS = 0.02
@@ -19,8 +20,10 @@ _MODELS = {
 }
 
 
-def start_echo() -> ThreadingHTTPServer:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _EchoHandler)
+def start_echo() -> ThreadingTCPServer:
+    # Not an HTTPServer, which looks up its own name: on macOS that can take half a minute.
+    server = ThreadingTCPServer(("127.0.0.1", 0), _EchoHandler)
+    server.daemon_threads = True
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
 

@@ -26,7 +26,7 @@ def demo_environment() -> Iterator[dict[str, str]]:
     server = start_echo()
     with TemporaryDirectory(prefix="picker-demo-") as parent:
         Path(home := str(Path(parent, "demo"))).mkdir()
-        Path(home, "config.toml").write_text(_SETTINGS.format(port=server.server_port), "utf-8")
+        Path(home, "config.toml").write_text(_SETTINGS.format(port=server.server_address[1]), "utf-8")
         policy = {name: value for name, value in os.environ.items() if name == "PICKER_POLICY_FILE"}
         yield {"HOME": home, "PICKER_HOME": home, "PATH": home, **policy}
     server.server_close()
