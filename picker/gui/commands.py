@@ -43,6 +43,7 @@ MENUS = {
         Command("favorite", "Favourite", ("Ctrl+S",)),
         Command("pin", "Pin to compare", ("Ctrl+Shift+P",)),
         Command("compare", "Compare the pinned", ("Ctrl+Shift+C",)),
+        Command("try", "Try the pinned side by side", ("Ctrl+Shift+S",)),
         Command("default", "Set as default", ("Ctrl+Shift+D",)),
         Command("hide", "Hide or unhide", ("Ctrl+Shift+H",)),
         Command("show_all", "Show all models", ("Ctrl+Shift+L",)),

@@ -28,6 +28,7 @@ _ROOM_FOR_WORDS = 520
 class SessionHeader(QWidget):
     launched_again = Signal(Request)
     budget_asked = Signal()
+    comparison_asked = Signal(list)  # the ids of the sessions that it runs beside, and its own
 
     def __init__(self, live: LiveSnapshot, chats: RunningChats, stored: StoredSession) -> None:
         super().__init__()
@@ -44,7 +45,13 @@ class SessionHeader(QWidget):
         self.receipt = ReceiptLine()
         self.receipt.budget_asked.connect(self.budget_asked)
         names = column(self._title, row(self.state, (self.about, 1), spacing=4), spacing=0)
-        line = row((names, 1), self.terminal, self.stop_button, self.more, margins=(20, 8, 12, 8))
+        compared = list(stored.plan.compared)
+        self.comparison = Chip(
+            "Side by side", "panel-right", lambda: self.comparison_asked.emit(compared), plain=True
+        )
+        line = row(
+            (names, 1), self.comparison, self.terminal, self.stop_button, self.more, margins=(20, 8, 12, 8)
+        )
         self.setLayout(column(line, self.receipt, spacing=0))
 
     @property
@@ -79,6 +86,8 @@ class SessionHeader(QWidget):
     def _show_terminal_chip(self) -> None:
         self.terminal.set_value("Show terminal" if self.width() >= scaled(_ROOM_FOR_WORDS) else "")
         self.terminal.setVisible(self._has_terminal)
+        self.comparison.set_value("Side by side" if self.terminal.value() else "")
+        self.comparison.setVisible(bool(self._plan.compared))
 
     def stop(self) -> None:
         """A chat stops at once, and keeps what it has said. An agent may be halfway through an edit."""

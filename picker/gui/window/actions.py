@@ -91,6 +91,8 @@ class Actions(QObject):
                 spawn(self._keep_route())
             case "pin" if model and not page:
                 home.models.toggle_compared(model)
+            case "try" if not page:
+                home.models.try_pinned()
             case "compare" if not page:
                 home.models.compare()
             case "think_less" | "think_more":

@@ -252,6 +252,8 @@ class Window(QMainWindow):
         self.pages.page_changed.connect(self._page_changed)
         sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
         self.launcher.started.connect(self._started)
+        home.models.tried.connect(partial(self.launcher.compare, home))
+        self.launcher.compared.connect(self.pages.open_comparison)
         self.launcher.busy_changed.connect(
             lambda busy: home.composer.set_button("Checking…" if busy else "Launch", enabled=not busy)
         )

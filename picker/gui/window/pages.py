@@ -18,7 +18,7 @@ from picker.gui.threads import in_background, next_frame, spawn
 if TYPE_CHECKING:
     from picker.gui.sessions.page import SessionPage
 
-_USAGE = "usage"  # in place of a session's id
+_USAGE, _COMPARISON = "usage", "comparison"  # in place of a session's id
 
 
 class Pages(QWidget):
@@ -59,6 +59,10 @@ class Pages(QWidget):
         self._wanted = _USAGE
         spawn(self._open_usage(history))
 
+    def open_comparison(self, session_ids: list[str]) -> None:
+        self._wanted = _COMPARISON
+        spawn(self._open_comparison(session_ids))
+
     def focus_page(self) -> None:
         (self.other or (self.page or self.home).composer.prompt).setFocus()
         if self.page and self.page.agent_view and self.page.composer.isHidden():
@@ -85,6 +89,7 @@ class Pages(QWidget):
         if self._wanted == session_id:
             page = pages.SessionPage(self._live, self._saved_state, self._chats, stored)
             page.gone.connect(self.show_home)
+            page.header.comparison_asked.connect(self.open_comparison)
             await next_frame()
             if self._wanted == session_id:
                 self._show(page)
@@ -103,6 +108,14 @@ class Pages(QWidget):
                 self.show_other(usage)
             else:
                 usage.deleteLater()
+
+    async def _open_comparison(self, session_ids: list[str]) -> None:
+        pages = await in_background(import_module, "picker.gui.compare.page")
+        if self._wanted == _COMPARISON:
+            page = pages.ComparePage(self._live, session_ids)
+            page.session_opened.connect(self.open_session)
+            page.gone.connect(self.show_home)
+            self.show_other(page)
 
     def _show(self, page: "SessionPage | None", other: QWidget | None = None) -> None:
         self.note_unsent()
