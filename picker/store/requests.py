@@ -121,9 +121,6 @@ class Requests:
         sql = "SELECT round(total(cost), 10) FROM requests WHERE lineage >= ?1 AND lineage < ?1 || '~'"
         return sum(dollars for (dollars,) in self._database.read(sql, lineage))
 
-    def grouped(self, by: Grouping, since: str = "") -> dict[str | None, Totals]:
-        return self.totals_by(by, datetime.fromisoformat(f"{since}Z").astimezone().date() if since else None)
-
     def totals_by(self, by: Grouping, since: date | None = None) -> dict[str | None, Totals]:
         """The dearest first, or the local days in order."""
         key, order = (_DAY, "1") if by == "day" else (f"nullif({by}, '')", "6 DESC, 2 DESC")

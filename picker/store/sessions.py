@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from picker.errors import PickerError, UnknownSessionError
 from picker.store.database import Database, now
+from picker.store.messages import join_parts
 
 State = Literal["starting", "running", "ended", "failed", "stopped", "interrupted"]
 LIVE_STATES = ("starting", "running")
@@ -181,11 +182,10 @@ class Sessions:
         """A crash or a reboot leaves a session marked live, so its process has the last word."""
         if is_alive(session):
             return session
-        self._database.write(
-            f"UPDATE sessions SET state = 'interrupted' WHERE id = ? AND pid IS ? AND {_IS_LIVE}",
-            session.id,
-            session.pid,
-        )
+        sql = f"UPDATE sessions SET state = 'interrupted' WHERE id = ? AND pid IS ? AND {_IS_LIVE}"
+        with self._database.transaction() as connection:
+            if connection.execute(sql, (session.id, session.pid)).rowcount:
+                join_parts(connection, session.id)
         # It may have ended properly, or passed to another process, since it was read.
         return self.get(session.id) or session._replace(state="interrupted")
 
