@@ -87,6 +87,10 @@ class Prompt(QPlainTextEdit):
         super().focusOutEvent(event)
         restyle(self._card, "focused", False)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
     def setPlainText(self, text: str) -> None:
         """With the cursor at its end, ready to go on."""
         super().setPlainText(text)
@@ -102,7 +106,10 @@ class Prompt(QPlainTextEdit):
             self.setPlainText(self.text().removeprefix(sent or "").lstrip())
 
     def _fit(self) -> None:
-        lines = max(self._fewest_lines, min(int(self.document().size().height()), _MOST_LINES))
+        needed, bar = int(self.document().size().height()), Qt.ScrollBarPolicy
+        lines = max(self._fewest_lines, min(needed, _MOST_LINES))
+        # One that showed for a moment would narrow the text, and so be needed for good.
+        self.setVerticalScrollBarPolicy(bar.ScrollBarAsNeeded if needed > lines else bar.ScrollBarAlwaysOff)
         self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
 
 

@@ -10,12 +10,14 @@ from picker.gui.dialogs.launch import Option, Options
 from picker.gui.home.budget import BudgetDialog
 from picker.gui.home.row_painter import RowContent, row_content
 from picker.gui.kit.layouts import Flow, column, row
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, label
 from picker.sessions.limits import Detour, Limit
 from picker.state.snapshot import Snapshot
 from picker.text import dollars, sentence
 
 _MOST_ROWS = 3
+_AROUND_THE_ROWS = 150  # pixels
 
 
 class LimitCard(QFrame):
@@ -34,8 +36,9 @@ class LimitCard(QFrame):
         words = column(title, margins=(16, 0, 6, 0), spacing=0)
         if names_cause:
             words.addWidget(ElidedLabel(sentence(limit.stall.cause)))
-        words.addWidget(label(self._hint(), "small", wrap=True))
-        buttons = row(self._buttons(), margins=(16, 2, 12, 0))
+        self._explanation, self._actions = label(self._hint(), "small", wrap=True), self._buttons()
+        words.addWidget(self._explanation)
+        buttons = row(self._actions, margins=(16, 0, 12, 0))
         self.setLayout(column(words, self.options, buttons, margins=(1, 8, 1, 12), spacing=6))
         self.options.setVisible(bool(limit.detours))
 
@@ -44,21 +47,24 @@ class LimitCard(QFrame):
         return limit is not None and limit._replace(stall=self.limit.stall) == self.limit
 
     def fit(self, room: int) -> None:
-        """In a low window the list scrolls, and half a row shows that it goes on."""
+        """In a low window only the headline and the list stay, and half a row shows that the list goes on."""
         count, height = len(self.options.options), self.options.row_height
-        self.options.setFixedHeight(int(height * (count if count * height <= room else min(count, 1.5))))
+        is_low = count > 0 and room < scaled(_AROUND_THE_ROWS) + count * height
+        self.options.setFixedHeight(int(height * (min(count, 1.5) if is_low else count)))
+        self._actions.setHidden(is_low)
+        self._explanation.setHidden(is_low and not self.limit.again.stop_first)
 
     def _hint(self) -> str:
         again = self.limit.again
         history = (
             "its agent is stopped and resumed with its history"
             if again.stop_first
-            else "its history goes along"
+            else "the history goes along"
         )
         if again.budget:
             return f"When you raise it, {history}." if again.stop_first else "Raise it to carry on."
         if self.limit.detours:
-            return f"Nothing moves until you choose; {history}."
+            return f"Nothing moves until you choose one; {history}."
         return "No other route or model can take this session now."
 
     def _buttons(self) -> Flow:

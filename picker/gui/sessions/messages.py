@@ -136,9 +136,11 @@ class Fold(QWidget):
         self._message, self._area = message, area
         self._content: Markdown | PromptText | None = None
         self.line = _FoldLine()
-        self._body = laid_out(frame("fold"), column(margins=(12, 2, 0, 2), spacing=4))
+        self._inside, edge = column(spacing=4), frame("rule")
+        edge.setFixedWidth(2)
+        self._body = laid_out(frame("fold"), row(edge, (self._inside, 1), margins=(4, 2, 0, 2), spacing=10))
         self._body.hide()
-        self.setLayout(column(self.line, row(self._body, margins=(4, 0, 0, 0)), spacing=2))
+        self.setLayout(column(self.line, self._body, spacing=2))
         on_click(self.line, self._show_body)
 
     def show_message(self, message: Message, is_arriving: bool) -> None:
@@ -160,12 +162,12 @@ class Fold(QWidget):
 
     def _show_body(self) -> None:
         message = self._message
-        if self._content is None and (layout := self._body.layout()):
+        if self._content is None:
             is_prompt = message.role == "old_prompt"
             self._content = PromptText(message, self._area) if is_prompt else Markdown(self._area)
-            layout.addWidget(self._content)
+            self._inside.addWidget(self._content)
             if message.bill:
-                layout.addWidget(ElidedLabel(bill_in_words(message.bill), size=11))
+                self._inside.addWidget(ElidedLabel(bill_in_words(message.bill), size=11))
             if isinstance(self._content, Markdown):
                 self._content.show_text(message.text)
         self._body.setVisible(self.line.isChecked())

@@ -41,6 +41,7 @@ from picker.sessions.resume import sending_again
 from picker.state.model_list import ListView
 from picker.store.messages import Message
 
+_LEAST_BODY = 100  # pixels that a limit's card leaves to the transcript, if it can
 OnSent = Callable[[str | None], object]
 
 
@@ -127,8 +128,12 @@ class SessionPage(QWidget):
         self.composer.dropEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_limit_card()
+
+    def _fit_limit_card(self) -> None:
         if self.limit_card:
-            self.limit_card.fit(self.height() // 3)
+            composer = 0 if self.composer.isHidden() else self.composer.sizeHint().height()
+            self.limit_card.fit(self.height() - self.header.height() - composer - _LEAST_BODY)
 
     async def _open_models(self, then: Callable[[], object] | None) -> None:
         view = ListView(self.choice.project, self.plan.agent)
@@ -139,8 +144,10 @@ class SessionPage(QWidget):
         self.popover = popover = laid_out(QFrame(self, Qt.WindowType.Popup), column(models, margins=1))
         popover.setObjectName("popover")
         popover.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        popover.resize(min(600, self.width() - 32), min(380, max(200, self.transcript.height())))
-        popover.move(self.composer.mapToGlobal(QPoint(0, -popover.height() - 6)))
+        # Above the composer, or the card that stands in for it.
+        anchor = self.limit_card if self.limit_card and self.composer.isHidden() else self.composer
+        popover.resize(min(600, self.width() - 32), min(380, max(200, self.height() // 2)))
+        popover.move(anchor.mapToGlobal(QPoint(0, -popover.height() - 6)))
         for signal in (models.entered, models.table.picked):
             signal.connect(popover.close)
             signal.connect(lambda *_: then and then())
@@ -173,8 +180,8 @@ class SessionPage(QWidget):
                 card.models_asked.connect(
                     lambda: self.open_models(partial(self._carry_on_as_chosen, card.limit.again))
                 )
-                card.fit(self.height() // 3)
                 self._foot.insertWidget(0, card)
+                self._fit_limit_card()
 
     async def _read(self) -> None:
         context, session_id = self._live.context, self.session.id

@@ -47,6 +47,7 @@ class Transcript(QWidget):
         )
         content.setMaximumWidth(780)
         self._area = scrolling(row(None, (content, 1000), None, margins=(20, 16, 20, 8), spacing=0))
+        self._area.setMinimumHeight(1)  # in a low window it gives way to the composer
         self.setLayout(column(self._area))
         bar = self._area.verticalScrollBar()
         bar.rangeChanged.connect(self._hold_position)
