@@ -10,6 +10,7 @@ from picker.sessions.stop import stop_session
 from tests.support.gate import run, shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
 from tests.support.provider import Raw
+from tests.support.systems import posix_only
 from tests.support.wires import Call
 
 WIRES = ["chat", "responses", "messages"]
@@ -155,7 +156,12 @@ def test_history_and_the_system_prompt_carry_over_to_another_model(home, lab):
 
 
 @pytest.mark.parametrize(
-    ("end", "state"), [("kill", "interrupted"), ("terminate", "stopped"), ("stop", "stopped")]
+    ("end", "state"),
+    [
+        ("kill", "interrupted"),
+        pytest.param("terminate", "stopped", marks=posix_only("on Windows it kills")),
+        ("stop", "stopped"),
+    ],
 )
 def test_an_answer_is_kept_however_it_is_cut_off(home, lab, end, state):
     lab.script = lambda request: stalling(lab)
