@@ -85,9 +85,7 @@ def _misnamed(snapshot: Snapshot, folding: Folding) -> dict[str, str]:
 
 
 def _renaming(key: str, identity: str) -> str:
-    return (
-        f'route_overrides cannot route "{truncate_name(key)}" by that name; write "{truncate_name(identity)}"'
-    )
+    return f'a route override cannot route "{truncate_name(key)}" by that name; write "{truncate_name(identity)}"'
 
 
 def _unserved(snapshot: Snapshot, folding: Folding, key: str, step: str) -> str | None:
@@ -96,11 +94,11 @@ def _unserved(snapshot: Snapshot, folding: Folding, key: str, step: str) -> str 
     shown, provider = truncate_name(key), _provider_of(step, identity)
     state = inventory.tables.providers.get(provider)
     if state is None or ("/" not in identity and identity.partition(":")[0] not in inventory.provider_ids):
-        return f'route_overrides names "{shown}", which is no model that "{step}" could serve'
+        return f'a route override names "{shown}", which is no model that "{step}" could serve'
     on_logins = [model for login in inventory.logins if login.provider == provider for model in login.models]
     # A list that has not been read proves nothing.
     if state.catalog and all(folding.identity(provider, m) != identity for m in (*state.models, *on_logins)):
-        return f'route_overrides sends "{shown}" to {snapshot.label(provider)}, which does not list it'
+        return f'a route override sends "{shown}" to {snapshot.label(provider)}, which does not list it'
     return None
 
 

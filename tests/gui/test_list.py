@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
+from picker.gui.home import model_list
 from picker.gui.home.row_painter import ACTION_WIDTH, columns
 from picker.gui.settings.provider_form import ProviderForm
 from tests.support.gate import shop
@@ -194,3 +197,14 @@ def test_nothing_is_cut_off_at_390_px_and_every_control_has_a_name(home, lab, op
     driver.launch("hi")
     driver.wait_for_answers()
     check()
+
+
+def test_a_screen_reader_is_told_what_a_search_or_an_arrow_has_chosen(home, lab, open_window, monkeypatch):
+    driver, said = open_window(), []
+    reader = SimpleNamespace(
+        isActive=lambda: True, updateAccessibility=lambda told: said.append(told.message())
+    )
+    monkeypatch.setattr(model_list, "QAccessible", reader)
+    QTest.keyClick(driver.search, Qt.Key.Key_Down)
+    type_into(driver.search, "g")
+    assert [words.partition(",")[0] for words in said] == ["coder-small", "1 found. coder-large"]

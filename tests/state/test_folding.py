@@ -227,7 +227,7 @@ def test_a_named_route_is_held_to_the_policy(home):
 @pytest.mark.parametrize("key", ["claude-sonnet-4-6", "openrouter:anthropic/claude-sonnet-4.6"])
 def test_a_start_that_would_miss_its_misnamed_override_is_refused(home, key):
     snapshot = snapshot_with(home, override(key, "openrouter"), **LISTS)
-    problem = f'route_overrides cannot route "{key}" by that name; write "anthropic:claude-sonnet-4-6"'
+    problem = f'a route override cannot route "{key}" by that name; write "anthropic:claude-sonnet-4-6"'
     assert override_problems(snapshot) == {key: problem}
     assert previewed(home, snapshot, model="anthropic:claude-sonnet-4-6").obstacle.why == problem
     assert previewed(home, snapshot, model="openrouter:anthropic/claude-sonnet-4.6").plan

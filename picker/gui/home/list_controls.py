@@ -184,6 +184,7 @@ class Heads(QWidget):
             "IN / OUT", "Sort by price, in dollars a million tokens", partial(self._sort_by, "price")
         )
         self.route.arrow = "filter"
+        self.route.setCheckable(False)
         self.context.is_at_right = self.price.is_at_right = True
         for head in (self.model, self.route, self.context, self.price):
             head.setParent(self)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
@@ -101,6 +101,8 @@ class ModelList(QWidget):
         self._body.insertWidget(0, self.heads)
         self.filters.fit(self.width())
         self._show_rows()
+        self.search.textChanged.connect(lambda: self._announce(with_count=True))
+        self.search.stepped.connect(lambda: self._announce(with_count=False))
         self.rebuild()
 
     def add_placeholder(self, widget: QWidget) -> None:
@@ -243,6 +245,14 @@ class ModelList(QWidget):
         self._goes_to_top = bool(text.strip()) and not self._is_in_order
         if not self._is_in_order:
             self.rebuild()
+
+    def _announce(self, *, with_count: bool) -> None:
+        """The focus stays in the search box, so a screen reader would not notice the row that is chosen."""
+        if QAccessible.isActive():
+            table = self.table
+            said = [f"{table.matches:,} found"] if with_count and table.query else []
+            said += [table.row_text(table.current())] if table.current() >= 0 else []
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self.search, ". ".join(said)))
 
     def _enter(self) -> None:
         self._is_enter_waiting = self._goes_to_top

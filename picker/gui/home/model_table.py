@@ -109,7 +109,7 @@ class ModelTable(PaintedList):
         if found is None:
             return RowContent(
                 f"Launch “{self.query}” as typed",
-                "It is checked first, and refused with choices if it cannot run",
+                "If it cannot run, you get choices",
             )
         snapshot, ids = choice.live.snapshot, [entry.id for entry in found.copies]
         # The chosen row stands on the route that a launch would take.

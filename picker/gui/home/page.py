@@ -94,7 +94,8 @@ class Home(QWidget):
         project = choice.project
         self.project.set_value(project.name or project.folder.name or str(project.folder))
         agent = ALL_ABILITIES[choice.preview.agent].label
-        self.agent.set_value(agent if request.agent else f"Auto: {agent}")
+        # "Auto: Claude Code" would be cut short, and take the room that the model's name needs.
+        self.agent.set_value(agent if request.agent else f"Auto: {agent.split()[0]}")
         set_options = {
             "worktree": choice.worktree,
             "read-only": request.read_only,
