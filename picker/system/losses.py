@@ -68,7 +68,7 @@ def _with_files(git: Git, origin: Path | None, start: str, commits: list[str]) -
             commits += [f"{commit} (in {path})" for commit in inner.commits]
         elif folder.is_dir() and any(folder.iterdir()):  # git does not look into one that is not checked out
             files.append(f"{path}/")
-    return Losses(files, ignored, commits)
+    return Losses(sorted(files), ignored, commits)
 
 
 def _commits(git: Git, tips: list[str], kept: list[str], *options: str) -> list[str]:

@@ -176,7 +176,7 @@ def test_losses_name_each_kind_and_nothing_that_is_safe_elsewhere(home, paths, s
 
     files, ignored, commits, unknown = losses_of(find_worktree(paths.data, top, home.env), home.env)
 
-    assert (files, ignored, unknown) == (["src/a", "new/a b"], ["run.log"], "")
+    assert (files, ignored, unknown) == (["new/a b", "src/a"], ["run.log"], "")
     assert sorted(commit.split()[1] for commit in commits) == ["Dropped", "Latest"]
 
 

@@ -47,6 +47,7 @@ def paint_file(painter: QPainter, rect: QRect, file: ChangedFile, weight: int = 
     folder, _, name = visible(file.path).rpartition("/")
     x = rect.left() + scaled(17)
     x = text_painter(12, weight).draw(painter, name, x, middle, right - x, is_id=True) + 8
-    where = " ".join(filter(None, [folder, file.old_path and f"← {visible(file.old_path)}"]))
+    was = file.old_path and f"← {visible(file.old_path).removeprefix(f'{folder}/')}"
+    where = " ".join(filter(None, [folder, was]))
     if right - x > scaled(24):
         small.draw(painter, where, x, middle, right - x, "dim", is_id=True)

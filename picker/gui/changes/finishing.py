@@ -1,6 +1,7 @@
 """Asking before a worktree is merged or discarded."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
@@ -40,15 +41,16 @@ async def ask_to_merge(
         await in_background(lambda: merge_session(context, session_id, trial.into, stop=is_running))
         then()
 
+    shown = str(worktree.origin).replace(str(Path.home()), "~", 1)
     notes = [
-        f"The work on {worktree.branch}, committed or not, goes into {worktree.origin}.",
+        f"The work on {worktree.branch}, committed or not, goes into your checkout, {shown}.",
         f"That was on {worktree.base} at the launch." if worktree.base not in ("", into) else "",
         "The agent is still open there, and is stopped first." if is_running else "",
     ]
     if isValid(parent):
         sheet = Sheet(parent, f"Merge into {trial.into}?", 520)
         sheet.body.addWidget(label(" ".join(filter(None, notes)), "dim", wrap=True))
-        sheet.body.addWidget(_card({"file": trial.files}))
+        sheet.body.addWidget(_card({"changed path": trial.files}))
         sheet.add_button("Cancel", sheet.reject)
         sheet.add_button(
             "Stop and merge" if is_running else "Merge", lambda: sheet.attempt(merge), primary=True

@@ -45,6 +45,8 @@ class DiffRows:
     def _add(self, position: int, file: ChangedFile) -> None:
         remaining = file.lines()
         lines = list(islice(remaining, max(0, MOST_LINES - len(self.rows))))
+        if file.status in ("added", "deleted"):
+            del lines[:1]  # its one hunk needs no heading
         if next(remaining, None):
             lines.append(DiffLine("note", "`picker session diff` prints the rest"))
         if file.note or not lines:

@@ -1,14 +1,15 @@
 """One choice of a comparison: how far it is, what it has cost, said and changed, and Keep this one."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from picker.catalog.abilities import CHAT
 from picker.gui.changes.view import ChangesView, fate_of, total_of
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.figures import short_count
-from picker.gui.kit.layouts import column, row
+from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
+from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, restyle, rule
 from picker.gui.sessions.last_answer import LastAnswer, Question
 from picker.gui.sessions.marks import mark_of
@@ -16,6 +17,8 @@ from picker.gui.sessions.session_actions import raise_terminal
 from picker.gui.sessions.stored import StoredSession
 from picker.sessions.compare import Contender
 from picker.state.snapshot import ALL_ABILITIES
+
+_SHORT_ANSWER = 200  # characters; it leaves more of the room to the diff
 
 
 class ContenderCard(QFrame):
@@ -39,8 +42,12 @@ class ContenderCard(QFrame):
         head = column(
             row((self.name, 1), self.state), self.about, self.figures, margins=(16, 12, 14, 10), spacing=2
         )
-        self._body = column(row(self.question, margins=(8, 0, 8, 0)), rule(), (self.answer, 2), spacing=0)
+        self._asking = laid_out(QWidget(), row(self.question, margins=(8, 0, 8, 8)))
+        self._body = column(self._asking, rule(), self.answer, spacing=0)
+        self.answer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.answer.setMinimumHeight(scaled(88))
         if self.changes:
+            self.changes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self._body.addWidget(self.changes, 3)
             self.changes.changed.connect(self._show_work)
         foot = row((self.summary, 1), self.more, self.keep, margins=(16, 8, 8, 8), spacing=4)
@@ -58,15 +65,15 @@ class ContenderCard(QFrame):
 
     def show_contender(self, contender: Contender, stored: StoredSession) -> None:
         self.contender, self._stored = contender, stored
-        plan, mark = contender.plan, mark_of(contender.session, contender.activity.state)
+        plan = contender.plan
         self.name.set_text(plan.facts.name or plan.wire_model or "Its default model")
         level = plan.thinking and f"{plan.thinking} thinking"
         self.about.set_text(" · ".join(filter(None, [ALL_ABILITIES[plan.agent].label, plan.provider, level])))
-        is_done = contender.activity.state == "done" and contender.session.state != "stopped"
-        self.state.set_text(*(("done", "good") if is_done else (mark.word, mark.text_colour)))
         self.setAccessibleName(f"{self.name.text()}, {self.about.text()}")
         self.question.show_stored(stored)
+        self._asking.setVisible(not self.question.isHidden())
         self.answer.show_stored(stored)
+        self._body.setStretchFactor(self.answer, 1 if len(self.answer.text) < _SHORT_ANSWER else 2)
         self.show_figures()
         self._show_work()
 
@@ -76,16 +83,20 @@ class ContenderCard(QFrame):
         self.figures.set_text(" · ".join([self.contender.duration, *used]))
 
     def _show_work(self) -> None:
-        can_keep = bool(self.contender.answer)
+        session, state = self.contender.session, self.contender.activity.state
+        mark = mark_of(session, state)
+        word = "kept" if self.is_merged else "done" if state == "done" and session.state != "stopped" else ""
+        self.state.set_text(word or mark.word, "good" if word else mark.text_colour)
+        can_keep, is_over = bool(self.contender.answer), False
         if self.changes:
             work = self.changes.work
             has_files, is_settled = bool(work.changes.files), self.is_merged or not work.is_open
             self.changes.setVisible(has_files)
             said = fate_of(work).partition(".")[0] if has_files and is_settled else total_of(work)
             self.summary.set_text(said if work.progress else "", "good" if self.is_merged else "dim")
-            can_keep = not is_settled if has_files else can_keep
+            can_keep, is_over = can_keep or has_files, has_files and is_settled
         self.keep.setEnabled(can_keep)
-        self.keep.setVisible(not self.is_merged)
+        self.keep.setVisible(not is_over)
         restyle(self.keep, "kind", "primary" if can_keep and self.contender.finished else "")
 
     def _keep(self) -> None:

@@ -99,7 +99,12 @@ class ComparePage(QWidget):
         if card.changes:
             card.changes.changed.connect(self._show_whole)
         self.cards[card.contender.session.id] = card
-        self.tabs.addTab(no_mnemonics(card.name.text()))
+        self.tabs.addTab("")
+        names = [each.name.text() for each in self.cards.values()]
+        for position, name in enumerate(names):  # one model may run on several agents or levels
+            self.tabs.setTabText(
+                position, no_mnemonics(f"{position + 1}. {name}" if names.count(name) > 1 else name)
+            )
         self._arrange()
 
     def _arrange(self) -> None:
@@ -118,7 +123,7 @@ class ComparePage(QWidget):
         waiting = sum(not contender.finished for contender in contenders)
         progress = f"{len(contenders) - waiting} of {len(contenders)} finished" if waiting else "All finished"
         self._title.set_text(contenders[0].session.title)
-        self.about.set_text(" · ".join(filter(None, ["Side by side", progress, spending_of(contenders)])))
+        self.about.set_text(" · ".join(filter(None, [progress, spending_of(contenders)])))
         self.stop_button.setVisible(any(contender.session.is_live for contender in contenders))
         kept = next((card for card in self.cards.values() if card.is_merged), None)
         said = f"{kept.name.text()} has been merged." if kept and self._others() else ""

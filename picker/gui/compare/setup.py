@@ -36,7 +36,7 @@ class ChoiceCard(QFrame):
         self._name, self.about = ElidedLabel(colour="text", size=13, weight=600), ElidedLabel()
         self.agent, self.level = (
             Chip("Agent", "terminal", self._open_agents),
-            Chip("Thinking", "thinking", self._open_levels),
+            Chip("Thinking", "gauge", self._open_levels),
         )
         self.copy, self.remove = Chip("Try this model once more", "plus"), Chip("Leave this one out", "close")
         self._chips = Flow(self.agent, self.level)
@@ -61,7 +61,7 @@ class ChoiceCard(QFrame):
         else:
             self.about.set_text(sentence(shown.obstacle.why) if shown.obstacle else "", "warning")
         self.agent.set_value(ALL_ABILITIES[shown.agent].label)
-        self.level.set_value(sentence(level or "default"))
+        self.level.set_value(level or "default")
         self.level.setVisible(bool(shown.levels))
         self._chips.arrange()
 
@@ -113,7 +113,7 @@ class CompareDialog(Sheet):
         self._note = label("", "small", wrap=True)
         self.body.addWidget(self.prompt)
         self.body.addLayout(self._column)
-        self.body.addLayout(row((label("Budget for all, in US dollars", "dim", wrap=True), 1), self.budget))
+        self.body.addLayout(row((label("One budget for all, $", "dim", wrap=True), 1), self.budget))
         self.body.addWidget(self._note)
         self.add_button("Cancel", self.reject)
         self.add_button("Start all", lambda: self.attempt(self._begin), primary=True)
