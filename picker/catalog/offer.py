@@ -10,11 +10,13 @@ from typing import NamedTuple
 from picker.catalog.abilities import CHAT, TRANSLATED_TO, Abilities, Login
 from picker.catalog.enrichment import LISTED, SOURCES, Enricher, Entry
 from picker.catalog.facts import Facts
-from picker.catalog.levels import LEVELS, in_order, read_level
+from picker.catalog.levels import in_order, read_level
 from picker.catalog.reasons import Reason
 from picker.catalog.routes import Route, Router
 from picker.catalog.selection import select
 from picker.catalog.tables import DIRECT, ProviderState, Tables
+
+Names = tuple[str, ...]
 
 
 class Scope(NamedTuple):
@@ -101,6 +103,7 @@ class Inventory:
         self._keyed = _Account(tables)
         self._logged_in = [(login, _Account(self._login_tables(login), login)) for login in logins]
         self._offers: dict[tuple[str | None, Scope, str | None], Offer] = {}
+        self._sendable: dict[object, Names | None] = {}
 
     def offer(self, agent: str | None, scope: Scope, payer: str | None = None) -> Offer:
         """With no agent: every model that starts without naming one."""
@@ -267,25 +270,42 @@ class Inventory:
             return Reason("not_allowed")
         if entry.route.missed:
             return entry.route.missed
-        wires = (None, None) if entry.login else self.wires(entry, agent.name)
-        if wires is None:
+        # A long list asks only a few different questions of this kind.
+        asked = (
+            agent.name,
+            None if entry.login else provider,
+            facts.wires,
+            facts.thinking_style,
+            entry.levels,
+        )
+        if (levels := self._sendable.get(asked)) is None:
+            levels = self._sendable[asked] = self._sendable_levels(*asked)
+        if levels is None:
             return Reason("no_wire", provider, agent.name)
         if agent.needs_tools and facts.tools is False:
             return Reason("no_tools", provider, agent.name)
         if facts.context and facts.context < agent.min_context:
             return Reason("small_context", provider, agent.name)
-        allowed: tuple[str, ...] = LEVELS
         for pattern, only in agent.exceptions.items():
             if re.search(pattern, entry.route.model):
                 if only is None:
                     return Reason("altered_id", provider, agent.name)
-                allowed = only
+                levels = tuple(level for level in levels if level in only)
                 break
+        return entry if levels == entry.levels else entry._replace(levels=levels)
+
+    def _sendable_levels(
+        self, agent: str, provider: str | None, taken: Names | None, style: str | None, levels: Names
+    ) -> Names | None:
+        """Those that the agent can get to the provider, or with none, to its login. None if they share no wire."""
+        abilities = self.agents[agent]
+        wires = _wires(self._providers[provider].wires, taken, abilities.wires) if provider else (None, None)
+        if wires is None:
+            return None
         spoken, sent = wires
         # A translation turns a level's name into a budget, for a model that takes only that.
-        style = facts.thinking_style if spoken == sent else "effort"
-        levels = _shared_levels(entry.levels, agent.levels(spoken, style), allowed)
-        return entry if levels == entry.levels else entry._replace(levels=levels)
+        sendable = abilities.levels(spoken, style if spoken == sent else "effort")
+        return tuple(level for level in levels if level in sendable)
 
     def _for_agent(self, agent: str, scope: Scope, payer: str | None) -> Offer:
         keyed = Offer({}, {}, {}) if payer == "login" else self._keyed.offer
@@ -341,8 +361,6 @@ class Inventory:
             offer.left_out.pop(model_id, None)
 
 
-# These two are asked for every model, and a long list holds only a few different questions.
-@cache
 def _wires(
     served: tuple[str, ...], taken: tuple[str, ...] | None, spoken: tuple[str, ...]
 ) -> tuple[str, str] | None:
@@ -350,13 +368,6 @@ def _wires(
     shared = [(wire, wire) for wire in usable if wire in spoken]
     translated = [(spoken[0], wire) for wire in usable if wire in TRANSLATED_TO]
     return next(iter(shared + translated), None)
-
-
-@cache
-def _shared_levels(
-    levels: tuple[str, ...], sent: tuple[str, ...], allowed: tuple[str, ...]
-) -> tuple[str, ...]:
-    return tuple(level for level in levels if level in sent and level in allowed)
 
 
 def _serves(login: Login, model_id: str) -> bool:

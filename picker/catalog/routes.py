@@ -18,12 +18,24 @@ class Router:
         self._tables = tables
         self._providers = tables.providers
         self._usable = {name: p for name, p in self._providers.items() if p.enabled and p.configured}
+        # No rule can move or bar a model of these, so a long list is not put to every rule in turn.
+        is_direct_first = not tables.route_overrides and tables.route_priority[:1] == (DIRECT,)
+        self._serving_their_own = {
+            name
+            for name, p in self._usable.items()
+            if (is_direct_first or name in tables.gateways)
+            and tables.policy is None
+            and p.login_models is None
+            and not p.login_only_models
+        }
 
     def place(self, provider: str, model: str) -> Route | Reason:
         """The route that the model runs on, or why it cannot run."""
         state = self._providers.get(provider)
         if state and state.catalog and state.catalog.find(model) is None:
             return self.obstacle(provider, model)
+        if provider in self._serving_their_own:
+            return Route(provider, model)
         route = self._route(provider, model)
         if isinstance(route, Reason):
             return route
