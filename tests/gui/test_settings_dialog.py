@@ -11,6 +11,7 @@ from tests.support.gate import shop
 from tests.support.home import LAB_KEY, QUIET, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
+from tests.support.systems import needs_symlinks
 from tests.support.window import click, press, settle, type_into, wait
 
 
@@ -156,6 +157,7 @@ def test_projects_and_presets(home, lab, open_window):
     assert saved(home).projects == {}
 
 
+@needs_symlinks
 def test_a_projects_folder_is_neither_suggested_nor_taken_for_another(home, lab, open_window):
     home.settings.write_text(f"{home.settings.read_text()}\n[projects.shop]\npath = '{home.folder}'\n")
     (link := home.root / "link").symlink_to(home.folder)

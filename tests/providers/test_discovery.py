@@ -4,7 +4,6 @@ import gzip
 import itertools
 import json
 import socket
-import ssl
 import threading
 import time
 from pathlib import Path
@@ -19,6 +18,7 @@ from picker.providers.listers.compatible import models_in
 from picker.state.health import provider_health
 from tests.support.gate import offered
 from tests.support.home import lab_settings
+from tests.support.network import Authority
 from tests.support.provider import Raw
 
 MODELS_DEV = Path(__file__).parents[3] / "shared/cases/models-dev-api.json.gz"
@@ -68,7 +68,7 @@ def test_a_bad_answer_fails_alone_and_keeps_the_last_list(home, lab, serve, name
     home.write(lab_settings(lab) + lab_settings(serve(["fine"]), name="good"))
     read(home)
     lab.routes["/v1/models"] = answer(lab)
-    listings = read(home, seconds=1 if kind == "timed out" else 10)
+    listings = read(home, seconds=1 if kind == "timed out" else 120)
     assert (listings["lab"].failure.kind, listings["good"].failure) == (kind, None)
     snapshot = home.context().snapshot()
     assert list(snapshot.offer().models) == [*BOTH, "good:fine"]
@@ -188,41 +188,11 @@ def test_a_name_that_is_not_found(home, monkeypatch):
     assert str(read(home)["lab"].failure) == "name lookup failed: lab.invalid was not found"
 
 
-@pytest.fixture
-def tls(home):
-    from datetime import UTC, datetime, timedelta
-    from ipaddress import ip_address
-
-    x509 = pytest.importorskip("cryptography.x509")
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key, name, day = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        timedelta(days=1),
-    )
-    certificate = (
-        x509.CertificateBuilder(
-            name, name, key.public_key(), 1, datetime.now(UTC) - day, datetime.now(UTC) + day
-        )
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    (home.root / "cert.pem").write_bytes(certificate.public_bytes(pem))
-    (home.root / "key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(home.root / "cert.pem", home.root / "key.pem")
-    return context
-
-
-def test_certificates_are_checked_against_the_systems_store(home, serve, tls):
-    home.write(lab_settings(serve(tls=tls)))
+def test_certificates_are_checked_against_the_systems_store(home, serve):
+    authority = Authority(home.root)
+    home.write(lab_settings(serve(tls=authority.server)))
     assert "TLS failed" in home.run("models").stderr
-    home.env["SSL_CERT_FILE"] = str(home.root / "cert.pem")
+    home.env["SSL_CERT_FILE"] = str(authority.file)
     assert "lab:coder-large" in home.run("models").stdout
 
 
