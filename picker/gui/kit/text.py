@@ -59,6 +59,8 @@ class Fields(TextBlock):
 
     def set_fields(self, fields: Iterable[Field]) -> None:
         self._fields = tuple(fields)
+        # A screen reader would get the table's text with a non-character between its cells.
+        self.setAccessibleName(". ".join(f"{name}: {' '.join(said).strip()}" for name, *said in self._fields))
         self.recolour()
 
     def recolour(self) -> None:
