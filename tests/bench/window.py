@@ -24,7 +24,7 @@ SELECTED = "ebebfb"  # a chosen row's colour, which only real rows have
 ROWS_X = 236
 # Left, top, width, height, in a window of the default size.
 SEARCH_TEXT, SECOND_ROW, JSON_LINES = (270, 212, 190, 16), (272, 316, 220, 20), (945, 260, 200, 30)
-FIRST_SESSION, LAST_MESSAGE, TOOL_TAB = (30, 120, 150, 30), (240, 560, 500, 60), (1040, 64)
+FIRST_SESSION, LAST_MESSAGE, TOOL_TAB = (30, 152, 150, 22), (240, 560, 500, 60), (1040, 64)
 QUERIES = ("claude sonnet", "gpt-4.1 mini", "cdrlg", "nmtrnthk", "zqx", "tools pro")
 EMPTY_WINDOW = f"""
 from PySide6.QtGui import QColor, QPalette
@@ -212,7 +212,7 @@ def _measure_open_window(home, process, build, command, size, floors):
         "Wake-ups in 3 idle seconds",
         build,
         size,
-        min(_wakeups(process, 3) for _ in range(2)),
+        min(wakeups(process, 3) for _ in range(2)),
         None,
         0,
         "times",
@@ -240,7 +240,7 @@ def _has_json():
     )
 
 
-def _wakeups(process, seconds):
+def wakeups(process, seconds):
     def so_far():
         return sum(psutil.Process(thread.id).num_ctx_switches().voluntary for thread in process.threads())
 
@@ -308,7 +308,7 @@ def measure_history(builds, count=10_000):
                     "The transcript opened",
                     build,
                     100,
-                    screen.until_changed(LAST_MESSAGE, lambda: screen.click(100, 135)),
+                    screen.until_changed(LAST_MESSAGE, lambda: screen.click(100, 172)),
                 )
 
 

@@ -3,7 +3,9 @@
 import time
 
 import pytest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
 
 from picker.events import PlanLimit, Stall
 from picker.gui.kit.markdown_blocks import Prose
@@ -107,3 +109,33 @@ def test_show_terminal_raises_it_or_says_where_to_look(home, lab, open_window, m
     home.context().store.sessions.finish(session_id)
     wait(page.header.terminal.isHidden)
     assert view.question.isHidden()
+
+
+@pytest.mark.parametrize("page", ["agent", "usage"])
+def test_tab_goes_from_the_toolbar_through_the_sidebar_and_the_page_to_the_status_bar(
+    home, lab, open_window, page
+):
+    spend(home, session_id := stored_session(home, "a", "codex", doing="needs_you"), 1)
+    driver, _ = open_page(open_window, session_id)
+    if page == "usage":
+        driver.keys("Ctrl+3")
+        wait(lambda: driver.window.pages.other)
+    wait(driver.window.isActiveWindow)
+    driver.window.menu_button.setFocus()
+    names = []
+    while QApplication.focusWidget() is not driver.window.status.today:
+        QTest.keyClick(driver.window.windowHandle(), Qt.Key.Key_Tab)
+        names.append((stop := QApplication.focusWidget()).accessibleName() or stop.text())
+        assert len(names) < 30
+    assert names[:4] == ["New session", "Arrange the sessions", "Search sessions", "Sessions"]
+    assert [name.partition(".")[0] for name in names[4:-1]] == {
+        "agent": [
+            "Show terminal",
+            "Stop",
+            "Session actions",
+            "Answer in the terminal",
+            "What it did",
+            "The last answer",
+        ],
+        "usage": ["Period", "Group by", "Chart", "Chart of usage", "Usage by group"],
+    }[page]

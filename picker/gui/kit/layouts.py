@@ -7,7 +7,16 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
 from picker.gui.kit.theme import scaled
 
@@ -65,6 +74,15 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def readable(name: str, layout: QLayout) -> QScrollArea:
+    """A scrolling area of text alone, which takes the focus so that the keys can scroll it."""
+    area = scrolling(layout)
+    area.setObjectName("readable")
+    area.setAccessibleName(name)
+    area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return area
+
+
 def set_tab_order(whole: QWidget) -> None:
     """As the layouts read. Qt's own is the order in which widgets were given a parent."""
     stops = [part for part in _in_reading_order(whole) if part.focusPolicy() & Qt.FocusPolicy.TabFocus]
@@ -79,6 +97,8 @@ def _in_reading_order(whole: QWidget | QLayout | None) -> Iterator[QWidget]:
         inner = [item.widget() or item.layout() for item in items]
     elif isinstance(whole, QScrollArea):
         inner = [whole.widget()]
+    elif isinstance(whole, QSplitter):
+        inner = [*map(whole.widget, range(whole.count()))]
     elif isinstance(whole, Flow):
         inner = [*whole.parts]
     elif whole:

@@ -21,6 +21,7 @@ class Figure(NamedTuple):
     value: str
     note: str = ""
     share: float | None = None  # of a limit, from 0 to 1
+    short_name: str = ""  # for a small tile
 
 
 class Tile(QLabel):
@@ -35,7 +36,7 @@ class Tile(QLabel):
             self.setToolTip(tip(self.text()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        name, value, note, share = self.figure
+        name, value, note, share, short_name = self.figure
         is_small = self.height() < scaled(_HEIGHT)
         margin = 9 if is_small else 12
         room = self.width() - 2 * margin
@@ -43,7 +44,7 @@ class Tile(QLabel):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             fill(painter, self.rect(), "raised", 10)
             outline(painter, self.rect(), "border", 10)
-            text_painter(11).draw(painter, name, margin, scaled(16), room, "dim")
+            text_painter(11).draw(painter, (is_small and short_name) or name, margin, scaled(16), room, "dim")
             end = text_painter(14 if is_small else 17, 600).draw(painter, value, margin, scaled(36), room)
             if not is_small:
                 text_painter(11).draw(painter, note, margin, scaled(56), room, "dim")

@@ -60,4 +60,6 @@ def _cost(receipt: Receipt) -> Figure:
 
 def _limit(limit: PlanLimit) -> Figure:
     resets = f"resets {datetime.fromtimestamp(limit.resets_at):%a %H:%M}" if limit.resets_at else "used"
-    return Figure(f"Plan, {limit.period}", f"{limit.used_percent:.0f}%", resets, limit.used_percent / 100)
+    return Figure(
+        f"Plan, {limit.period}", f"{limit.used_percent:.0f}%", resets, limit.used_percent / 100, limit.period
+    )

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from picker.gui.changes.view import ChangesView
 from picker.gui.data.live_snapshot import LiveSnapshot
-from picker.gui.kit.layouts import column, row, scrolling
+from picker.gui.kit.layouts import column, readable, row
 from picker.gui.kit.tabs import tab_bar
 from picker.gui.kit.text import Fields
 from picker.gui.kit.theme import scaled
@@ -34,7 +34,7 @@ class AgentView(QWidget):
         self.question = Question(self._show_terminal)
         self.tiles, self.answer, self.transcript = Tiles(one_line=True), LastAnswer(), Transcript(None)
         self.details = Fields(name_width=96)
-        self._details = scrolling(column(self.details, None, margins=(20, 14, 20, 8)))
+        self._details = readable("Details", column(self.details, None, margins=(20, 14, 20, 8)))
         self._divider = frame("rule")
         self._divider.setFixedWidth(1)
         self.tabs = tab_bar(_TABS)

@@ -4,7 +4,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
 from picker.gui.kit.banner import Banner
-from picker.gui.kit.layouts import column, laid_out, row, scrolling
+from picker.gui.kit.layouts import column, laid_out, readable, row
 from picker.gui.kit.markdown import Markdown
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import font, scaled
@@ -50,7 +50,6 @@ class Question(QFrame):
 class LastAnswer(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("The last answer")
         self.text = ""
         self._said: Message | None = None
         self._notices: dict[str, None] = {}
@@ -67,7 +66,9 @@ class LastAnswer(QWidget):
         )
         content = laid_out(QWidget(), column(*parts, None))
         content.setMaximumWidth(scaled(780))
-        self._area = scrolling(row((content, 1000), None, margins=(20, 14, 20, 8), spacing=0))
+        self._area = readable(
+            "The last answer", row((content, 1000), None, margins=(20, 14, 20, 8), spacing=0)
+        )
         self._markdown = Markdown(self._area)
         self._holder.addWidget(self._markdown)
         self.setLayout(column(self._area))

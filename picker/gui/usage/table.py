@@ -1,7 +1,7 @@
 """The usage page's groups, which are also the key to its chart's colours."""
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QRect, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from picker.gui.kit.figures import money, short_count
@@ -43,6 +43,8 @@ def _cells(totals: Totals) -> dict[str, str]:
 
 
 class UsageTable(PaintedList):
+    resized = Signal()  # also when its scroll bar comes or goes
+
     def __init__(self) -> None:
         super().__init__("Usage by group", 32)
         self.groups: list[UsageGroup] = []
@@ -52,6 +54,10 @@ class UsageTable(PaintedList):
         if not is_same:
             self.set_count(len(groups), top=0)
         self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.resized.emit()
 
     def row_text(self, row: int) -> str:
         return f"{self.groups[row].name}: {usage_in_words(self.groups[row].totals)}"
@@ -74,7 +80,7 @@ class UsageHeads(QWidget):
         self._table = table
         self.grouping = ""
         self.setFixedHeight(scaled(24))
-        table.verticalScrollBar().rangeChanged.connect(self.update)
+        table.resized.connect(self.update)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         heading, middle = text_painter(11, 600), self.height() // 2

@@ -113,6 +113,8 @@ class Actions(QObject):
                 spawn(live.reread())
             case "sidebar":
                 self._panes.toggle_sidebar()
+                if pages.isHidden():  # the sidebar has the whole of a narrow window
+                    self._sidebar.sessions.setFocus()
             case "panel":
                 self._panes.toggle_panel()
             case "settings":

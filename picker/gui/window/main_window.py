@@ -24,7 +24,7 @@ from picker.gui.data.saved_state import SavedState, most_recent, write_state
 from picker.gui.home.page import Home
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.input_guard import guard_of
-from picker.gui.kit.layouts import column, laid_out, row
+from picker.gui.kit.layouts import column, laid_out, row, set_tab_order
 from picker.gui.kit.theme import apply_theme, font, scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, frame, on_click, rule
 from picker.gui.panel.side_panel import SidePanel
@@ -175,6 +175,10 @@ class Window(QMainWindow):
         else:
             event.setAccepted(not self.chats.running)
             self.ask_to_quit()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        set_tab_order(self.centralWidget())  # now, since pages come and go
+        return super().focusNextPrevChild(forwards)
 
     def showEvent(self, event: QShowEvent) -> None:
         guard_of(self)
