@@ -29,7 +29,7 @@ def said(home, text, role="user", title="untitled"):
     [
         ("Fix the Login test", ["login", "LOG", "l", "test fix", "fix, login!"], ["ogin", "login page"]),
         ("Le café à Łódź, Straße", ["cafe", "CAFÉ", "cafe\u0301", "lodz", "strasse"], ["cafes"]),
-        ("a plain resume", ["résumé", "ｒｅｓｕｍｅ"], []),  # noqa: RUF001
+        ("a plain resume", ["résumé", "ｒｅｓｕｍｅ"], []),
         ("Ёлка και Αθήνα", ["елка", "αθηνα"], ["лка"]),
         ("请修复login登录测试", ["登录", "录", "修复login", "login", "测试 修复"], ["录登", "修登"]),
         ("データベースを直す", ["ベース", "ﾍﾞｰｽ", "直す"], ["ペース"]),

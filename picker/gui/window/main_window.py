@@ -177,7 +177,7 @@ class Window(QMainWindow):
             self.ask_to_quit()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        set_tab_order(self.centralWidget())  # now, since pages come and go
+        set_tab_order(self)  # now, since pages come and go
         return super().focusNextPrevChild(forwards)
 
     def showEvent(self, event: QShowEvent) -> None:
