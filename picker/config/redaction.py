@@ -10,13 +10,22 @@ _PLACEHOLDER = re.compile(r"[A-Za-z_-]{,11}|.{,5}")
 
 
 def redact(text: str, key: str | None, headers: Mapping[str, str]) -> str:
-    """A header is a secret if its name or its value looks like a credential's. A team's name is none."""
-    secrets = {key or ""}
-    for name, value in headers.items():
-        if _CREDENTIAL_HEADER.search(name) or _TOKEN.fullmatch(value):
-            secrets |= {value, value.rpartition(" ")[2]}  # also without its "Bearer"
     # The longest first, since one may hold another.
-    for secret in sorted(secrets, key=len, reverse=True):
-        if not _PLACEHOLDER.fullmatch(secret):
+    for secret in sorted({key or "", *secrets_among(headers)}, key=len, reverse=True):
+        if not is_placeholder(secret):
             text = text.replace(secret, "[hidden]")
     return text
+
+
+def secrets_among(headers: Mapping[str, str]) -> set[str]:
+    """A header is a secret if its name or its value looks like a credential's. A team's name is none."""
+    return {
+        secret
+        for name, value in headers.items()
+        if _CREDENTIAL_HEADER.search(name) or _TOKEN.fullmatch(value)
+        for secret in (value, value.rpartition(" ")[2])  # also without its "Bearer"
+    }
+
+
+def is_placeholder(key: str) -> bool:
+    return _PLACEHOLDER.fullmatch(key) is not None
