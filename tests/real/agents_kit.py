@@ -13,25 +13,38 @@ PACKAGES = {
     "@openai/codex": "0.177.4",
     "@google/gemini-cli": "0.72.0",
     "opencode-ai": "1.19.5",
-    "@mariozechner/pi-coding-agent": "0.73.1",
 }
+PI = {"@earendil-works/pi-coding-agent": "1.11.0"}
+PI_NODE = "nodejs=22"  # it needs a newer Node than the others
 FOLDER = Path(__file__).parents[2] / ".real" / "agents"
 
 
 def install_agents():
-    """The folder that holds their commands."""
-    if any(_installed_version(package) != version for package, version in PACKAGES.items()):
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        pinned = [f"{package}@{version}" for package, version in PACKAGES.items()]
-        options = ["--prefix", FOLDER, "--no-audit", "--no-fund", "--no-package-lock", "--save-exact"]
+    """The folder that holds the commands of all but pi."""
+    return _install(FOLDER, PACKAGES)
+
+
+def install_pi():
+    """Its command: a Node of its own, and its script."""
+    node = FOLDER.with_name("pi-node")
+    if not (node / "bin/node").exists():
+        subprocess.run(["micromamba", "create", "-qy", "-p", node, "-c", "conda-forge", PI_NODE], check=True)
+    return [node / "bin/node", _install(FOLDER.with_name("pi"), PI) / "pi"]
+
+
+def _install(folder, packages):
+    if any(_installed_version(folder, package) != version for package, version in packages.items()):
+        folder.mkdir(parents=True, exist_ok=True)
+        pinned = [f"{package}@{version}" for package, version in packages.items()]
+        options = ["--prefix", folder, "--no-audit", "--no-fund", "--no-package-lock", "--save-exact"]
         subprocess.run([shutil.which("npm") or "npm", "install", *options, *pinned], check=True)
-    return FOLDER / "node_modules" / ".bin"
+    return folder / "node_modules" / ".bin"
 
 
-def _installed_version(package):
-    manifest = FOLDER / "node_modules" / package / "package.json"
+def _installed_version(folder, package):
+    manifest = folder / "node_modules" / package / "package.json"
     return json.loads(manifest.read_text())["version"] if manifest.exists() else None
 
 
 if __name__ == "__main__":
-    print(install_agents())
+    print(install_agents(), *install_pi(), sep="\n")
