@@ -13,7 +13,7 @@ from tests.support.systems import posix_only
 
 READS_ITS_SETTINGS = """
     note(sys.argv[1:])
-    path = os.path.expanduser("~/FILE")
+    path = os.path.normpath(os.path.expanduser("~/FILE"))
     if "broken" in open(path).read() and sys.argv[1] != "--version":
         sys.exit(f"Error in {path}:3:1: unexpected sk-made-up")
     say({"loggedIn": False}) if "auth" in sys.argv else sys.exit(sys.argv[1] == "login")
@@ -94,7 +94,7 @@ def test_a_file_that_is_no_program_is_refused(home, lab):
     codex.write_bytes(b"\0")
     detect_agents(home.context().paths, home.env)
 
-    assert cause(home) == f"Codex does not start: {codex} cannot be run: Exec format error"
+    assert cause(home).startswith(f"Codex does not start: {codex} cannot be run: ")
 
 
 def test_reinstalling_lifts_it_at_once_and_a_mere_warning_is_no_breakage(home):

@@ -139,7 +139,5 @@ def test_only_the_agents_that_are_named_are_asked(home, paths, codex):
 
 
 def test_a_question_reaches_the_agents_input(home):
-    assert (
-        probe.asker(AGENTS["pi"], str(home.bin / "cat"), home.env, str(home.root))(stdin="Hello").stdout
-        == "Hello"
-    )
+    echo = home.add_program("echo", "print(input(), end='')")
+    assert probe.asker(AGENTS["pi"], str(echo), home.env, str(home.root))(stdin="Hello").stdout == "Hello"
