@@ -38,6 +38,8 @@ def _certificate(subject, key, signer, extension):
     builder = x509.CertificateBuilder(
         issuer, subject, key.public_key(), x509.random_serial_number(), now - day, now + day
     )
+    # macOS trusts no server whose certificate does not name this use.
+    builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)
     signed = builder.add_extension(extension, critical=False).sign(signer, hashes.SHA256())
     return signed.public_bytes(serialization.Encoding.PEM)
 
