@@ -1,14 +1,30 @@
-"""Keeping an agent's requests to the bridge away from the user's proxy."""
+"""The proxy and certificate variables that an agent is started with."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
-_NO_PROXY = ("NO_PROXY", "no_proxy")
+from picker.errors import ProviderError
+from picker.system.certificates import named_places
+from picker.system.proxies import NO_PROXY_VARIABLES, PROXY_VARIABLES, exempt_hosts, read_proxy
+
 _LOOPBACK = ("127.0.0.1", "localhost")
+
+
+def network_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """What Picker accepts, in the form that agents need: Node's end at a proxy's address that is no URL."""
+    variables = proxy_exceptions(env)
+    for name in PROXY_VARIABLES:
+        with suppress(ProviderError):
+            proxy = read_proxy(name, env.get(name, ""))
+            # Programs differ on what each spelling of SOCKS means, so that stays as it was set.
+            variables |= {} if proxy.is_socks else {name: proxy.url}
+    # Node reads no other variable, and an agent on a login makes its own connections.
+    authorities = next((place for _, place in named_places(env) if place.is_file()), None)
+    return variables | ({"NODE_EXTRA_CA_CERTS": str(authorities)} if authorities else {})
 
 
 def proxy_exceptions(*sources: Mapping[str, str]) -> dict[str, str]:
     """Both spellings, with all that the sources exempt and loopback. Agents send even that to a proxy."""
-    lists = [source.get(name, "") for source in sources for name in _NO_PROXY]
-    hosts = dict.fromkeys([*(host for text in lists for host in text.replace(",", " ").split()), *_LOOPBACK])
+    hosts = dict.fromkeys([*(host for source in sources for host in exempt_hosts(source)), *_LOOPBACK])
     # Many programs read the star only when it stands alone.
-    return dict.fromkeys(_NO_PROXY, "*" if "*" in hosts else ",".join(hosts))
+    return dict.fromkeys(NO_PROXY_VARIABLES, "*" if "*" in hosts else ",".join(hosts))

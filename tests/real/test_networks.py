@@ -9,7 +9,7 @@ from tests.real.agents_rig import AGENTS, programs, rig  # noqa: F401
 # ruff: noqa: F811
 
 
-@pytest.mark.parametrize("form", ["socks://127.0.0.1:PORT/", "127.0.0.1:PORT"])
+@pytest.mark.parametrize("form", ["socks://127.0.0.1:PORT/", "socks5h://127.0.0.1:PORT", "127.0.0.1:PORT"])
 @pytest.mark.parametrize("agent", AGENTS)
 def test_an_agent_runs_under_a_proxy_of_any_form(rig, agent, form):
     with socket.socket() as closed:

@@ -10,6 +10,7 @@ import urllib.request
 
 import pytest
 
+from picker.agents.proxies import network_variables
 from picker.errors import ProviderError
 from picker.state.doctor import examine
 from picker.system import certificates
@@ -261,3 +262,18 @@ def test_a_variable_that_gives_no_certificate_is_named_and_spoils_no_other(home,
 
     named = {problem.split()[0].upper() for problem in problems}
     assert named == {"ALL_PROXY", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE"}
+
+
+def test_agents_get_the_proxy_as_a_url_and_the_authority_where_node_looks(home, authority):
+    env = {
+        "https_proxy": "me:p#ss@proxy.test:8080",
+        "ALL_PROXY": "socks://a.test:1",
+        "no_proxy": "a.test;b.test",
+    }
+    env |= {"SSL_CERT_DIR": str(home.root), "REQUESTS_CA_BUNDLE": str(authority.file)}
+
+    assert network_variables(env) == {
+        "https_proxy": "http://me:p%23ss@proxy.test:8080",
+        "NODE_EXTRA_CA_CERTS": str(authority.file),
+        **dict.fromkeys(("NO_PROXY", "no_proxy"), "a.test,b.test,127.0.0.1,localhost"),
+    }
