@@ -1,6 +1,5 @@
 """The one gate: a ruling on lists that have just been read, and the checks that need the disk."""
 
-import os
 from dataclasses import replace
 
 from picker.agents.registry import AGENTS
@@ -19,7 +18,7 @@ from picker.gate.ruling import Ruling
 from picker.state.context import Context
 from picker.state.explanations import payer_label
 from picker.state.projects import check_folder_name, find_project
-from picker.system.worktrees import check_repository, main_checkout
+from picker.system.worktrees import check_repository, main_checkout, worktree_around
 
 
 def authorize(context: Context, request: Request, caller: Caller, standing: Standing | None = None) -> Plan:
@@ -27,7 +26,8 @@ def authorize(context: Context, request: Request, caller: Caller, standing: Stan
     check_shape(request)
     resumed = caller.resumed
     # A session's worktree that has been removed is made again as it runs, from the checkout that is judged here.
-    origin = main_checkout(caller.folder) if resumed and not os.path.lexists(caller.folder) else None
+    worktree = worktree_around(context.paths.data, caller.folder) if resumed else None
+    origin = main_checkout(caller.folder) if worktree and not worktree.exists() else None
     caller = caller._replace(folder=origin or caller.folder)
     try:
         plan = _Gate(context, request, caller, standing or Standing((caller.parent,))).plan()

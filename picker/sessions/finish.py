@@ -1,5 +1,6 @@
 """What becomes of a session's worktree: it is merged, discarded, or removed because it holds nothing."""
 
+import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from picker.system.files import locked
 from picker.system.losses import Losses
 from picker.system.merges import Merge, merge, preview_merge
 from picker.system.worktrees import Worktree
+
+_TIDY_SECONDS = 3600
 
 
 class Merged(NamedTuple):
@@ -94,7 +97,11 @@ def tidy_worktree(context: Context, folder: Path, ending: str | None = None) -> 
 
 
 def tidy_worktrees(context: Context) -> None:
-    """One that no session names may be just about to get its first."""
+    """All of them, once an hour at most. One that no session names may be just about to get its first."""
+    mark = context.paths.data / "worktrees.tidied"
+    if mark.exists() and abs(time.time() - mark.stat().st_mtime) < _TIDY_SECONDS:
+        return
+    mark.touch()
     ended = {session.folder for session in context.store.sessions.newest_first() if not session.is_live}
     for folder in worktrees.all_worktrees(context.paths.data):
         is_named = any(Path(named).is_relative_to(folder) for named in ended if folder.name in named)

@@ -47,7 +47,9 @@ class Scanner:
             excluded += ["--", f":(exclude,literal){skipped.relative_to(self.git.folder).as_posix()}"]
         paths = git.names("ls-files", "--modified", "--others", "--exclude-standard", *excluded)
         if self._own and until is None:  # an ignored file that has been added by force
-            paths += self._own.names("ls-files", "--cached", "--ignored", "--exclude-standard")
+            forced = ("ls-files", "--cached", "--ignored", "--exclude-standard")
+            if tracked := self._own.names(*forced):
+                paths += {*tracked} - {*git.names(*forced)}
         read, gone, room = list[str](), list[str](), MOST_BYTES
         unread: Stamps = {}
         inner = [path.removesuffix("/") for path in paths if path.endswith("/")]

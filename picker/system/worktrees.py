@@ -64,7 +64,7 @@ def restore_worktree(worktree: Worktree, inside: Path, env: Mapping[str, str]) -
     git = Git(worktree.origin, env)
     git.ask("worktree", "remove", str(worktree.folder))  # git's note of one that was deleted by hand
     has_branch = not worktree.outcome and _branches(git, worktree.branch)
-    name = worktree.branch[len("picker/") :]
+    name = worktree.branch[len("picker/") :] or "resumed"
     _check_out(git, worktree.folder, inside, name, worktree if has_branch else None)
 
 

@@ -1,6 +1,7 @@
 """Sessions with worktrees, through a stand-in for Claude Code that does what its prompt says."""
 
 import json
+import os
 import threading
 from pathlib import Path
 
@@ -170,6 +171,12 @@ def test_tidying_spares_work_live_sessions_and_a_worktree_that_is_just_being_mad
     assert [folder.exists() for folder in (left, busy, visited, fresh)] == [False, True, True, True]
     tidy_worktree(context, visited, visitor.id)
     assert not visited.exists()
+    play(busy, "rm new")
+    tidy_worktrees(context)
+    assert busy.exists()
+    os.utime(context.paths.data / "worktrees.tidied", (0, 0))
+    tidy_worktrees(context)
+    assert not busy.exists()
 
 
 def test_the_commands(home, context):

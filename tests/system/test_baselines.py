@@ -107,6 +107,7 @@ def test_huge_files_and_floods_are_listed_without_being_read(home, repo, launch,
     for name in ("still", "grows", "goes"):
         (repo / name).write_text("x" * 30)
     play(repo, ";".join(f"echo {n} > src/{n}" for n in "1234"))
+    play(repo, f"echo {'x' * 30} > tracked.log; git add -f tracked.log")
     baseline = launch()
     assert seen(baseline) == {}
 
