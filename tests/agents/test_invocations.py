@@ -14,6 +14,7 @@ from picker.errors import PickerError
 from picker.gate.command import PROMPT_BYTES, check_prompt, describe, prepare_launch
 from tests.agents.fakes import BRIDGE, install, new_session, plan_on, prepared, store
 from tests.support.home import LAB_KEY, lab_settings
+from tests.support.systems import IS_WINDOWS, needs_symlinks, posix_only
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -40,7 +41,7 @@ def test_an_agent_holds_only_the_token_and_only_in_its_environment(home, lab, ag
 
 
 def test_pass_env_keeps_a_key_unless_the_agent_would_leave_the_plan_by_it(home, lab):
-    project = f'[projects.app]\npath = "{home.folder}"\npass_env = ["XAI_API_KEY"]'
+    project = f'[projects.app]\npath = {json.dumps(str(home.folder))}\npass_env = ["XAI_API_KEY"]'
     home.write(f'pass_env = ["LAB_KEY", "ANTHROPIC_API_KEY"]\n{lab_settings(lab)}{project}')
     home.env.update(XAI_API_KEY="x", ANTHROPIC_API_KEY="a", GROQ_API_KEY="")
     outside, inside = plan_on(home, lab), plan_on(home, lab, project="app")
@@ -55,9 +56,10 @@ def test_pass_env_keeps_a_key_unless_the_agent_would_leave_the_plan_by_it(home, 
     ("users", "exempt"),
     [
         ({}, "127.0.0.1,localhost"),
-        (
+        pytest.param(
             {"NO_PROXY": "a.example, localhost", "no_proxy": "b.example"},
             "a.example,localhost,b.example,127.0.0.1",
+            marks=posix_only("on Windows the two names are one variable"),
         ),
         ({"no_proxy": "*"}, "*"),
     ],
@@ -238,7 +240,7 @@ def test_a_prompt_is_an_argument_only_where_the_plan_says_so(home, lab, agent, h
     launch = prepared(home, plan, prompt=prompt)
 
     files = [path.read_text() for path in launch.job.own_folder.glob("*prompt")]
-    is_argument = (agent, headless) == ("codex", False)
+    is_argument = not headless and (agent == "codex" or (agent == "claude" and IS_WINDOWS))
     assert prompt in (launch.command if is_argument else [launch.stdin, *files])
     assert (
         (prompt in str(launch.command))
@@ -273,6 +275,7 @@ def test_an_editing_task_keeps_what_claude_codes_settings_forbid_and_the_way_to_
     assert (launch.env["HTTPS_PROXY"], launch.env.get("OTHER")) == ("http://proxy.example", None)
 
 
+@needs_symlinks
 def test_opencode_may_not_edit_through_a_link_that_leaves_the_folder_nor_start_the_users_servers(home, lab):
     (home.folder / "src").mkdir()
     (home.folder / "src/out").symlink_to(home.user)
@@ -376,6 +379,7 @@ def test_gemini_runs_on_a_copy_of_the_users_settings_without_their_secrets_or_th
     assert (home.user / ".gemini/settings.json").read_text() == text
 
 
+@needs_symlinks
 def test_geminis_home_links_to_the_users_login_and_not_to_their_history(home, lab):
     shared = [".agents", ".env", ".gemini/.env", ".gemini/oauth_creds.json"]
     for path in (*shared, ".gemini/tmp/old", ".gemini/history/old", ".gemini/projects.json"):

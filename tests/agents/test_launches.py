@@ -22,6 +22,7 @@ from picker.gate.plan import Plan
 from picker.state.context import Context
 from tests.agents.fakes import BRIDGE, new_session
 from tests.support.home import ALL_WIRES, LAB_KEY
+from tests.support.systems import posix_only
 
 IS_UPDATING = "UPDATE_TABLES" in os.environ
 LAB = "http://127.0.0.1:7"  # nothing is sent: no agent runs here
@@ -157,6 +158,7 @@ def difference(first, lines):
             yield from (f"+ {line}" for line in lines[new_start:new_end])
 
 
+@posix_only("the tables hold its paths and shell commands")
 @pytest.mark.parametrize("agent", AGENTS)
 def test_each_mode_starts_exactly_as_its_table_says(home, agent):
     home.write(

@@ -11,6 +11,7 @@ from picker.agents.job import Report
 from picker.agents.registry import AGENTS
 from picker.events import Thinking, ToolCall, Usage
 from tests.agents.fakes import plan_on, prepared, store
+from tests.support.programs import python
 
 THOUGHT = {"type": "thinking", "thinking": "Hm."}
 ENCRYPTED = {"type": "thinking", "thinking": ""}
@@ -214,7 +215,7 @@ def test_codex_is_known_by_the_latest_transcript_that_it_has_open_and_no_sub_age
 def test_claude_code_is_followed_to_its_next_conversation_once_that_has_a_history(home, lab, is_wrapped):
     job = prepared(home, plan_on(home, lab), "first").job
     store(home, ".claude/projects/shop/first.jsonl", "")
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+    with subprocess.Popen(python("import sys; sys.stdin.read()"), stdin=subprocess.PIPE) as child:
         pid = os.getpid() if is_wrapped else child.pid
         assert AGENTS["claude"].find_native_id(job, pid) == "first"
         store(home, f".claude/sessions/{child.pid}.json", {"sessionId": "cleared"})

@@ -1,6 +1,7 @@
 """Each real agent, in a real terminal, is followed through its work, its questions, Escape and an error."""
 
 import json
+import re
 import threading
 import time
 
@@ -61,6 +62,13 @@ def send(rig, text):
         time.sleep(0.5)
 
 
+def answer_dialog(rig, key):
+    """The hook comes before the dialog is drawn."""
+    rig.until(lambda: re.search("Do you want to|Yes, proceed|Allow once", rig.screen()))
+    time.sleep(0.5)
+    rig.tmux("send-keys", key)
+
+
 def plant_own_hook(rig, agent):
     """One of the user's, which leaves a mark. Codex and opencode are also told to ask before a command."""
     user, mark = rig.home.user, rig.home.root / "own-hook"
@@ -106,7 +114,7 @@ def test_an_agent_is_followed_through_a_whole_session(rig, agent):
     if agent in YES:
         assert "touch made.txt" in reaches(rig, "needs_you").question
         assert rig.home.json("session", "list")[0]["activity"] == "needs_you"
-        rig.tmux("send-keys", YES[agent])
+        answer_dialog(rig, YES[agent])
     rig.until((rig.home.folder / "made.txt").exists)
     assert reaches(rig, "working").question is None  # while the command still runs
     (rig.home.folder / ".git/go").touch()
@@ -132,7 +140,7 @@ def test_an_agent_is_followed_through_a_whole_session(rig, agent):
         send(rig, "Make another")
         model.say(shell(rig, agent, "touch refused.txt"))
         assert "refused.txt" in reaches(rig, "needs_you").question
-        rig.tmux("send-keys", "Escape")
+        answer_dialog(rig, "Escape")
         assert reaches(rig, "done").question is None
 
     send(rig, "Once more")

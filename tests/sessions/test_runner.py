@@ -22,7 +22,9 @@ from picker.tasks.proposals import propose_model
 from tests.agents.fakes import install, is_gone, new_session, notes, plan_on, until
 from tests.support.gate import make_repository, run, shop, start
 from tests.support.home import COMMAND, LAB_KEY, lab_settings
+from tests.support.programs import BARE_ENVIRONMENT
 from tests.support.provider import Raw
+from tests.support.systems import IS_WINDOWS, posix_only
 
 PROMPT = 'First line\n"quoted" $HOME ✓\n' + "x" * 100_000
 # It saves a history as Claude Code does, leaves a daemon behind, and waits.
@@ -32,18 +34,18 @@ LASTING = """
             folder = os.path.expanduser("~/.claude/projects/work")
             os.makedirs(folder, exist_ok=True)
             open(f"{folder}/{argument.partition('=')[2]}.jsonl", "w").close()
-    agent, prompt = os.getpid(), sys.stdin.read() if os.fstat(0).st_size else None
-    if os.fork() == 0:
-        os.setsid()
-        if os.fork():
-            os._exit(0)
-        note({"pids": [agent, os.getpid()], "arguments": sys.argv, "env": dict(os.environ), "prompt": prompt})
-    time.sleep(30)
+    import subprocess
+    prompt = sys.stdin.read() if os.fstat(0).st_size else None
+    leave = "import subprocess as s, sys; print(s.Popen(sys.argv[1:], stdout=s.DEVNULL, start_new_session=True).pid)"
+    python = [sys.executable, "-S", "-c"]
+    daemon = int(subprocess.check_output([*python, leave, *python, "import time; time.sleep(60)"]))
+    note({"pids": [os.getpid(), daemon], "arguments": sys.argv, "env": dict(os.environ), "prompt": prompt})
+    time.sleep(60)
 """
 # Like a terminal with a server: the command gets another environment, and the client exits at once.
-TERMINAL = """
+TERMINAL = f"""
     import subprocess
-    subprocess.Popen(sys.argv[1:], env={"TERM": "its-own"}, start_new_session=True)
+    subprocess.Popen(sys.argv[1:], env={BARE_ENVIRONMENT | {"TERM": "its-own"}}, start_new_session=True)
 """
 
 
@@ -282,11 +284,17 @@ def test_an_approved_model_is_logged_as_restarted_only_if_the_agent_runs_again(h
     assert (home.events()[-1]["event"], home.events()[-1]["status"]) == ("proposal.restarted", status)
 
 
-@pytest.mark.parametrize(("number", "state"), [(signal.SIGKILL, "interrupted"), (signal.SIGHUP, "stopped")])
-def test_no_agent_outlives_its_runner(home, lab, number, state):
+@pytest.mark.parametrize(
+    ("name", "state"),
+    [
+        ("SIGTERM" if IS_WINDOWS else "SIGKILL", "interrupted"),
+        pytest.param("SIGHUP", "stopped", marks=posix_only("Windows has no such signal")),
+    ],
+)
+def test_no_agent_outlives_its_runner(home, lab, name, state):
     session, note = open_lasting(home, lab)
 
-    os.kill(stored(home, session).pid, number)
+    os.kill(stored(home, session).pid, signal.Signals[name])
 
     until(lambda: all(map(is_gone, note["pids"])) and not stored(home, session).is_live)
     assert stored(home, session).state == state
@@ -295,7 +303,12 @@ def test_no_agent_outlives_its_runner(home, lab, number, state):
 @pytest.mark.parametrize(
     ("terminal", "cause"),
     [
-        ("sys.exit('cannot open display')", "terminal exited with status 1: cannot open display"),
+        ("sys.exit(3)", "exited with status 3$"),
+        pytest.param(
+            "sys.exit('cannot open display')",
+            "terminal exited with status 1: cannot open display",
+            marks=posix_only("on Windows a terminal's words go to its own console"),
+        ),
         (None, "the terminal .* was not found"),
         (TERMINAL, "Claude Code could not be started"),
     ],
