@@ -4,14 +4,19 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from picker.agents.job import Delivery, Invocation, Job, Report
+from picker.agents.relays import texts_in
 from picker.catalog.abilities import Abilities, Login
+from picker.config.agent_servers import HEADER_VARIABLES, AgentServer, variables_holding
 from picker.errors import BrokenAgentError, PickerError
 from picker.events import Event, Thinking, Usage
 from picker.system.programs import home
+
+_BROKEN_FILE = (OSError, ValueError, AttributeError, KeyError, TypeError, RecursionError)
 
 
 class Output(NamedTuple):
@@ -37,7 +42,7 @@ class Agent(ABC):
     vendor: str | None = None  # the base at which it may use its vendor's other models and hosted tools
     budget_status = 402  # the reply that makes it stop at once and show the message
     needs_prompt_argument = False  # in a terminal, it has no other way in
-    pairs_keys = False  # its settings can set a provider's address; see `user_variables`
+    pairs_keys = False  # its settings can set a provider's address; see `user_servers`, `user_variables`
 
     @property
     def executable(self) -> str:
@@ -45,18 +50,33 @@ class Agent(ABC):
 
     def user_variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """What the user has set in its settings, never a repository's. A broken file counts as empty."""
-        try:
-            return {name: value for name, value in self.read_variables(env).items() if isinstance(value, str)}
-        except (OSError, ValueError, AttributeError, KeyError, TypeError):
-            return {}
+        with suppress(*_BROKEN_FILE):
+            return texts_in(self.read_variables(_anchored(env)))
+        return {}
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
         """The table behind `user_variables`, as the file has it."""
         return {}
 
+    def user_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
+        """Those that the user has set up in its settings, never a repository's."""
+        with suppress(*_BROKEN_FILE):
+            return self.read_servers(_anchored(env))
+        return []
+
+    def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
+        return []
+
     def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        """The variables from which it would take a credential."""
-        return set(self.token_variables)
+        """The variables from which it would take a credential, and those that hold a copy of one."""
+        names = {*self.token_variables, *(name for name, _ in HEADER_VARIABLES.values())}
+        for server in self.user_servers(env):
+            names |= server.extras.variables(env)
+            if key := server.key:
+                names |= (
+                    {key.place[0]} if key.kind == "variable" else variables_holding([key.secret or ""], env)
+                )
+        return names
 
     @abstractmethod
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
@@ -116,6 +136,15 @@ class Agent(ABC):
         return output
 
 
+def _anchored(env: Mapping[str, str]) -> dict[str, str]:
+    """A relative CODEX_HOME or the like leads into the current folder, which may be a stranger's repository."""
+    return {
+        name: value
+        for name, value in env.items()
+        if not name.endswith(("_HOME", "_DIR", "_CONFIG")) or Path(value).is_absolute()
+    }
+
+
 def overriding_argument(name: str) -> PickerError:
     return PickerError(
         f"the preset's argument {name} would override what Picker starts; "
@@ -160,9 +189,8 @@ def json_file(path: Path) -> dict[str, Any]:
 
 
 def env_file(path: Path) -> dict[str, str]:
-    return dict(
-        re.findall(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"']*)""", text_file(path), re.MULTILINE)
-    )
+    line = r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\n]*))"""
+    return {name: "".join(value).strip() for name, *value in re.findall(line, text_file(path), re.MULTILINE)}
 
 
 def text_file(path: Path) -> str:

@@ -1,41 +1,45 @@
-"""Addresses in an agent's own settings. The key beside one is that server's, and never the vendor's."""
+"""Reading the servers in an agent's own settings. The key beside one is that server's, and never the vendor's."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import math
+from typing import Any
 from urllib.parse import urlsplit
 
-# For each vendor: its host, and the variables by which Picker pairs an address with a key.
-_VENDORS = {
-    "anthropic": ("api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-    "openai": ("api.openai.com", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-    "google": ("generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"),
-}
+from picker.catalog.facts import Facts
 
-
-class Relay(NamedTuple):
-    address: str
-    variable: str | None  # from which the agent takes the key for it
-    key: str | None = None  # one that the agent has stored, and uses first
-
-
-def usual_variable(provider: str) -> str | None:
-    return _VENDORS[provider][2] if provider in _VENDORS else None
+_VENDOR_HOSTS = {"anthropic": "api.anthropic.com", "openai": "api.openai.com"}
 
 
 def is_relay(address: str | None, provider: str) -> bool:
     if not address:
         return False
     try:
-        return provider not in _VENDORS or urlsplit(address).hostname != _VENDORS[provider][0]
+        return urlsplit(address).hostname != _VENDOR_HOSTS.get(provider, "")
     except ValueError:
         return True
 
 
-def paired_variables(relays: Iterable[Relay]) -> dict[str, str]:
-    """Each vendor's variables, as the first relay that takes the place of its key would set them."""
-    variables: dict[str, str] = {}
-    for relay in relays:
-        for vendor, (_, for_address, for_key) in _VENDORS.items():
-            if relay.variable == for_key and for_address not in variables and is_relay(relay.address, vendor):
-                variables |= {for_address: relay.address} | ({for_key: relay.key} if relay.key else {})
-    return variables
+def texts_in(table: Any) -> dict[str, str]:
+    """The strings that a table of the user's holds, whatever else they have put there."""
+    return {n: text for n, text in table.items() if isinstance(text, str)} if isinstance(table, dict) else {}
+
+
+def items_in(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def stated_facts(context: Any, max_output: Any = None, cost: Any = None, inputs: Any = None) -> Facts:
+    """Prices are per million tokens. People copy zeros from the manuals, so those say nothing."""
+    prices = {name.replace("_", "").lower(): v for name, v in cost.items()} if isinstance(cost, dict) else {}
+    return Facts(
+        context=int(_positive(context) or 0) or None,
+        max_output=int(_positive(max_output) or 0) or None,
+        input_price=_positive(prices.get("input")),
+        output_price=_positive(prices.get("output")),
+        cache_read_price=_positive(prices.get("cacheread")),
+        cache_write_price=_positive(prices.get("cachewrite")),
+        vision="image" in inputs if isinstance(inputs, list) else None,
+    )
+
+
+def _positive(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 < value < math.inf else None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 T = TypeVar("T")
-ReadVariables = Callable[[Mapping[str, str]], Mapping[str, str]]
 COMMAND_SECONDS = 8
 NO_KEYRING = (
     "there is no OS keyring here, and Picker never keeps a key in a plain file; "
@@ -25,18 +25,31 @@ NO_KEYRING = (
 )
 
 
+class KeyHelper(NamedTuple):
+    """A command that prints a key."""
+
+    command: str | tuple[str, ...]  # a line for the shell, or a program and its arguments
+    fresh_seconds: float = math.inf  # how long what it prints may be used
+    folder: str | None = None
+    variables: Mapping[str, str] = {}
+
+
 class KeySource(NamedTuple):
     kind: Literal["variable", "agent", "command", "keyring", "memory"]
-    # The variable; the agent and its variable; the command; the provider and its origin.
+    # The variable; the agent and its setting; the command; the provider and its origin.
     place: tuple[str, ...]
     fingerprint: str  # differs when the key does, and tells nothing about it
-    read_variables: ReadVariables | None = None  # of the agent's settings
+    secret: str | None = None  # one that an agent's settings spell out
+    helper: KeyHelper | None = None  # or their command for it
+
+    def __repr__(self) -> str:
+        return f"KeySource({self}, {self.fingerprint})"
 
     def __str__(self) -> str:
         name = self.place[0]
         return {
             "variable": name,
-            "agent": f"{self.place[-1]} in {name}'s settings",
+            "agent": self.place[-1] if name == "env" else f"{self.place[-1]} in {name}'s settings",
             "command": f"the command {os.path.basename(name)}",  # noqa: PTH119 - its arguments may be secret
             "keyring": "the OS keyring",
             "memory": "Picker's memory",
@@ -47,14 +60,33 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
+def variable_key(name: str, env: Mapping[str, str]) -> KeySource | None:
+    value = env.get(name, "").strip()
+    return KeySource("variable", (name,), fingerprint(value)) if value else None
+
+
+def named_key(name: str, env: Mapping[str, str]) -> KeySource:
+    """The variable that an agent's settings name, set or not."""
+    return variable_key(name, env) or KeySource("variable", (name,), "")
+
+
+def written_key(agent: str, setting: str, value: str) -> KeySource | None:
+    value = value.strip()
+    return KeySource("agent", (agent, setting), fingerprint(value), value) if value else None
+
+
+def helper_key(agent: str, setting: str, helper: KeyHelper) -> KeySource:
+    return KeySource("agent", (agent, setting), fingerprint(helper.command, helper.folder), helper=helper)
+
+
 def read_key(source: KeySource, env: Mapping[str, str]) -> str:
     """Blocks, for a command or the keyring."""
     if source.kind == "variable":
         key = env.get(source.place[0])
-    elif source.read_variables:
-        key = source.read_variables(env).get(source.place[1])
-    elif source.kind == "command":
-        key = _run(source, env)
+    elif source.helper or source.kind == "command":
+        key = _run(source, source.helper or KeyHelper(source.place), env)
+    elif source.kind == "agent":
+        key = source.secret
     elif source.kind == "memory":
         key = next(
             (held.key for held in list(_held.values()) if held.fingerprint == source.fingerprint), None
@@ -73,15 +105,19 @@ def usable_key(key: str | None, described: str) -> str:
     return key
 
 
-def _run(source: KeySource, env: Mapping[str, str]) -> str:
+def _run(source: KeySource, helper: KeyHelper, env: Mapping[str, str]) -> str:
     import subprocess
 
-    program = os.path.expanduser(source.place[0])  # noqa: PTH111 - keeps a bare name bare
+    command: str | Sequence[str] = helper.command
     try:
+        if not isinstance(command, str):
+            program = os.path.expanduser(command[0])  # noqa: PTH111 - keeps a bare name bare
+            command = runnable([program, *command[1:]], env)
         finished = subprocess.run(
-            runnable([program, *source.place[1:]], env),
-            env=child_environment(env),
-            cwd=home(env),
+            command,
+            shell=isinstance(command, str),
+            env=child_environment({**env, **helper.variables}),
+            cwd=home(env) / (helper.folder or ""),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=COMMAND_SECONDS,
@@ -92,6 +128,8 @@ def _run(source: KeySource, env: Mapping[str, str]) -> str:
         raise KeyNotFoundError(f"{source} gave no key within {COMMAND_SECONDS} s") from None
     except OSError as error:
         raise KeyNotFoundError(f"{source} could not be run: {error.strerror}") from None
+    except ValueError:
+        raise KeyNotFoundError(f"{source} could not be run: it holds a NUL character") from None
     if finished.returncode:
         raise KeyNotFoundError(f"{source} exited with status {finished.returncode}")
     # Password managers print the secret first and notes after it.

@@ -1,12 +1,15 @@
 """The one place that gives a runner its provider's address and key."""
 
-from collections.abc import Mapping
+import math
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from picker.config.keys import read_key
 from picker.config.redaction import redact
 from picker.errors import PickerError
 from picker.gate.plan import Plan
+from picker.providers.credentials import unlocked
 from picker.providers.provider import Provider
 from picker.state.context import Context
 
@@ -19,15 +22,23 @@ class Connection(NamedTuple):
     provider: Provider
     key: str | None
     account: Mapping[str, str] = {}  # headers that say which of the key's accounts is billed
+    renew: Callable[[], "Connection"] | None = (
+        None  # blocks; for a key that a command prints, and so may expire
+    )
+    fresh_until: float = math.inf
 
     def __repr__(self) -> str:
         return f"Connection({self.provider.id})"
+
+    @property
+    def is_stale(self) -> bool:
+        return time.time() >= self.fresh_until
 
     def headers(self, wire: str) -> dict[str, str]:
         return dict(self.account) | self.provider.request_headers(self.key, wire)
 
     def redact(self, text: str) -> str:
-        return redact(text, self.key, self.provider.settings.headers)
+        return redact(text, self.key, {**self.provider.extras.query, **self.provider.settings.headers})
 
 
 def connect(context: Context, plan: Plan) -> Connection:
@@ -43,4 +54,14 @@ def connect(context: Context, plan: Plan) -> Connection:
         )
     variables = _ACCOUNT_VARIABLES.get(provider.id, {}) if provider.is_vendor else {}
     account = {header: context.env[name] for name, header in variables.items() if context.env.get(name)}
-    return Connection(provider, read_key(provider.key, context.env) if provider.key else None, account)
+    return _connection(provider, context.env, account)
+
+
+def _connection(provider: Provider, env: Mapping[str, str], account: Mapping[str, str]) -> Connection:
+    sources = [source for source in (provider.key, *provider.extras.headers.values()) if source]
+    lifetimes = [
+        s.helper.fresh_seconds if s.helper else math.inf for s in sources if s.helper or s.kind == "command"
+    ]
+    renew = partial(_connection, provider, env, account) if lifetimes else None
+    fresh_until = time.time() + min(lifetimes, default=math.inf)
+    return Connection(*unlocked(provider, env), account, renew, fresh_until)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from picker import __version__
+from picker.config.agent_servers import NO_EXTRAS, Extras
 from picker.errors import ProviderError
 from picker.providers.addresses import origin_of
 from picker.providers.failures import failure_in
@@ -69,12 +70,13 @@ def http_client(
 class Client:
     """For one reading of one provider: the size limit counts all its requests together."""
 
-    def __init__(self, root: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, root: str, headers: Mapping[str, str], extras: Extras = NO_EXTRAS) -> None:
         self.root = root
+        self._extras = extras
         self._replies: dict[str, tuple[int, bytes]] = {}
         self._is_repeatable = True  # until a POST, or a request that gets no answer
         self._bytes_left = MOST_MEGABYTES * 1024 * 1024
-        self._http = http_client(root, httpx.Timeout(None, connect=CONNECT_SECONDS), headers)
+        self._http = http_client(root, httpx.Timeout(None, connect=CONNECT_SECONDS), headers, extras.network)
 
     async def __aenter__(self) -> Self:
         return self
@@ -124,7 +126,8 @@ class Client:
     async def _send(self, url: str, body: object) -> tuple[int, bytes]:
         try:
             for _ in range(_MOST_REDIRECTS):
-                async with self._http.stream("GET" if body is None else "POST", url, json=body) as response:
+                whole = with_query(url, self._extras.query)
+                async with self._http.stream("GET" if body is None else "POST", whole, json=body) as response:
                     if response.next_request is None:
                         return response.status_code, await self._read(response)
                     url = str(response.next_request.url)
@@ -134,7 +137,7 @@ class Client:
                     )
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             self._is_repeatable = False
-            raise connection_error(error, self.root) from None
+            raise connection_error(error, self.root, self._extras.network) from None
         raise ProviderError("redirected", "it redirects in a circle")
 
     async def _read(self, response: httpx.Response) -> bytes:
@@ -145,6 +148,10 @@ class Client:
                 raise ProviderError("too large", f"its answer is over the limit of {MOST_MEGABYTES} MB")
             chunks.append(chunk)
         return b"".join(chunks)
+
+
+def with_query(url: str, query: Mapping[str, str]) -> str:
+    return str(httpx.URL(url).copy_merge_params(query)) if query else url
 
 
 def _digest(reply: tuple[int, bytes]) -> str:

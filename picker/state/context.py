@@ -23,8 +23,10 @@ from picker.errors import FileError, PickerError
 from picker.providers.addresses import origin_of
 from picker.providers.cache import ListCache, Listing, is_due
 from picker.providers.models_dev import ModelsDev
+from picker.providers.pairings import AgentSettings
 from picker.providers.provider import Provider
-from picker.providers.registry import AgentSettings, resolve_providers
+from picker.providers.registry import resolve_providers
+from picker.providers.twins import without_twins
 from picker.state.policy_names import without_borrowed_names
 from picker.state.snapshot import (
     VENDORS,
@@ -44,7 +46,7 @@ if TYPE_CHECKING:
 # With no good settings to fall back on, nothing that they might have turned off is tried.
 _NO_SETTINGS = Settings(detect_local=False, fetch_facts=False, route_priority=[])
 _AGENT_SETTINGS = {
-    name: AgentSettings(agent.abilities.wires, agent.user_variables)
+    name: AgentSettings(agent.user_servers, agent.user_variables)
     for name, agent in AGENTS.items()
     if agent.pairs_keys
 }
@@ -77,6 +79,10 @@ class Context:
             problems: list[FileError] = []
             policy = self._policy(problems)
             settings, providers = self._settings(policy, problems)
+            # A policy allows providers by name, so under one each keeps its own.
+            providers = without_twins(
+                providers, lambda name: policy.access is not None or name in repr(settings)
+            )
             providers = {name: self.lists.located(p) for name, p in providers.items()}
             policy = without_borrowed_names(policy, providers.values())
             listings = {p.id: self.lists.load(p) for p in providers.values() if may_ask(p, policy)}

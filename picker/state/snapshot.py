@@ -1,13 +1,13 @@
 """The settings, the policy and the cached lists at one moment, as the catalog's tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from picker.agents.detection import AgentStatus
 from picker.agents.registry import ABILITIES
 from picker.catalog.abilities import CHAT, EXEC, Abilities, Login
-from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, MODELS_DEV
-from picker.catalog.facts import WIRE_LABELS, Facts
+from picker.catalog.enrichment import BUILT_IN, DECLARED, IN_AGENT, LISTED, MODELS_DEV
+from picker.catalog.facts import UNKNOWN, WIRE_LABELS, Facts
 from picker.catalog.levels import LEVELS, in_order
 from picker.catalog.offer import Inventory, Offer, Scope
 from picker.catalog.tables import (
@@ -31,6 +31,7 @@ from picker.providers.builtins import (
 )
 from picker.providers.cache import Listing
 from picker.providers.provider import Provider
+from picker.providers.twins import pooled, twins_among
 from picker.state.projects import Project
 from picker.validation import did_you_mean
 
@@ -116,7 +117,8 @@ def check_references(settings: Settings, providers: Mapping[str, Provider]) -> N
 
 def build_inventory(given: InventoryInputs) -> Inventory:
     gateways = {p.id: Gateway(p.preset.resells) for p in given.providers if p.preset.resells}
-    states = {p.id: _state(p, given.lists.get(p.id), given.models_dev.get(p.id, {})) for p in given.providers}
+    twins = twins_among(given.providers)
+    states = {p.id: _state(p, twins.get(p.id, ()), given) for p in given.providers}
     states |= {name: states[name]._replace(is_key_rejected=True) for name in given.rejected_keys}
     aliases = builtin_aliases(_served_by_vendors(given))
     aliases |= {alias: aliases.get(target, target) for alias, target in given.aliases.items()}
@@ -161,16 +163,16 @@ def _served_by_vendors(given: InventoryInputs) -> dict[str, list[str]]:
     return served
 
 
-def _state(
-    provider: Provider, listed: Mapping[str, Facts] | None, described: Mapping[str, Facts]
-) -> ProviderState:
-    own = provider.settings
-    declared = {model.id: _declared_facts(model, provider) for model in reversed(own.models)}
+def _state(provider: Provider, twins: Sequence[Provider], given: InventoryInputs) -> ProviderState:
+    own, listed = provider.settings, given.lists.get(provider.id)
     names = dict.fromkeys(model.id for model in own.models)
     models = {**names, **listed} if names and listed else listed or names
-    is_whole = listed is not None or (not provider.discovers and bool(declared))
+    is_whole = listed is not None or (not provider.discovers and bool(names))
     is_set_up = provider.is_wanted or provider.is_detected or provider.preset.needs_key
-    sources = ((DECLARED, declared), (LISTED, listed), (MODELS_DEV, described))
+    sources = _sources(provider, given)
+    if twins:
+        theirs = [_sources(twin, given) for twin in twins]
+        sources = {source: pooled(models, [said[source] for said in theirs]) for source in sources}
     return ProviderState(
         enabled=own.enabled and is_set_up,
         configured=provider.missing_key is None and is_set_up,
@@ -178,10 +180,21 @@ def _state(
         mappings={model.id: model.mapped_to for model in reversed(own.models) if model.mapped_to},
         catalog=ListedIds(models, provider.preset.spelling) if is_whole and provider.is_usable else None,
         login_only_models=login_only_models(provider.id),
-        facts=tuple((source, table) for source, table in sources if table),
+        facts=tuple((source, table) for source, table in sources.items() if table),
         wires=tuple(provider.bases),
         variants=provider.preset.variants,
     )
+
+
+def _sources(provider: Provider, given: InventoryInputs) -> dict[str, Mapping[str, Facts] | None]:
+    return {
+        DECLARED: {
+            model.id: _declared_facts(model, provider) for model in reversed(provider.settings.models)
+        },
+        LISTED: given.lists.get(provider.id),
+        IN_AGENT: {model: facts for model, facts in provider.extras.models.items() if facts != UNKNOWN},
+        MODELS_DEV: given.models_dev.get(provider.id),
+    }
 
 
 def _declared_facts(model: DeclaredModel, provider: Provider) -> Facts:

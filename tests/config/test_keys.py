@@ -49,7 +49,7 @@ def test_nor_does_a_second_key_beside_it_or_one_that_the_settings_name(home):
     home.env.update(ANTHROPIC_BASE_URL=gateway, ANTHROPIC_AUTH_TOKEN=KEY, ANTHROPIC_API_KEY=KEY)
     home.env.update(OPENAI_BASE_URL=gateway, OPENAI_API_KEY=KEY)
     home.write('[providers.openai]\napi_key_env = "OPENAI_API_KEY"')
-    assert key_holders(home) == {"anthropic-env": gateway, "openai-env": gateway}
+    assert key_holders(home) == {"anthropic-env": gateway}  # one server on one key is one provider
     home.write_policy({"id": "openai", "base_url": f"{gateway}/v1"})
     assert key_holders(home)["openai"] == gateway
 
@@ -80,8 +80,9 @@ def test_an_agents_user_settings_pair_too_but_a_repositorys_do_not(home, serve):
         f'[model_providers.x]\nbase_url = "{gateway.url}"\nenv_key = "OPENAI_API_KEY"'
     )
     home.env["OPENAI_API_KEY"] = KEY
-    assert key_holders(home) == {"anthropic-claude": gateway.url, "openai-codex": gateway.url}
-    assert offered(home) == ["anthropic-claude:house", "openai-codex:house"]
+    assert key_holders(home) == {"anthropic-claude": gateway.url}
+    assert offered(home) == ["anthropic-claude:house"]
+    assert list(home.context().snapshot().providers["anthropic-claude"].bases) == ["messages", "responses"]
 
 
 def test_a_second_instance_does_not_get_the_usual_key(home, serve):

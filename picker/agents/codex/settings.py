@@ -1,7 +1,8 @@
 """What the user has set up in Codex itself."""
 
+import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +11,33 @@ from picker.agents.agent import (
     env_file,
     folder_from,
     json_file,
+    merged,
     tables_in,
 )
-from picker.agents.relays import Relay, is_relay, paired_variables
+from picker.agents.relays import is_relay, items_in, stated_facts, texts_in
 from picker.catalog.abilities import Login
+from picker.catalog.facts import Facts, Wire
+from picker.config.agent_servers import AgentServer, Extras, headers_from
+from picker.config.keys import KeyHelper, KeySource, helper_key, named_key, written_key
 
 SUBSCRIPTION = "ChatGPT subscription"
+_OPENAI = "https://api.openai.com/v1"
+_REFRESH_MILLISECONDS = 300_000
 
 
 class CodexSettings(Agent):
     pairs_keys = True
 
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return paired_variables(_relays(env))
-
-    def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        return {*self.token_variables, *(relay.variable for relay in _relays(env) if relay.variable)}
+    def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
+        return _servers(env)
 
     def settings_files(self, env: Mapping[str, str]) -> list[Path]:
         return [config_folder(env) / "config.toml"]
 
     def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        relays = [*_relays(env), Relay(env.get("OPENAI_BASE_URL", ""), "OPENAI_API_KEY")]
-        keys = [r.key or env.get(r.variable or "") for r in relays if is_relay(r.address, "openai")]
+        servers = [s for s in self.user_servers(env) if is_relay(s.address, "openai")]
+        keys = [s.key.secret or env.get(s.key.place[0]) for s in servers if s.key]
+        keys += [env.get("OPENAI_API_KEY")] if is_relay(env.get("OPENAI_BASE_URL"), "openai") else []
         # Also if the key is in the keyring, and also where it is only likely: in doubt it goes nowhere.
         is_beside = any(is_relay(address, "openai") for address in _keyless_addresses(env))
         return login.label != SUBSCRIPTION and (is_beside or _stored_key(env) in {*keys} - {None})
@@ -42,8 +47,12 @@ class CodexSettings(Agent):
 
 
 def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
+    return _toml_file(config_folder(env) / "config.toml")
+
+
+def _toml_file(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads((config_folder(env) / "config.toml").read_text("utf-8-sig"))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError):
         return {}
 
@@ -59,7 +68,7 @@ def _keyless_addresses(env: Mapping[str, str]) -> list[str]:
     """Those that Codex is pointed at with no other key than the one that it has stored."""
     settings = _user_settings(env)
     in_use = _provider_in_use(settings)
-    has_own_key = not in_use.keys().isdisjoint(("env_key", "experimental_bearer_token"))
+    has_own_key = not in_use.keys().isdisjoint(("env_key", "experimental_bearer_token", "auth"))
     return [
         _signed_in_address(settings),
         "" if has_own_key else str(in_use.get("base_url", "")),
@@ -75,19 +84,68 @@ def _provider_in_use(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     return tables_in(settings.get("model_providers")).get(str(settings.get("model_provider")), {})
 
 
-def _relays(env: Mapping[str, str]) -> list[Relay]:
-    settings, stored = _user_settings(env), _stored_key(env)
-    declared = tables_in(settings.get("model_providers")).values()
-    relays = [
-        Relay(str(row.get("base_url", "")), str(row["env_key"])) for row in declared if "env_key" in row
-    ]
-    if stored or "openai_base_url" in settings:
-        relays.insert(0, Relay(_signed_in_address(settings), "OPENAI_API_KEY", stored))
-    return relays
+def _servers(env: Mapping[str, str]) -> list[AgentServer]:
+    base = _user_settings(env)
+    # A profile is a file of its own, or in older versions a table.
+    files = map(_toml_file, sorted(config_folder(env).glob("*.config.toml")))
+    profiles = [merged(base, profile) for profile in (*files, *tables_in(base.get("profiles")).values())]
+    servers: dict[tuple[str, str], AgentServer] = {}
+    for settings in (base, *profiles):
+        for server in _servers_in(settings, env, stored=_stored_key(env) if settings is base else None):
+            first = servers.setdefault((server.name, server.address), server)
+            models = {**server.extras.models, **first.extras.models}
+            servers[server.name, server.address] = first._replace(extras=first.extras._replace(models=models))
+    return list(servers.values())
+
+
+def _servers_in(
+    settings: dict[str, Any], env: Mapping[str, str], stored: str | None
+) -> Iterator[AgentServer]:
+    """The key that it has stored goes only where Codex sends it when no profile is chosen."""
+    own = env_file(config_folder(env) / ".env")
+    signed_in = written_key("codex", "OPENAI_API_KEY", stored or "")
+    in_use, model = settings.get("model_provider", "openai"), texts_in(settings).get("model")
+    models = {model: stated_facts(settings.get("model_context_window"))} if model else {}
+    for name, row in tables_in(settings.get("model_providers")).items():
+        address, key = texts_in(row).get("base_url", _OPENAI), _own_key(row, env, own)
+        wire: Wire = "chat" if row.get("wire_api") == "chat" else "responses"
+        extras = _extras(row, {**env, **own}, models if name == in_use else {})
+        if key is None and row.get("requires_openai_auth"):
+            if name != in_use or not signed_in:
+                continue
+            name, key = "openai", signed_in
+        yield AgentServer(name, address, wire, key, extras, takes_usual_key=False)
+    if address := texts_in(settings).get("openai_base_url", ""):
+        is_moved = _signed_in_address(settings) != address
+        extras = Extras("codex", models=models if in_use == "openai" else {})
+        yield AgentServer("openai", address, "responses", None if is_moved else signed_in, extras)
+
+
+def _own_key(row: dict[str, Any], env: Mapping[str, str], own: Mapping[str, str]) -> KeySource | None:
+    texts, auth = texts_in(row), tables_in(row).get("auth", {})
+    if name := texts.get("env_key"):
+        return written_key("codex", name, own.get(name, "")) or named_key(name, env)
+    if program := texts_in(auth).get("command"):
+        interval = auth.get("refresh_interval_ms", _REFRESH_MILLISECONDS)
+        # With 0 it asks again only when the key is rejected.
+        seconds = interval / 1000 if isinstance(interval, int) and interval > 0 else math.inf
+        command = (program, *map(str, items_in(auth.get("args"))))
+        folder = str(config_folder(env) / texts_in(auth).get("cwd", ""))
+        return helper_key("codex", "auth.command", KeyHelper(command, seconds, folder, own))
+    return written_key("codex", "experimental_bearer_token", texts.get("experimental_bearer_token", ""))
+
+
+def _extras(row: dict[str, Any], variables: Mapping[str, str], models: Mapping[str, Facts]) -> Extras:
+    named = {
+        name: variables.get(variable) for name, variable in texts_in(row.get("env_http_headers")).items()
+    }
+    values = texts_in(row.get("http_headers")) | {name: value for name, value in named.items() if value}
+    headers = {name: written_key("codex", f"the header {name}", value) for name, value in values.items()}
+    return Extras("codex", headers_from(headers), texts_in(row.get("query_params")), models=models)
 
 
 def _stored_key(env: Mapping[str, str]) -> str | None:
-    return json_file(config_folder(env) / "auth.json").get("OPENAI_API_KEY")
+    return texts_in(json_file(config_folder(env) / "auth.json")).get("OPENAI_API_KEY")
 
 
 def config_folder(env: Mapping[str, str]) -> Path:

@@ -12,38 +12,99 @@ from picker.agents.agent import (
     jsonc_file,
     tables_in,
 )
-from picker.agents.relays import Relay, paired_variables, usual_variable
+from picker.agents.relays import items_in, stated_facts, texts_in
 from picker.catalog.abilities import Login
+from picker.catalog.facts import Wire
+from picker.config.agent_servers import AgentServer, Extras, headers_from
+from picker.config.keys import KeyHelper, KeySource, helper_key, named_key, written_key
+
+_WIRES: dict[str, Wire] = {
+    "openai-completions": "chat",
+    "openai-responses": "responses",
+    "anthropic-messages": "messages",
+    "google-generative-ai": "gemini",
+}
+_VENDOR_APIS = {
+    "openai": "openai-responses",
+    "anthropic": "anthropic-messages",
+    "google": "google-generative-ai",
+}
+_VARIABLE = r"\$\{(\w+)\}|\$([A-Za-z_]\w*)"
 
 
 class PiSettings(Agent):
     pairs_keys = True
 
-    def read_variables(self, env: Mapping[str, str]) -> Any:
-        return paired_variables(_relays(env).values())
-
-    def key_variables(self, env: Mapping[str, str]) -> set[str]:
-        return {*self.token_variables, *(relay.variable for relay in _relays(env).values() if relay.variable)}
+    def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
+        rows = _rows(env)
+        stored = tables_in(json_file(self.login_files(env)[0])) if rows else {}
+        # A sign-in is between the agent and its vendor.
+        signed_in = {name for name, credential in stored.items() if "key" not in credential}
+        return [
+            _server(name, row, stored.get(name), env) for name, row in rows.items() if name not in signed_in
+        ]
 
     def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        return login.provider in _relays(env)
+        return login.provider in _rows(env)
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
 
 
-def _relays(env: Mapping[str, str]) -> dict[str, Relay]:
+def _rows(env: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """By provider, those to which `models.json` gives an address."""
-    stored = tables_in(json_file(_config_folder(env) / "auth.json"))
-    relays = {}
-    for name, row in tables_in(jsonc_file(_config_folder(env) / "models.json").get("providers")).items():
-        if address := str(row.get("baseUrl") or ""):
-            key = str(stored[name].get("key", "!") if name in stored else row.get("apiKey", ""))
-            if named := re.fullmatch(r"\$?\{?([A-Z][A-Z_\d]*)\}?", key):
-                relays[name] = Relay(address, named[1])
-            else:  # a command or a sign-in leaves the environment's key out of it
-                relays[name] = Relay(address, None if key.startswith("!") else usual_variable(name), key)
-    return relays
+    rows = tables_in(jsonc_file(_config_folder(env) / "models.json").get("providers"))
+    return {name: row for name, row in rows.items() if texts_in(row).get("baseUrl")}
+
+
+def _server(
+    name: str, row: dict[str, Any], stored: Mapping[str, Any] | None, env: Mapping[str, str]
+) -> AgentServer:
+    address = row["baseUrl"]
+    listed = [
+        m for m in items_in(row.get("models")) if "id" in texts_in(m) and m.get("baseUrl", address) == address
+    ]
+    apis = (texts_in(table).get("api") for table in (row, *listed))
+    api = next(filter(None, apis), _VENDOR_APIS.get(name, "openai-completions"))
+    models = {
+        m["id"]: stated_facts(m.get("contextWindow"), m.get("maxTokens"), m.get("cost"), m.get("input"))
+        for m in listed
+        if m.get("api", api) == api
+    }
+    key = _value("auth.json", texts_in(stored).get("key", ""), env)
+    key = key or _value("apiKey", texts_in(row).get("apiKey", ""), env)
+    headers = {n: _header(f"the header {n}", value, env) for n, value in texts_in(row.get("headers")).items()}
+    return AgentServer(
+        name, address, _WIRES.get(api), key, Extras("pi", headers_from(headers), models=models)
+    )
+
+
+def _value(setting: str, text: str, env: Mapping[str, str]) -> KeySource | None:
+    """A command, a variable, or text with variables in it. Older versions name a variable with no "$"."""
+    if text.startswith("!"):
+        return helper_key("pi", setting, KeyHelper(text[1:], fresh_seconds=0))  # pi runs it for each request
+    if named := re.fullmatch(_VARIABLE, text):
+        return named_key(named[1] or named[2], env)
+    if text.isupper() and (text in env or re.fullmatch(r"[A-Z][A-Z\d]*(_[A-Z\d]+)+", text)):
+        return named_key(text, env)
+    if unset := [
+        name
+        for names in re.findall(_VARIABLE, text.replace("$$", ""))
+        for name in names
+        if name and not env.get(name)
+    ]:
+        return named_key(unset[0], env)
+    filled_in = re.sub(
+        rf"{_VARIABLE}|\$([$!])", lambda found: found[3] or env.get(found[1] or found[2], ""), text
+    )
+    return written_key("pi", setting, filled_in)
+
+
+def _header(setting: str, text: str, env: Mapping[str, str]) -> KeySource | None:
+    source = _value(setting, text, env)
+    if source and source.kind == "variable":
+        return written_key("pi", setting, env.get(source.place[0], "" if "$" in text else text))
+    return source
 
 
 def _config_folder(env: Mapping[str, str]) -> Path:
