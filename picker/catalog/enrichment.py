@@ -12,7 +12,8 @@ from picker.catalog.routes import Route
 from picker.catalog.tables import Tables, is_well_formed
 
 # Where a fact can come from, most trusted first.
-DECLARED, LISTED, MODELS_DEV, BUILT_IN = SOURCES = ("settings", "its list", "models.dev", "built in")
+SOURCES = ("settings", "its list", "an agent's settings", "models.dev", "built in")
+DECLARED, LISTED, IN_AGENT, MODELS_DEV, BUILT_IN = SOURCES
 _DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 _PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price")
 

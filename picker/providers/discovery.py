@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from picker.catalog.facts import Facts
-from picker.config.keys import read_key
 from picker.config.redaction import redact
 from picker.errors import KeyNotFoundError, ProviderError
 from picker.providers.addresses import ENDPOINTS
 from picker.providers.cache import ListCache, Listing
 from picker.providers.client import Client
+from picker.providers.credentials import unlocked
 from picker.providers.failures import failure_in
 from picker.providers.limits import TOTAL_SECONDS
 from picker.providers.listers import ListRequest
@@ -62,8 +62,9 @@ async def _outcome(
     key = None
     try:
         async with asyncio.timeout(seconds):
-            key = await in_thread(read_key, provider.key, env) if provider.key else None
-            async with Client(provider.root, provider.request_headers(key)) as client:
+            if provider.key or provider.extras.headers:
+                provider, key = await in_thread(unlocked, provider, env)
+            async with Client(provider.root, provider.request_headers(key), provider.extras) as client:
                 # Parsing is most of the cost of a long list, and most readings find nothing new.
                 is_comparable = last.models is not None and not provider.preset.loads_on_demand
                 if is_comparable and await client.answers_as_before(last.digests):
@@ -81,7 +82,7 @@ async def _outcome(
         failure = ProviderError("no key", str(error))
     except ProviderError as error:
         has_no_key = error.kind == "key rejected" and provider.key is None
-        cause = redact(error.cause, key, provider.settings.headers)
+        cause = redact(error.cause, key, {**provider.extras.query, **provider.settings.headers})
         failure = ProviderError(error.kind, cause + (", and no key is set" if has_no_key else ""))
     return Listing(failure=failure)
 

@@ -43,7 +43,7 @@ def probe(provider: Provider, key: str | None) -> Findings:
 
 
 async def _probe(provider: Provider, key: str | None) -> Findings:
-    async with Client(provider.root, provider.request_headers(key)) as client:
+    async with Client(provider.root, provider.request_headers(key), provider.extras) as client:
         provider = await locate(client, provider)
         if provider.preset.id == COMPATIBLE and provider.discovers:
             with suppress(ProviderError):  # reading its list reports it
@@ -59,7 +59,7 @@ async def _probe(provider: Provider, key: str | None) -> Findings:
 async def _try_key(provider: Provider, key: str | None) -> None:
     """A list that is public, or missing, proves nothing about a key. An empty request is refused for that first."""
     wire = next(iter(provider.bases))
-    async with Client(provider.root, provider.request_headers(key, wire)) as client:
+    async with Client(provider.root, provider.request_headers(key, wire), provider.extras) as client:
         status, body = await client.request(provider.bases[wire] + ENDPOINTS[wire], {})
     failure = failure_in(status, body) or failure_in_success(object_in(body))
     # Some answer 401 for the model that the request does not name.
@@ -98,7 +98,7 @@ async def _served_wires(provider: Provider, key: str | None) -> list[str]:
     bases = provider.bases_for(dict.fromkeys([*provider.preset.bases, *WIRE_LABELS]))
 
     async def is_served(wire: str) -> bool:
-        async with Client(provider.root, provider.request_headers(key, wire)) as client:
+        async with Client(provider.root, provider.request_headers(key, wire), provider.extras) as client:
             try:
                 status, _ = await client.request(bases[wire] + ENDPOINTS[wire], {})
                 status_of_nothing, _ = await client.request(f"{bases[wire]}/picker-test", {})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from picker.config.agent_servers import NO_EXTRAS, Extras
 from picker.config.keys import KeySource, fingerprint
 from picker.config.settings import ProviderSettings
 from picker.providers.addresses import bases_under
@@ -23,6 +24,7 @@ class Provider(NamedTuple):
     is_forced: bool = False
     typed_path: str = ""  # what its address had after the root
     is_exact: bool = False  # that path is known to be the one of the OpenAI wires
+    extras: Extras = NO_EXTRAS  # what stands beside its address in an agent's settings
 
     @property
     def label(self) -> str:
@@ -69,7 +71,8 @@ class Provider(NamedTuple):
     def cache_name(self) -> str:
         """A list belongs to one provider, address and credential."""
         key = self.key.fingerprint if self.key else None
-        return f"{self.id}-{fingerprint(self.preset.id, self.root, key, self.settings.headers)}"
+        beside = (*self.extras.request_parts, *(self.extras.models if self.extras.place else ()))
+        return f"{self.id}-{fingerprint(self.preset.id, self.root, key, self.settings.headers, *beside)}"
 
     def request_headers(self, key: str | None, wire: str | None = None) -> dict[str, str]:
         """The headers for one wire, or for listing models when none is given."""

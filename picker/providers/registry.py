@@ -1,39 +1,22 @@
 """Which providers there are, where each one is, and which key belongs to it."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from picker.catalog.tables import DIRECT
-from picker.config.keys import HeldKey, KeySource, ReadVariables, StoredKey, fingerprint
+from picker.config.agent_servers import NO_EXTRAS
+from picker.config.keys import HeldKey, KeySource, StoredKey, fingerprint, variable_key
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
 from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of
+from picker.providers.pairings import AgentSettings, Pairing, find_pairings
 from picker.providers.presets import COMPATIBLE, GENERATED, PRESETS, ProviderType, all_presets
 from picker.providers.provider import Provider
 from picker.validation import did_you_mean
 
 _UNSET = ProviderSettings()
-
-
-class AgentSettings(NamedTuple):
-    """An agent's own settings, as a place where a base-URL variable can stand."""
-
-    wires: Collection[str]  # those that the agent speaks
-    read_variables: ReadVariables
-
-
-class _Pairing(NamedTuple):
-    """A base-URL variable and the key beside it, which together are a provider of their own."""
-
-    id: str
-    preset: ProviderType
-    root: str | None  # None for an address that cannot be used; its key still goes nowhere else
-    key: KeySource | None
-    variables: Collection[str]  # the environment's keys that stand beside it
-    speaks_responses: bool  # it is in use by an agent that has no chat completions
 
 
 def resolve_providers(
@@ -47,7 +30,7 @@ def resolve_providers(
 
     Raises InvalidValueError.
     """
-    pairings = {pairing.id: pairing for pairing in _pairings(env, agents)}
+    pairings = find_pairings(env, agents)
     names = [
         *settings.providers,
         *(name for name, pairing in pairings.items() if pairing.root),
@@ -72,7 +55,7 @@ class _Resolver(NamedTuple):
     forced_urls: Mapping[str, str]
     env: Mapping[str, str]
     stored: Mapping[str, StoredKey | HeldKey]
-    pairings: Mapping[str, _Pairing]
+    pairings: Mapping[str, Pairing]
     places: Collection[str]  # where a pairing can come from
     hosts_in_use: Collection[str] = ()
     variables_in_use: Collection[str | None] = ()
@@ -92,8 +75,8 @@ class _Resolver(NamedTuple):
         pairing = self.pairings.get(name)
         kind, _, place = name.rpartition("-")
         if pairing and pairing.root and not own.base_url:
-            own = _paired_settings(own, pairing)
-        elif not (own.base_url or own.type) and kind in PRESETS and place in self.places:
+            own = pairing.under(own)
+        elif not (own.base_url or own.type) and kind and place in self.places and name not in GENERATED:
             return None  # settings for a pairing whose variable is not set just now
         preset = _preset(name, own)
         address = self._address(name, own, preset)
@@ -122,6 +105,7 @@ class _Resolver(NamedTuple):
             is_forced=bool(forced),
             typed_path=address.typed_path,
             is_exact=address.is_exact,
+            extras=pairing.server.extras if pairing and pairing.root == chosen_root else NO_EXTRAS,
         )
 
     def _address(self, name: str, own: ProviderSettings, preset: ProviderType) -> Address:
@@ -146,11 +130,14 @@ class _Resolver(NamedTuple):
         if own.api_key_command:
             return KeySource("command", tuple(own.api_key_command), fingerprint(own.api_key_command)), None
         taken = {
-            variable: p.id for p in self.pairings.values() if p.root != sent_to for variable in p.variables
+            variable: owner
+            for owner, p in self.pairings.items()
+            if p.variables and p.keeps_keys_from(sent_to)
+            for variable in p.variables
         }
         # Naming a variable pairs it with the provider, but a gateway's key still never goes to the vendor.
         is_for_a_gateway = own.api_key_env in taken and sent_to == preset.address
-        if own.api_key_env and not is_for_a_gateway and (source := _variable(own.api_key_env, self.env)):
+        if own.api_key_env and not is_for_a_gateway and (source := variable_key(own.api_key_env, self.env)):
             return source, None
         stored = self.stored.get(name)
         if stored and stored.origin == origin_of(root):
@@ -162,10 +149,10 @@ class _Resolver(NamedTuple):
         if own.api_key_env and not is_for_a_gateway:
             return None, f"set {own.api_key_env}, or {store_it}"
         if (pairing := self.pairings.get(name)) and pairing.root == root:
-            return pairing.key, None
+            return pairing.key, pairing.missing_key and f"{pairing.missing_key}, or {store_it}"
         usual = [own.api_key_env] if own.api_key_env else self._usual_variables(name, preset)
         for variable in usual:
-            if variable not in taken and (source := _variable(variable, self.env)):
+            if variable not in taken and (source := variable_key(variable, self.env)):
                 return source, None
         if stored:
             return None, f"its stored key is for {stored.origin}; {store_it} to pair one with the new address"
@@ -186,50 +173,6 @@ class _Resolver(NamedTuple):
         own = self.settings.providers.get(name)
         variables = preset.variables if own and own.enabled else preset.key_variables
         return [variable for variable in variables if variable not in self.variables_in_use]
-
-
-def _pairings(env: Mapping[str, str], agents: Mapping[str, AgentSettings]) -> Iterator[_Pairing]:
-    for place, agent in (("env", None), *agents.items()):
-        variables = agent.read_variables(env) if agent else env
-        speaks_responses = agent is not None and "responses" in agent.wires and "chat" not in agent.wires
-        for preset in PRESETS.values():
-            url = next(
-                (variables[name] for name in preset.url_variables if variables.get(name, "").strip()), None
-            )
-            if url is None:
-                continue
-            try:
-                root = root_of(url, preset)
-            except ValueError:
-                root = None
-            if root == preset.address:
-                continue
-            # An agent sends the environment's key to the address in its settings, unless they hold one too.
-            names = list(reversed(preset.key_variables)) if preset.id == "anthropic" else preset.key_variables
-            beside = [
-                KeySource("agent", (place, name), fingerprint(variables[name]), agent.read_variables)
-                for name in names
-                if agent and variables.get(name)
-            ]
-            in_environment = [source for name in names if (source := _variable(name, env))]
-            key = next(iter(beside + in_environment), None)
-            # Nor does a copy of that key in the environment go anywhere else.
-            copies = [s for s in in_environment if s.fingerprint in {own.fingerprint for own in beside}]
-            variables_beside = [source.place[0] for source in (copies if beside else in_environment)]
-            yield _Pairing(f"{preset.id}-{place}", preset, root, key, variables_beside, speaks_responses)
-
-
-def _paired_settings(own: ProviderSettings, pairing: _Pairing) -> ProviderSettings:
-    if pairing.preset.id != "openai":
-        return replace(own, type=own.type or pairing.preset.id, base_url=pairing.root)
-    # Most servers behind OPENAI_BASE_URL speak only chat completions.
-    wires = own.wires or (["responses"] if pairing.speaks_responses else ["chat"])
-    return replace(own, type=own.type or COMPATIBLE, base_url=pairing.root, wires=wires)
-
-
-def _variable(name: str, env: Mapping[str, str]) -> KeySource | None:
-    value = env.get(name, "").strip()
-    return KeySource("variable", (name,), fingerprint(value)) if value else None
 
 
 def _preset(name: str, own: ProviderSettings) -> ProviderType:

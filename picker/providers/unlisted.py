@@ -1,4 +1,4 @@
-"""What is offered for a provider that has no list: the models that models.dev has for it, as unconfirmed."""
+"""What is offered for a provider that has no list: the models that an agent or models.dev names, as unconfirmed."""
 
 import json
 from collections.abc import Mapping
@@ -23,6 +23,8 @@ def stand_ins(request: "ListRequest") -> list[str]:
     provider = request.provider
     if request.previous and not is_unconfirmed(request.previous):
         return []
+    if provider.extras.models:
+        return list(provider.extras.models)
     is_any_server = provider.preset.id == COMPATIBLE
     preset = generated_at(provider.address) if is_any_server else GENERATED.get(provider.preset.id)
     if preset is None:

@@ -11,6 +11,7 @@ from picker.config.edits import Change, Document, membership, setting
 from picker.config.text_files import decode, read_bytes
 from picker.errors import DoubtError, FileError, PickerError, ProviderError
 from picker.providers.addresses import filled_in, origin_of
+from picker.providers.credentials import unlocked
 from picker.providers.presets import GENERATED, ProviderType
 from picker.providers.provider import Provider
 from picker.providers.unlisted import is_unconfirmed
@@ -123,7 +124,7 @@ def _probe(context: Context, draft: Draft) -> "Findings":
     elif provider.missing_key:
         raise PickerError(f"It needs a key: {provider.missing_key}.")
     else:
-        key = keys.read_key(provider.key, context.env) if provider.key else None
+        provider, key = unlocked(provider, context.env)
     return probe(provider, key)
 
 
