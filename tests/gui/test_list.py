@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidge
 from picker.gui.home import model_list
 from picker.gui.home.row_painter import ACTION_WIDTH, columns
 from picker.gui.settings.provider_form import ProviderForm
+from tests.providers.kit import move_preset
 from tests.support.gate import shop
-from tests.support.home import lab_settings
+from tests.support.home import LAB_KEY, lab_settings
+from tests.support.provider import Raw
 from tests.support.stubs import install_agent
 from tests.support.window import choose, click, click_row, press, settle, type_into, wait
 
@@ -208,3 +210,12 @@ def test_a_screen_reader_is_told_what_a_search_or_an_arrow_has_chosen(home, lab,
     QTest.keyClick(driver.search, Qt.Key.Key_Down)
     type_into(driver.search, "g")
     assert [words.partition(",")[0] for words in said] == ["coder-small", "1 found. coder-large"]
+
+
+def test_a_model_of_a_provider_with_no_list_is_marked_as_not_confirmed(home, serve, monkeypatch, open_window):
+    move_preset(monkeypatch, "zai", serve(key=LAB_KEY)).routes["/v1/models"] = Raw({}, 404)
+    home.env["ZHIPU_API_KEY"] = LAB_KEY
+    home.write("[providers.zai]")
+    driver = open_window()
+    assert "not confirmed" in driver.table.row_text(0)
+    wait(lambda: "so this model is not confirmed" in driver.window.panel.details.sources.text())
