@@ -1,6 +1,5 @@
 """`picker watchdog SESSION`, which waits beside each agent, and loads Picker only once it is needed."""
 
-import os
 import signal
 import sys
 
@@ -10,10 +9,13 @@ def keep_watch(session_id: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.stdin.buffer.read()
 
-    from picker.config.paths import Paths
+    from picker.sessions.changes import baseline_of
     from picker.sessions.stop import end_agent
-
-    end_agent(Paths.from_environment(os.environ), session_id)
     from picker.state.context import Context
 
-    Context().store.sessions.get(session_id)  # which marks it as interrupted, so that a window hears at once
+    context = Context()
+    end_agent(context.paths, session_id)
+    # This marks it as interrupted, so that a window hears at once.
+    if session := context.store.sessions.get(session_id):
+        # Now, so that the person's later edits do not pass for the agent's.
+        baseline_of(context, session_id, session.folder).end()

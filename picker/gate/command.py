@@ -13,7 +13,7 @@ from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import TOKEN_VARIABLE, BridgeAddress, Delivery, Invocation, Job, Report
 from picker.agents.observer import Observer
 from picker.agents.probe import asker
-from picker.agents.proxies import proxy_exceptions
+from picker.agents.proxies import network_variables
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import WIRE_LABELS
 from picker.config.paths import Paths
@@ -147,7 +147,7 @@ def withheld_environment(context: Context, plan: Plan) -> dict[str, str]:
     project = settings.projects.get(plan.project or "")
     withheld = set(_key_variables(context)) - {*settings.pass_env, *(project.pass_env if project else ())}
     env = {name: value for name, value in onward_environment(context).items() if name not in withheld}
-    return env | proxy_exceptions(env)
+    return env | network_variables(env)
 
 
 def session_folder(paths: Paths, session_id: str) -> Path:

@@ -18,7 +18,7 @@ class Receipt(NamedTuple):
     speed: str  # in words
     budget: float | None
     spent: float  # what is known to have been, of that budget or else by the session and its tasks
-    is_callers_budget: bool = False
+    shared_by: str = ""  # who else spends that budget, in words
     is_login: bool = False  # a subscription has no price for a session
 
     def to_json(self) -> dict[str, Any]:
@@ -30,7 +30,7 @@ class Receipt(NamedTuple):
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
         failed = f" ({usage.failed_requests:,} failed)" if usage.failed_requests else ""
         about = "about " if usage.estimated_requests else ""
-        whose = ", by its caller and that one's tasks" if self.is_callers_budget else ""
+        whose = f", by {self.shared_by}" if self.shared_by else ""
         fields = {
             "Answered by": ", ".join(self.answered_by),
             "Requests": f"{usage.requests:,}{failed}" if usage.requests else "",
@@ -46,7 +46,7 @@ class Receipt(NamedTuple):
         return {name: text for name, text in fields.items() if text}
 
     def _cost_in_words(self) -> str:
-        has_tasks = self.spent > self.usage.known_cost and not self.is_callers_budget
+        has_tasks = self.spent > self.usage.known_cost and not self.shared_by
         if self.is_login and not self.usage.known_cost:
             return f"{dollars(self.spent)} for its tasks" if has_tasks else ""
         return cost_in_words(self.usage) + (f", or {dollars(self.spent)} with its tasks" if has_tasks else "")
@@ -58,7 +58,9 @@ def receipt_of(context: Context, session_id: str) -> Receipt:
     plan = Plan.from_json(context.store.sessions.plan(session_id))
     is_login = plan.payer == "login"
     if allowance := tightest_allowance(context, lineage, plan.budget):
-        return Receipt(*own, allowance.limit, allowance.spent, allowance.session_id != session_id, is_login)
+        is_callers = allowance.session_id != session_id
+        shared_by = "its caller and that one's tasks" if is_callers else "all sides" if plan.compared else ""
+        return Receipt(*own, allowance.limit, allowance.spent, shared_by, is_login)
     return Receipt(*own, None, requests.spent(lineage_key(lineage)), is_login=is_login)
 
 

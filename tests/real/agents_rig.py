@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 from picker.sessions.stop import stop_session
-from tests.real.agents_kit import install_agents
+from tests.real.agents_kit import install_agents, install_pi
 from tests.support.home import LAB_KEY, lab_settings
 
 AGENTS = ("claude", "codex", "gemini", "opencode", "pi")
@@ -24,15 +25,18 @@ DECOY_KEY = "sk-made-up-decoy-key"
 @pytest.fixture(scope="session")
 def programs():
     """Found before the first test replaces the environment."""
+    install_pi()
     return install_agents(), {name: shutil.which(name) for name in ("node", "tmux", "xterm", "Xvfb")}
 
 
 @pytest.fixture
 def rig(programs, home, serve):
     agents, tools = programs
-    for name, path in (tools | {agent: agents / agent for agent in AGENTS}).items():
+    for name, path in (tools | {agent: agents / agent for agent in AGENTS if agent != "pi"}).items():
         if path:
             (home.bin / name).symlink_to(path)
+    (home.bin / "pi").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, install_pi()))} "$@"\n')
+    (home.bin / "pi").chmod(0o755)
     home.env["PATH"] += os.pathsep + os.defpath
     rig = Rig(home, serve(key=LAB_KEY), serve())
     yield rig
@@ -80,6 +84,9 @@ class Rig:
 
     def screen(self):
         return subprocess.run([*self._tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout
+
+    def title(self):
+        return subprocess.check_output([*self._tmux, "display", "-p", "#{pane_title}"], text=True)
 
     def tmux(self, *arguments):
         subprocess.run([*self._tmux, *arguments], check=True)
@@ -170,10 +177,11 @@ class Rig:
         """What a user has answered once: the theme, and that this folder is trusted."""
         user, folder = self.home.user, str(self.home.folder)
         trust = {"hasCompletedOnboarding": True, "projects": {folder: {"hasTrustDialogAccepted": True}}}
-        (user / ".claude.json").write_text(json.dumps(trust))
+        (user / ".claude.json").write_text(json.dumps(trust | {"hasSeenAutoDefaultNudge": True}))
         self._codex_trust = f'[projects.{json.dumps(folder)}]\ntrust_level = "trusted"\n'
         self.plant(user / ".codex/config.toml", self._codex_trust)
         self.plant(user / ".gemini/trustedFolders.json", {folder: "TRUST_FOLDER"})
+        self.plant(user / ".pi/agent/trust.json", {folder: True})
         # Otherwise they try to download tools and lists as they start.
         self.home.env.update(PI_OFFLINE="1", OPENCODE_DISABLE_MODELS_FETCH="1")
 
@@ -302,7 +310,7 @@ class Rig:
         }
         self.plant(user / ".pi/agent/models.json", {"providers": {"lab": provider}})
         self.plant(user / ".pi/agent/auth.json", {"lab": {"type": "api_key", "key": DECOY_KEY}})
-        self.plant(user / ".pi/agent/settings.json", settings | {"lastChangelogVersion": "0.73.1"})
+        self.plant(user / ".pi/agent/settings.json", settings | {"lastChangelogVersion": "1.11.0"})
         self.plant(project / ".pi/settings.json", settings)
         self.home.env.update(ANTHROPIC_BASE_URL=url, ANTHROPIC_AUTH_TOKEN=DECOY_KEY, OPENAI_API_KEY=DECOY_KEY)
 

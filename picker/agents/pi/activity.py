@@ -14,7 +14,8 @@ export default (pi) => {
   for (const type of ["session_start", "agent_start", "ui_prompt_start", "ui_prompt_end"])
     pi.on(type, ({ title }, { ui }) => {
       tell({ type, title })
-      setTimeout(() => ui.setTitle(process.env.PICKER_PI_TITLE)) // after it has set its own
+      // After it has set its own, by when this session may have been replaced.
+      setTimeout(() => Promise.resolve(process.env.PICKER_PI_TITLE).then(ui.setTitle).catch(() => {}))
     })
   pi.on("message_end", ({ message }, { model }) => {
     if (message.role === "assistant") tell({ type: "message_end", message, window: model?.contextWindow })

@@ -125,6 +125,8 @@ class Pi(PiSettings):
         "--thinking",
         "--mode",
         "--session",
+        "--session-id",
+        "--session-dir",
         "--no-session",
         "--continue",
         "-c",
@@ -162,16 +164,11 @@ class Pi(PiSettings):
 
     def invocation(self, job: Job) -> Invocation:
         arguments = list(job.args)
-        server = {
-            "url": job.bridge.tools_url,
-            "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
-            "timeout": TOOL_SECONDS,
-            "exposure": "direct",  # otherwise the model has to write a script to call one
-        }
-        env: dict[str, str | None] = {"PICKER_PI_TOOLS": json.dumps({"name": SERVER_NAME, "server": server})}
+        env: dict[str, str | None] = {}
         files = {}
         if not job.is_confined:
             files["tools.mjs"] = _TOOLS_EXTENSION
+            env["PICKER_PI_TOOLS"] = json.dumps({"name": SERVER_NAME, "server": _server(job)})
             arguments += ["--extension", str(job.own_folder / "tools.mjs")]
         if job.wire:
             files["route.mjs"] = _EXTENSION
@@ -199,6 +196,7 @@ class Pi(PiSettings):
             files["activity.mjs"] = OBSERVING_EXTENSION
             env |= {FOLDER_VARIABLE: str(job.events_folder), "PICKER_PI_TITLE": job.title}
             arguments += ["--extension", str(job.own_folder / "activity.mjs")]
+        arguments += ["--session-dir", str(job.own_folder)]  # for the conversations that `/new` starts
         arguments += ["--session", job.native_id or str(job.own_folder / "session.jsonl")]
         return Invocation(arguments, env, files, [], PiObserver())
 
@@ -253,6 +251,15 @@ def _provider(job: Job, wire: str) -> dict[str, Any]:
         "api": api,
         "apiKey": job.bridge.token,
         "models": [model],
+    }
+
+
+def _server(job: Job) -> dict[str, Any]:
+    return {
+        "url": job.bridge.tools_url,
+        "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+        "timeout": TOOL_SECONDS,
+        "exposure": "direct",  # otherwise the model has to write a script to call one
     }
 
 
