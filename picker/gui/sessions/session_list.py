@@ -18,6 +18,7 @@ from picker.gui.kit.theme import scaled
 from picker.gui.sessions.marks import mark_of
 from picker.gui.sessions.session_rows import NEEDS_YOU, SessionRow
 from picker.state.snapshot import ALL_ABILITIES
+from picker.store.words import places_of
 
 if TYPE_CHECKING:
     from picker.store.sessions import Session
@@ -92,7 +93,7 @@ class SessionList(PaintedList):
             return
         upper, lower = middle - scaled(9), middle + scaled(9)
         mark, excerpt = mark_of(session, self._history.state_of(session)), self._excerpts.get(session.id)
-        marks = partial(matched_places, self._query) if self._query else None
+        marks = partial(places_of, self._query) if self._query else None
         draw_icon(painter, mark.icon, left, upper, mark.colour)
         end = small.draw_right(painter, self._time(session), right, upper) - 6 if excerpt else right
         title = text_painter(13, 600 if entry.group == NEEDS_YOU else 400)
@@ -127,10 +128,3 @@ class SessionList(PaintedList):
     def _cost(self, session: "Session") -> str:
         totals = self._history.totals.get(session.id)
         return short_cost(totals) if totals else ""
-
-
-def matched_places(query: str, text: str) -> list[tuple[int, int]]:
-    """The store is loaded only after the first paint."""
-    from picker.store.words import places_of
-
-    return places_of(query, text)

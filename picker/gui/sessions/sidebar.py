@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
@@ -12,33 +12,12 @@ from picker.gui.data.saved_state import SavedState
 from picker.gui.kit.icons import draw_icon
 from picker.gui.kit.layouts import column, row
 from picker.gui.kit.menus import Item, open_menu
-from picker.gui.kit.painted_list import PaintedList
-from picker.gui.kit.painting import fill, text_painter
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, label
-from picker.gui.sessions.session_list import SessionList, matched_places
-from picker.gui.sessions.session_rows import found_rows, grouped_rows
 from picker.gui.threads import CoalescedJob, in_background
 
 _MOST_APPROVALS_SHOWN = 4
 _MOST_FOUND = 100
-
-
-class ApprovalList(PaintedList):
-    def __init__(self) -> None:
-        super().__init__("Approvals", 32)
-        self.headlines: list[str] = []
-
-    def row_text(self, row: int) -> str:
-        return self.headlines[row]
-
-    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
-        fill(painter, rect.adjusted(6, 1, -6, -1), "selected" if row == self.hovered else "accent_wash")
-        draw_icon(painter, "bolt", 14, rect.center().y() + 1, "accent")
-        left = 14 + scaled(24)
-        text_painter().draw(
-            painter, self.headlines[row], left, rect.center().y() + 1, rect.width() - left - 14, is_id=True
-        )
 
 
 class SessionSearch(QLineEdit):
@@ -90,17 +69,25 @@ class Sidebar(QFrame):
         self.new.set_value("New session")
         self.grouping = Chip("Arrange the sessions", "filter", self._open_grouping)
         self.search = SessionSearch()
-        self.approvals, self.sessions = ApprovalList(), SessionList(history)
-        self._approvals_heading = label("", "heading")
-        self.empty = label("", "small", wrap=True)
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignTop)
+        top = column(row(self.new, None, self.grouping, spacing=0), self.search, margins=(10, 14, 10, 2))
+        self._column = column(top, None, spacing=0)
+        self.setLayout(self._column)
+
+    def start(self) -> None:
+        """After the first paint, before which the lists have nothing to show."""
+        from picker.gui.sessions.approval_list import ApprovalList
+        from picker.gui.sessions.session_list import SessionList
+
+        self.approvals, self.sessions = ApprovalList(), SessionList(self._history)
+        self._approvals_heading, self.empty = label("", "heading"), label("", "small", wrap=True)
         for text in (self._approvals_heading, self.empty):
             text.setContentsMargins(15, 10, 12, 4)
-        top = column(row(self.new, None, self.grouping, spacing=0), self.search, margins=(10, 14, 10, 2))
-        parts = (self._approvals_heading, self.approvals, self.empty, (self.sessions, 1))
-        self.setLayout(column(top, *parts, spacing=0))
+        self._column.takeAt(1)
+        for part in (self._approvals_heading, self.approvals, self.empty):
+            self._column.addWidget(part)
+            part.hide()
+        self._column.addWidget(self.sessions, 1)
         self._connect()
-        self._refresh()
 
     def mark(self, session_id: str | None) -> None:
         self._shown = session_id
@@ -111,9 +98,10 @@ class Sidebar(QFrame):
 
     def found_word(self, session_id: str) -> str:
         """What the search has matched in one of its messages, as it is written there."""
+        from picker.store.words import places_of
+
         excerpt = self._found.get(session_id, "")
-        places = matched_places(self.query, excerpt) if excerpt else []
-        return max((excerpt[start:end] for start, end in places), key=len, default="")
+        return max((excerpt[start:end] for start, end in places_of(self.query, excerpt)), key=len, default="")
 
     def step(self, rows: int) -> None:
         self.sessions.step(rows)
@@ -198,6 +186,8 @@ class Sidebar(QFrame):
             part.setVisible(bool(history.pending))
 
     def _show_sessions(self) -> None:
+        from picker.gui.sessions.session_rows import found_rows, grouped_rows
+
         history, by_project = self._history, self._saved_state.groups_by_project
         if self.query:
             rows = found_rows(history, self._found)

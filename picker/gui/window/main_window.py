@@ -88,10 +88,11 @@ class Window(QMainWindow):
     def start(self, *, read_login_shell: bool = False) -> Coroutine[Any, Any, None]:
         """All that can wait until the window has been painted.
 
-        The menu and its shortcuts come at once, since keys may be waiting when the event loop begins.
+        The sidebar and the menu's shortcuts come at once, since keys may be waiting when the event loop begins.
         """
         from picker.gui.commands import Menu
 
+        self.sidebar.start()
         on_click(self.menu_button, partial(Menu(self, self.run).open, self.menu_button))
         return self._load(read_login_shell)
 
