@@ -32,6 +32,7 @@ class LiveSnapshot(QObject):
     progressed = Signal()
     settings_reloaded = Signal()
     store_changed = Signal()
+    shell_failed = Signal(str)
 
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
@@ -74,7 +75,10 @@ class LiveSnapshot(QObject):
 
     async def _read_login_shell(self) -> None:
         # Not into the Context alone: folders, proxies, certificates and the keyring are looked up in os.environ.
-        os.environ.update(await in_background(login_environment, dict(os.environ)))
+        problems: list[str] = []
+        os.environ.update(await in_background(login_environment, dict(os.environ), problems.append))
+        for problem in problems:
+            self.shell_failed.emit(problem)
         if Paths.from_environment(os.environ) != self.context.paths:
             self.context = Context(keep_last_good=True)
             self._watch()

@@ -265,6 +265,7 @@ class Window(QMainWindow):
         self.launcher.cure_asked.connect(self.act)
         self.live.changed.connect(self._show_file_problems)
         self.live.settings_reloaded.connect(self.follow_theme)
+        self.live.shell_failed.connect(self.error.say)
         QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme)
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._saving.timeout.connect(self._save_state)
