@@ -12,11 +12,11 @@ from httpx_sse import EventSource
 
 from picker import __version__
 from picker.bridge.meter import Meter, Timing
-from picker.errors import ProviderError
+from picker.errors import KeyNotFoundError, ProviderError
 from picker.events import Stall
 from picker.gate.connection import Connection, connect
 from picker.gate.plan import Plan
-from picker.providers.client import connection_error, http_transport
+from picker.providers.client import connection_error, http_transport, with_query
 from picker.providers.failures import failure_in
 from picker.state.context import Context
 from picker.system.http_server import EVENT_STREAM
@@ -56,7 +56,8 @@ class Upstream:
         self.meter = meter
         self._refused: dict[tuple[str, str], set[str]] = {}  # by wire and model, so that each costs one 400
         # Not a client, whose cookies and redirects are unwanted here, and cost as much as the translation.
-        self._http = http_transport(connection.provider.root)
+        self._http = http_transport(connection.provider.root, connection.provider.extras.network)
+        self._renewing = asyncio.Lock()
         self._timeout = httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS).as_dict()
 
     async def aclose(self) -> None:
@@ -122,19 +123,39 @@ class Upstream:
         return None
 
     async def _open(self, wire: str, exchange: Exchange[Out]) -> httpx.Response:
+        """A key that a command has printed is fetched again when it is old, and once when it is rejected."""
+        if self.connection.is_stale:
+            await self._renew(self.connection)
+        used = self.connection
+        response = await self._post(wire, exchange)
+        if response.status_code != 401 or not used.renew:
+            return response
+        await response.aclose()
+        await self._renew(used)
+        return await self._post(wire, exchange)
+
+    async def _renew(self, old: Connection) -> None:
+        async with self._renewing:
+            try:
+                if old.renew and self.connection is old:  # else another request has just done it
+                    self.connection = await in_thread(old.renew)
+            except KeyNotFoundError as error:
+                raise ProviderError("no key", str(error)) from None
+
+    async def _post(self, wire: str, exchange: Exchange[Out]) -> httpx.Response:
         provider = self.connection.provider
         own = {name.lower(): value for name, value in self.connection.headers(wire).items()}
         try:
             request = httpx.Request(
                 "POST",
-                _parsed(provider.bases[wire] + exchange.path),
+                _parsed(with_query(provider.bases[wire] + exchange.path, provider.extras.query)),
                 content=exchange.body,
                 headers={**_HEADERS, **exchange.headers, **own},
                 extensions={"timeout": self._timeout},
             )
             response = await self._http.handle_async_request(request)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise connection_error(error, provider.root) from None
+            raise connection_error(error, provider.root, provider.extras.network) from None
         response.stream = _Limited(response.stream, _MOST_BYTES if response.is_success else _LONGEST_ERROR)
         return response
 
@@ -171,7 +192,8 @@ class Upstream:
         except TimeoutError:
             return f"its answer has taken more than the limit of {LONGEST_SECONDS // 60} minutes"
         except httpx.HTTPError as error:
-            return connection_error(error, self.connection.provider.root).cause
+            provider = self.connection.provider
+            return connection_error(error, provider.root, provider.extras.network).cause
         except ProviderError as error:
             return error.cause
         return None

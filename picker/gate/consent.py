@@ -86,7 +86,8 @@ def _is_paid(snapshot: Snapshot, plan: Plan) -> bool:
     if plan.payer != "none" or plan.facts.input_price or plan.facts.output_price:
         return True
     # With no key, a remote server or a header may still stand for an account.
-    return not is_loopback(plan.endpoint or "") or bool(snapshot.providers[plan.provider].settings.headers)
+    provider = snapshot.providers[plan.provider]
+    return not is_loopback(plan.endpoint or "") or bool(provider.settings.headers or provider.extras.headers)
 
 
 def _project_plan(snapshot: Snapshot, project: Project) -> Plan | None:

@@ -11,8 +11,8 @@ import pytest
 from picker.chat.runner import BUILT_INS
 from picker.errors import PickerError, StoppedError
 from picker.events import Activity, Text, ToolCall, Usage
-from picker.gate import connection
 from picker.gate.request import Caller
+from picker.providers import credentials
 from picker.sessions import new_terminal
 from picker.sessions import pending as pending_module
 from picker.sessions.stop import restart_session, stop_session
@@ -186,7 +186,7 @@ def test_a_chat_stopped_while_its_key_is_fetched_never_calls_the_provider(home, 
     pending = start(home, model="coder-large", prompt="Hello")
     monkeypatch.setattr(pending_module, "_WATCH_SECONDS", 60)
     monkeypatch.setattr(
-        connection, "read_key", lambda *_: stop_session(home.context(), pending.id) or LAB_KEY
+        credentials, "read_key", lambda *_: stop_session(home.context(), pending.id) or LAB_KEY
     )
 
     with pytest.raises(StoppedError):

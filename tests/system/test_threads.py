@@ -78,10 +78,10 @@ def test_the_loop_refuses_to_wait_for_itself():
 
 STUCK_READINGS = """
 import socket, threading
-from picker.providers import discovery
+from picker.providers import credentials
 from picker.state.context import Context
 
-socket.getaddrinfo = discovery.read_key = lambda *arguments, **options: threading.Event().wait()
+socket.getaddrinfo = credentials.read_key = lambda *arguments, **options: threading.Event().wait()
 context = Context()
 snapshot = context.snapshot()
 listings = context.read_lists([snapshot.providers[name] for name in snapshot.listings], seconds=2)
