@@ -17,6 +17,7 @@ from picker.sessions.compare import begin_comparison
 from picker.system.diffs import ChangedFile
 from tests.support.gate import run, start
 from tests.support.home import lab_settings
+from tests.support.provider import Raw
 from tests.support.repositories import install_writer, make_project, play
 from tests.support.window import LEFT, choose, click, click_row, press, settle, type_into, wait
 
@@ -172,6 +173,22 @@ def test_pinned_models_answer_side_by_side_and_one_chat_goes_on(home, lab, open_
     assert wait(lambda: driver.window.pages.page).session.id == kept
     click(driver.window.pages.page.header.comparison)
     wait(lambda: driver.window.pages.other)
+
+
+def test_a_choice_that_fails_says_why_and_cannot_be_kept(home, lab, open_window):
+    lab.script = lambda call: (
+        Raw({"error": {"message": "overloaded"}}, 400) if "small" in call.model else "Hi"
+    )
+    driver = open_window()
+    driver.window.launcher.compare(driver.home, list(MODELS))
+    type_into(driver.dialog().prompt, "Hello")
+    press(driver.dialog(), "Start all")
+
+    page = wait(lambda: driver.window.pages.other)
+    wait(lambda: "All finished" in page.about.text())
+    good, bad = page.cards.values()
+    assert "overloaded" in bad.answer.problem.text() and not good.answer.problem.text()
+    assert (good.keep.isEnabled(), bad.keep.isEnabled()) == (True, False)
 
 
 def test_keeping_an_agent_merges_it_and_offers_to_discard_the_rest(home, project, open_window):

@@ -1,5 +1,7 @@
 """One choice of a comparison: how far it is, what it has cost, said and changed, and Keep this one."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
@@ -37,10 +39,15 @@ class ContenderCard(QFrame):
         self.question, self.answer = Question(self._show_terminal), LastAnswer()
         self.changes = None if plan.agent == CHAT else ChangesView(live, contender.session.id, has_bar=False)
         self.summary = ElidedLabel()
+        self.summary.setFixedHeight(scaled(30))  # as the button, which may go
         self.keep = button("Keep this one", self._keep)
         self.more = Chip("More", "more", self._open_actions)
         head = column(
-            row((self.name, 1), self.state), self.about, self.figures, margins=(16, 12, 14, 10), spacing=2
+            row((self.name, 1), self.state, self.more, spacing=4),
+            self.about,
+            self.figures,
+            margins=(16, 6, 6, 10),
+            spacing=2,
         )
         self._asking = laid_out(QWidget(), row(self.question, margins=(8, 0, 8, 8)))
         self._body = column(self._asking, rule(), self.answer, spacing=0)
@@ -50,7 +57,7 @@ class ContenderCard(QFrame):
             self.changes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self._body.addWidget(self.changes, 3)
             self.changes.changed.connect(self._show_work)
-        foot = row((self.summary, 1), self.more, self.keep, margins=(16, 8, 8, 8), spacing=4)
+        foot = row((self.summary, 1), self.keep, margins=(16, 8, 8, 8), spacing=4)
         self.setLayout(column(head, (self._body, 1), rule(), foot, margins=1, spacing=0))
         self.show_contender(contender, stored)
 
@@ -72,15 +79,20 @@ class ContenderCard(QFrame):
         self.setAccessibleName(f"{self.name.text()}, {self.about.text()}")
         self.question.show_stored(stored)
         self._asking.setVisible(not self.question.isHidden())
-        self.answer.show_stored(stored)
+        # A chat's answer is shown as it arrives, as a headless one's is. There is no card for a limit here.
+        self.answer.show_stored(
+            stored._replace(plan=replace(plan, headless=plan.headless or plan.agent == CHAT))
+        )
+        self.answer.problem.say(contender.problem or "", "danger")
         self._body.setStretchFactor(self.answer, 1 if len(self.answer.text) < _SHORT_ANSWER else 2)
         self.show_figures()
         self._show_work()
 
     def show_figures(self) -> None:
         usage = self.contender.receipt.usage
-        used = [self.contender.cost, f"{short_count(usage.tokens)} tokens"] if usage.requests else []
-        self.figures.set_text(" · ".join([self.contender.duration, *used]))
+        cost = self.contender.cost
+        used = ["cost unknown" if cost == "unknown" else cost, f"{short_count(usage.tokens)} tokens"]
+        self.figures.set_text(" · ".join([self.contender.duration, *(used if usage.tokens else [])]))
 
     def _show_work(self) -> None:
         session, state = self.contender.session, self.contender.activity.state

@@ -23,7 +23,7 @@ from picker.gui.threads import CoalescedJob, in_background, next_frame, spawn
 from picker.sessions.compare import Contender, contenders_of, spending_of
 from picker.sessions.stop import stop_session
 
-_NARROWEST_CARD = 300
+_NARROWEST_CARD = 260
 
 
 class ComparePage(QWidget):
