@@ -42,6 +42,7 @@ class Agent(ABC):
     vendor: str | None = None  # the base at which it may use its vendor's other models and hosted tools
     budget_status = 402  # the reply that makes it stop at once and show the message
     needs_prompt_argument = False  # in a terminal, it has no other way in
+    knows_socks5h = True  # else it does not start with that scheme in HTTPS_PROXY
     pairs_keys = False  # its settings can set a provider's address; see `user_servers`, `user_variables`
 
     @property

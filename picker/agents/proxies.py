@@ -10,14 +10,15 @@ from picker.system.proxies import NO_PROXY_VARIABLES, PROXY_VARIABLES, exempt_ho
 _LOOPBACK = ("127.0.0.1", "localhost")
 
 
-def network_variables(env: Mapping[str, str]) -> dict[str, str]:
+def network_variables(env: Mapping[str, str], *, knows_socks5h: bool = True) -> dict[str, str]:
     """What Picker accepts, in the form that agents need: Node's end at a proxy's address that is no URL."""
     variables = proxy_exceptions(env)
     for name in PROXY_VARIABLES:
         with suppress(ProviderError):
             proxy = read_proxy(name, env.get(name, ""))
-            # Programs differ on what each spelling of SOCKS means, so that stays as it was set.
-            variables |= {} if proxy.is_socks else {name: proxy.url}
+            # Programs differ on what each spelling of SOCKS means, so that stays as it was set, if it can.
+            if not proxy.is_socks or not (knows_socks5h or name.lower() == "all_proxy"):
+                variables[name] = proxy.url.replace("socks5h://", "socks5://")
     # Node reads no other variable, and an agent on a login makes its own connections.
     authorities = next((place for _, place in named_places(env) if place.is_file()), None)
     return variables | ({"NODE_EXTRA_CA_CERTS": str(authorities)} if authorities else {})

@@ -277,3 +277,11 @@ def test_agents_get_the_proxy_as_a_url_and_the_authority_where_node_looks(home, 
         "NODE_EXTRA_CA_CERTS": str(authority.file),
         **dict.fromkeys(("NO_PROXY", "no_proxy"), "a.test,b.test,127.0.0.1,localhost"),
     }
+
+
+def test_socks5h_is_respelled_only_for_an_agent_that_would_not_start():
+    env = dict.fromkeys(("HTTPS_PROXY", "ALL_PROXY"), "socks5h://a.test:1")
+
+    assert (env | network_variables(env)).items() >= env.items()
+    respelled = env | network_variables(env, knows_socks5h=False)
+    assert (respelled["HTTPS_PROXY"], respelled["ALL_PROXY"]) == ("socks5://a.test:1", env["ALL_PROXY"])

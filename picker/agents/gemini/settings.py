@@ -13,6 +13,7 @@ from picker.agents.agent import (
 
 class GeminiSettings(Agent):
     pairs_keys = True
+    knows_socks5h = False
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
         return env_file(config_folder(env) / ".env")

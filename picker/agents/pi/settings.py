@@ -34,6 +34,7 @@ _VARIABLE = r"\$\{(\w+)\}|\$([A-Za-z_]\w*)"
 
 class PiSettings(Agent):
     pairs_keys = True
+    knows_socks5h = False
 
     def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
         rows = _rows(env)
