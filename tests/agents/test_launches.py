@@ -116,7 +116,8 @@ def launch_lines(home, agent, resume=None, prompt="Say hello", env=None, provide
         elif launch.env[name] != users.get(name):
             lines += flattened(f"env  {name}", launch.env[name])
     own_folder = launch.job.own_folder
-    for path in sorted(path for path in own_folder.rglob("*") if path.is_file()):
+    files = (path for path in own_folder.rglob("*") if path.is_file())
+    for path in sorted(files, key=lambda path: path.as_posix().replace(launch.job.new_id, "")):
         text = "a script, which tests/real runs" if path.suffix.endswith("js") else path.read_text()
         lines += flattened(f"file {path.relative_to(own_folder)}", text)
     lines += [f"note {note}" for note in describe(context, plan).notes]
