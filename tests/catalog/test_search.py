@@ -76,6 +76,19 @@ def test_the_tiers_come_in_order_unless_a_sort_stands():
     assert list(index.search("bgo", among, in_order=True)[1]) == [0, 2]
 
 
+def test_a_row_is_found_by_any_of_its_copies():
+    index = NameIndex([[entry("lab:own", ("fast",)), entry("hub:theirs")]])
+    assert all(index.search(query, RowSet.of_flags(b"\1"))[0] for query in ("own", "fast", "own theirs"))
+
+
+def test_the_tightest_loose_match_leads_wherever_it_lies():
+    assert positions([entry("x:a--b"), entry("x:long-long-a-b")], "ab") == [1, 0]
+
+
+def test_text_that_is_not_unicode_is_searched_too():
+    assert positions([entry("x:a-?")], "a\ud800") == [0]
+
+
 NAMES = st.text("abé模 -\n", max_size=20)
 
 
@@ -108,6 +121,7 @@ def test_marks_prefer_the_start_of_a_word():
     assert matched_spans("ana", "x-banda") == [(3, 5), (6, 7)]
     assert matched_spans("llama", "ollama:codellama") == [(11, 16)]
     assert matched_spans("coder od l", "coder-large") == [(0, 5), (6, 7)]
+    assert matched_spans("gem", "gem-gemma") == [(0, 3)]
     assert matched_spans("codl", "coder-large") == [(0, 3), (6, 7)]
 
 
