@@ -50,8 +50,10 @@ def agent_fields(stored: StoredSession) -> list[Field]:
 
 def _cost(receipt: Receipt) -> Figure:
     if receipt.budget is not None:
-        of = f"of a {dollars(receipt.budget)} budget"
-        return Figure("Cost", dollars(receipt.spent), of, receipt.spent / receipt.budget)
+        own, of = dollars(receipt.spent), f"of a {dollars(receipt.budget)} budget"
+        if receipt.shared_by:
+            own, of = cost_in_words(receipt.usage), f"{own} of a shared {dollars(receipt.budget)}"
+        return Figure("Cost", own, of, receipt.spent / receipt.budget)
     usage = receipt.usage
     has_tasks = receipt.spent > usage.known_cost
     note = f"{dollars(receipt.spent)} with its tasks" if has_tasks else counted(usage.requests, "request")
