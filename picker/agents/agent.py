@@ -68,6 +68,10 @@ class Agent(ABC):
     def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
         return []
 
+    def servers_file(self, env: Mapping[str, str]) -> Path | None:
+        """The JSON file behind `user_servers`, if the agent starts even when that is broken."""
+        return None
+
     def key_variables(self, env: Mapping[str, str]) -> set[str]:
         """The variables from which it would take a credential, and those that hold a copy of one."""
         names = {*self.token_variables, *(name for name, _ in HEADER_VARIABLES.values())}
@@ -203,7 +207,11 @@ def text_file(path: Path) -> str:
 
 def jsonc_file(path: Path) -> dict[str, Any]:
     """JSON with comments and trailing commas."""
+    if table := json_file(path):
+        return table
     text = text_file(path)
+    if not text:
+        return {}
     for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"):
         text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda found: found[1] or "", text, flags=re.DOTALL)
     return json_object(text)

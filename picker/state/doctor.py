@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from picker import __version__
-from picker.agents.registry import ABILITIES
+from picker.agents.agent import jsonc_file, text_file
+from picker.agents.registry import ABILITIES, AGENTS
 from picker.config.keys import keyring_problem
 from picker.errors import FileError, PickerError
 from picker.providers.addresses import is_loopback
@@ -154,6 +155,10 @@ def _agent_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
         else:
             logins = ", ".join(login.label for login in status.logins) or "not signed in"
             yield Check("Agents", abilities.label, "ok", f"{status.version}, {logins}")
+        file = AGENTS[name].servers_file(context.env)
+        if file and '"' in text_file(file) and not jsonc_file(file):
+            finding = f"{file} is not JSON, so no gateway in it is used"
+            yield Check("Agents", abilities.label, "problem", finding, "Correct the file and save it.")
     setting = snapshot.settings.terminal
     if terminal := find_terminal(context.env, setting):
         yield Check("Terminal", terminal.name, "ok", "from the settings" if setting else "detected")

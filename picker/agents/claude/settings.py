@@ -8,7 +8,7 @@ from typing import Any
 from picker.agents.agent import (
     Agent,
     folder_from,
-    json_file,
+    jsonc_file,
     tables_in,
 )
 from picker.agents.relays import is_relay, items_in, texts_in
@@ -27,10 +27,13 @@ class ClaudeSettings(Agent):
     pairs_keys = True
 
     def read_variables(self, env: Mapping[str, str]) -> Any:
-        return variables_in(config_folder(env) / "settings.json")
+        return variables_in(self.servers_file(env))
+
+    def servers_file(self, env: Mapping[str, str]) -> Path:
+        return config_folder(env) / "settings.json"
 
     def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
-        settings = json_file(config_folder(env) / "settings.json")
+        settings = jsonc_file(self.servers_file(env))
         own = texts_in(settings.get("env"))
         in_force, helper = {**env, **own}, _helper(settings, env)
         address = in_force.get(_ADDRESS, "").strip()
@@ -69,7 +72,7 @@ def _helper(settings: dict[str, Any], env: Mapping[str, str]) -> KeySource | Non
 
 
 def variables_in(settings: Path) -> dict[str, str]:
-    return texts_in(json_file(settings).get("env"))
+    return texts_in(jsonc_file(settings).get("env"))
 
 
 def config_folder(env: Mapping[str, str]) -> Path:

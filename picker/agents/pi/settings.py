@@ -36,8 +36,11 @@ class PiSettings(Agent):
     pairs_keys = True
     knows_socks5h = False
 
+    def servers_file(self, env: Mapping[str, str]) -> Path:
+        return _config_folder(env) / "models.json"
+
     def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
-        rows = _rows(env)
+        rows = _rows(self.servers_file(env))
         stored = tables_in(json_file(self.login_files(env)[0])) if rows else {}
         # A sign-in is between the agent and its vendor.
         signed_in = {name for name, credential in stored.items() if "key" not in credential}
@@ -46,15 +49,15 @@ class PiSettings(Agent):
         ]
 
     def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
-        return login.provider in _rows(env)
+        return login.provider in _rows(self.servers_file(env))
 
     def login_files(self, env: Mapping[str, str]) -> list[Path]:
         return [_config_folder(env) / "auth.json"]
 
 
-def _rows(env: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+def _rows(file: Path) -> dict[str, dict[str, Any]]:
     """By provider, those to which `models.json` gives an address."""
-    rows = tables_in(jsonc_file(_config_folder(env) / "models.json").get("providers"))
+    rows = tables_in(jsonc_file(file).get("providers"))
     return {name: row for name, row in rows.items() if texts_in(row).get("baseUrl")}
 
 
