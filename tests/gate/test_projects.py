@@ -11,7 +11,7 @@ from picker.system.worktrees import create_worktree, main_checkout, remove_if_un
 from tests.support.gate import plan, refusal
 from tests.support.home import lab_settings
 from tests.support.repositories import play
-from tests.support.systems import HAS_SYMLINKS, needs_symlinks
+from tests.support.systems import HAS_SYMLINKS, needs_symlinks, posix_only
 
 
 @pytest.fixture
@@ -89,7 +89,10 @@ LAYOUTS = {
 }
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "layout",
+    [pytest.param("submodule", marks=posix_only("`git submodule` is a shell script")), *list(LAYOUTS)[1:]],
+)
 def test_the_rules_hold_in_pickers_worktrees_of_any_checkout(home, layout):
     home.env["PATH"] += os.pathsep + os.defpath  # `git submodule` is a script that needs sed
     play(home.folder, "git init; git commit --allow-empty -m Start")

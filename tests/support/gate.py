@@ -1,7 +1,5 @@
 """Asking the gate, in tests."""
 
-import subprocess
-
 import pytest
 
 from picker.chat.runner import BUILT_INS
@@ -10,6 +8,7 @@ from picker.gate.authorize import authorize
 from picker.gate.request import Caller, Request
 from picker.sessions.start import begin
 from picker.system.threads import wait_for_worker_loop
+from tests.support.repositories import play
 
 
 def plan(home, **request):
@@ -47,6 +46,4 @@ def shop(home, rules=""):
 
 
 def make_repository(folder):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in (["init", "-q"], [*identity, "commit", "-q", "--allow-empty", "-m", "first"]):
-        subprocess.run(["git", *command], cwd=folder, check=True)
+    play(folder, "git init; git commit --allow-empty -m first")
