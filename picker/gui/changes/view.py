@@ -27,7 +27,12 @@ class ChangesView(QWidget):
     def __init__(self, live: LiveSnapshot, session_id: str, *, has_bar: bool = True) -> None:
         super().__init__()
         self.setAccessibleName("Changes")
+        self._has_bar = has_bar
         self.reader = WorkReader(live, session_id, self)
+        self.reader.changed.connect(self._show)
+
+    def _make_parts(self) -> None:
+        """With the first reading, so that they and the page around them are not built in one frame."""
         self.files, self.diff = FileList(), DiffView()
         self.files.setFixedWidth(scaled(_LIST_WIDTH))
         divider = frame("rule")
@@ -45,17 +50,14 @@ class ChangesView(QWidget):
         words = column(self.total, self.branch, spacing=0)
         line = row((words, 1), *self.buttons, margins=(20, 8, 16, 8), spacing=6)
         self._bar = laid_out(QWidget(), column(line, rule(), spacing=0))
-        self._has_bar = has_bar
         body = row(self._list, (self.diff, 1), (self.placeholder, 1), spacing=0)
         self.setLayout(column(self._bar, (body, 1), spacing=0))
 
-        self.reader.changed.connect(self._show)
         self.files.moved.connect(self.diff.go_to_file)
         self.files.picked.connect(self.diff.go_to_file)
         self.files.entered.connect(lambda _: self.diff.setFocus())
         self.diff.scrolled_to.connect(self.files.place_on)
         self.diff.fold_asked.connect(self.reader.toggle_fold)
-        self._show()
 
     @property
     def work(self) -> Work:
@@ -81,12 +83,15 @@ class ChangesView(QWidget):
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        if self.layout():
+            self._fit()
 
     def _fit(self) -> None:
         self._list.setVisible(self.width() >= scaled(_ROOM_FOR_THE_LIST) and len(self.work.changes.files) > 1)
 
     def _show(self) -> None:
+        if self.layout() is None:
+            self._make_parts()
         work, (files, unknown) = self.work, self.work.changes
         if work.diff is not self.diff.diff:
             self.files.show_files(files)
@@ -103,7 +108,7 @@ class ChangesView(QWidget):
         nothing = (
             f"Its changes are unknown: {unknown}." if unknown else "No file has changed since the launch."
         )
-        self.placeholder.setText(nothing if work.progress else "")
+        self.placeholder.setText(nothing)
         self.placeholder.setVisible(not files)
         self.diff.setVisible(bool(files))
         self._fit()
