@@ -55,7 +55,10 @@ def test_each_runs_as_it_was_shown(home, lab):
 
 def test_a_worktree_that_cannot_be_made_leaves_none_running(home, lab):
     install_writer(home)
-    add_hook(make_project(home.folder), "post-checkout", 'test "$(git branch --show-current)" = picker/hello')
+    branch = "subprocess.getoutput('git branch --show-current')"
+    add_hook(
+        make_project(home.folder), "post-checkout", f"import subprocess; assert {branch} == 'picker/hello'"
+    )
 
     with pytest.raises(PickerError, match="could not be created"):
         begin(home, *AGENTS)

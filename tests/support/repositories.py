@@ -1,9 +1,13 @@
 """Setting up git repositories in a line or two, on systems without a shell too."""
 
 import shlex
+import shutil
 import subprocess
 
+import pytest
+
 from picker.system.git import remove_folder
+from tests.support.programs import write_program
 
 _SETTINGS = ("user.name=Test", "user.email=test@example.invalid", "protocol.file.allow=always")
 
@@ -13,6 +17,8 @@ def play(folder, script):
 
     It knows `git`, `cd`, `mv`, `rm`, and `echo TEXT > FILE` or `>>`, which makes the file's folder.
     """
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     printed = ""
     for command in filter(str.strip, script.split(";")):
         match shlex.split(command):
@@ -52,13 +58,10 @@ def add_submodule(project):
     play(project, f"git config submodule.lib.url '{url}'; git submodule--helper absorbgitdirs")
 
 
-def add_hook(project, name, line):
-    """Git brings its own shell to Windows."""
-    play(project, f"echo '#!/bin/sh' > .git/hooks/{name}")
-    with (hook := project / ".git/hooks" / name).open("ab") as file:
-        file.write(line.encode())
-    hook.chmod(0o755)
-    return hook
+def add_hook(project, name, code):
+    """One in Python."""
+    (project / ".git/hooks").mkdir(exist_ok=True)
+    return write_program(project / ".git/hooks" / name, code)
 
 
 def contents(folder):

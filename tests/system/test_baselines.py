@@ -65,7 +65,7 @@ def test_commits_count_and_so_does_an_ignored_file_in_one(repo, launch):
 
 def test_nothing_in_the_repository_is_written_and_none_of_its_programs_runs(home, repo, launch):
     play(repo, "git config core.splitIndex true; echo mine >> b; git add b; echo u > u")
-    spy = add_hook(repo, "post-index-change", "echo > ran")
+    spy = add_hook(repo, "post-index-change", "open('ran', 'w')")
     play(repo, f"git config core.fsmonitor '{spy.as_posix()}'")
     before, baseline = contents(repo), launch()
     (repo / "new").write_text("newer")

@@ -190,8 +190,8 @@ def test_a_commit_that_must_be_signed_and_cannot_be_is_not_made(home, mine, work
 
 def test_no_setting_or_commit_hook_leaves_it_half_done(home, mine, worktree):
     play(mine, "git config branch.main.mergeOptions --squash; git config merge.ff false")
-    add_hook(mine, "pre-commit", "exit 1")
-    add_hook(mine, "post-merge", "echo > merged.log")
+    add_hook(mine, "pre-commit", "raise SystemExit(1)")
+    add_hook(mine, "post-merge", "open('merged.log', 'w')")
     play(worktree.folder, "echo theirs > b")
     merge(worktree, home.env, "Subject")
 

@@ -86,7 +86,7 @@ def test_a_folder_without_a_repository_or_a_commit_is_refused(home):
 
 
 def test_a_failed_checkout_leaves_no_worktree_or_branch(home, paths, source):
-    add_hook(home.folder, "post-checkout", "echo no room >&2; exit 1")
+    add_hook(home.folder, "post-checkout", "raise SystemExit('no room')")
 
     with pytest.raises(PickerError, match="no room"):
         create_worktree(paths.data, source, home.env)
