@@ -1,17 +1,21 @@
-"""The proxy and certificate variables that an agent is started with."""
+"""The proxy and certificate variables that an agent is started with.
+
+What reads them is imported on first use, since a list is shown without it.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
 
 from picker.errors import ProviderError
-from picker.system.certificates import named_places
-from picker.system.proxies import NO_PROXY_VARIABLES, PROXY_VARIABLES, exempt_hosts, read_proxy
 
 _LOOPBACK = ("127.0.0.1", "localhost")
 
 
 def network_variables(env: Mapping[str, str], *, knows_socks5h: bool = True) -> dict[str, str]:
     """What Picker accepts, in the form that agents need: Node's end at a proxy's address that is no URL."""
+    from picker.system.certificates import named_places
+    from picker.system.proxies import PROXY_VARIABLES, read_proxy
+
     variables = proxy_exceptions(env)
     for name in PROXY_VARIABLES:
         with suppress(ProviderError):
@@ -26,6 +30,8 @@ def network_variables(env: Mapping[str, str], *, knows_socks5h: bool = True) -> 
 
 def proxy_exceptions(*sources: Mapping[str, str]) -> dict[str, str]:
     """Both spellings, with all that the sources exempt and loopback. Agents send even that to a proxy."""
+    from picker.system.proxies import NO_PROXY_VARIABLES, exempt_hosts
+
     hosts = dict.fromkeys([*(host for source in sources for host in exempt_hosts(source)), *_LOOPBACK])
     # Many programs read the star only when it stands alone.
     return dict.fromkeys(NO_PROXY_VARIABLES, "*" if "*" in hosts else ",".join(hosts))

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from picker.catalog.facts import UNKNOWN, Facts, Wire
 from picker.config.keys import KeySource, written_key
 from picker.config.redaction import secrets_among
-from picker.system.certificates import CERTIFICATE_VARIABLES
-from picker.system.proxies import NO_PROXY_VARIABLES, PROXY_VARIABLES
 
 # Beside each vendor's base-URL variable: the one for headers, and what parts one header from the next.
 HEADER_VARIABLES = {
@@ -99,5 +97,9 @@ def extras_among(variables: Mapping[str, str], place: str, vendor: str, models: 
 
 
 def network_among(variables: Mapping[str, str]) -> dict[str, str]:
+    # Here, since most starts find no gateway.
+    from picker.system.certificates import CERTIFICATE_VARIABLES
+    from picker.system.proxies import NO_PROXY_VARIABLES, PROXY_VARIABLES
+
     names = (*PROXY_VARIABLES, *NO_PROXY_VARIABLES, *CERTIFICATE_VARIABLES)
     return {name: variables[name] for name in names if name in variables}
