@@ -129,11 +129,13 @@ class FoldedList:
             leaders = [named]  # a whole id means that very copy
         elif text and not named_filters.keys().isdisjoint(_FILTERS_IN_NAMES):
             leaders = self._wholly_named(query, named_filters, more)
-        if not (filters or leaders):
-            return Matches(len(found), rows)
-        # Several copies of a model may have passed, and a leader need not have.
-        models = {*compress(self._models, found.flags()), *(id(row.copies) for row in leaders)}
-        return Matches(len(models), _led_by(leaders, rows))
+        return Matches(self._count(found, leaders), _led_by(leaders, rows))
+
+    def _count(self, found: RowSet, leaders: Sequence[ModelRow]) -> int:
+        """Of models: several copies of one may have been found, and a leader need not have been."""
+        if not (leaders or found - self._chosen):
+            return len(found)
+        return len({*compress(self._models, found.flags()), *(id(row.copies) for row in leaders)})
 
     def _wholly_named(self, query: str, filters: dict[str, Filter], more: Sequence[Filter]) -> list[ModelRow]:
         """The rows that the query names, if the filters that occur in names are read as text."""
