@@ -136,7 +136,9 @@ class Baseline:
                 part.tree = pinned or scanner.git("mktree")
             scan, inner = scanner.scan(part.unread, self._skipped, until)
             yield prefix, scanner, scan
-            for path, commit in (dict.fromkeys(inner, "") | scanner.git.submodules()).items():
+            # Listing them reads the whole index, which most launches can do without.
+            submodules = scanner.git.submodules() if (git.folder / ".gitmodules").exists() else {}
+            for path, commit in (dict.fromkeys(inner, "") | submodules).items():
                 if is_checkout(git.folder / path):
                     waiting.append((posixpath.join(prefix, path), commit))
 

@@ -107,9 +107,7 @@ class Git(NamedTuple):
         return {entry[3:]: entry[:2] for entry in entries}
 
     def submodules(self) -> dict[str, str]:
-        """Each one's path, and the commit that the index holds for it."""
-        if not (self.folder / ".gitmodules").exists():
-            return {}
+        """Each one's path, and the commit that the index holds for it. `.gitmodules` need not name it."""
         entries = (entry.partition("\t") for entry in self.names("ls-files", "--stage"))
         return {path: about.split()[1] for about, _, path in entries if about.startswith(_SUBMODULE_MODE)}
 

@@ -76,6 +76,7 @@ def _target(worktree: Worktree, env: Mapping[str, str], into: str | None) -> _Ta
     git = Git(origin, env)
     _check_finished(git, str(origin))
     _check_finished(git.at(worktree.folder), "the worktree")
+    _check_inner_repositories(git.at(worktree.folder), origin)
     branch, wanted = branch_at_origin(worktree, env), into or worktree.base
     if not branch:
         raise PickerError(f"{origin} is on no branch; check one out there")
@@ -119,16 +120,25 @@ def _prepare(worktree: Worktree, git: Git, target: _Target, subject: str, signin
     return Merge(target.branch, changed[1::2], work, result)
 
 
+def _check_inner_repositories(git: Git, origin: Path) -> None:
+    """Of each, git would commit a pointer and none of the files."""
+    strays = [
+        path[:-1] for path in git.names("ls-files", "--others", "--exclude-standard") if path[-1] == "/"
+    ]
+    declared = git.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
+    for path in (path for path in git.submodules() if is_checkout(git.folder / path)):
+        if not (f"\n{path}\0" in declared or is_checkout(origin / path)):
+            strays.append(path)
+        elif git.at(git.folder / path).status():
+            raise PickerError(f"the submodule {_listed([path])} has uncommitted work; commit it there first")
+    if strays:
+        raise PickerError(
+            f"{_listed(strays)} is a repository of its own; make it plain files, or move it out"
+        )
+
+
 def _working_tree(git: Git) -> str:
     """The worktree's files as they are, but for the ignored ones."""
-    for path in git.submodules():
-        if is_checkout(git.folder / path) and git.at(git.folder / path).status():
-            raise PickerError(
-                f"the submodule {truncate_name(path)} has uncommitted work; commit it there first"
-            )
-    # Of a repository that is no submodule, git would commit a pointer and none of the files.
-    if inner := [path for path in git.names("ls-files", "--others", "--exclude-standard") if path[-1] == "/"]:
-        raise PickerError(f"{_listed(inner)} is a repository of its own; remove its .git, or move it out")
     with tempfile.TemporaryDirectory() as scratch:
         copy_index(git.path_of("index"), index := Path(scratch, "index"))
         git.with_index(index)("add", "--all")

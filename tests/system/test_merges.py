@@ -1,9 +1,12 @@
 import pytest
 
-from picker.errors import PickerError
+from picker.errors import GitError, PickerError
+from picker.system.git import Git
 from picker.system.merges import merge, preview_merge
 from picker.system.worktrees import create_worktree, find_worktree, losses_of
 from tests.support.repositories import add_hook, add_submodule, contents, make_project, play
+
+INNER_REPOSITORY = "git init app; echo 1 > app/a; git -C app add .; git -C app commit -m App"
 
 
 @pytest.fixture
@@ -106,7 +109,8 @@ def test_an_agent_that_has_rebased_on_a_rewritten_base_keeps_its_commits(home, m
         ("echo 1 > b", "git checkout -b other", "is on other, not main"),
         ("echo 1 > b", "rm .git", "no longer there"),
         ("rm .git", "", "no longer there"),
-        ("git init app; echo 1 > app/a", "", "app/ is a repository of its own"),
+        ("git init app; echo 1 > app/a", "", "app is a repository of its own"),
+        (f"{INNER_REPOSITORY}; git add app", "", "app is a repository of its own"),
         ("", "", "nothing to merge"),
         (
             "echo 1 > new",
@@ -214,3 +218,25 @@ def test_a_submodules_commits_come_along_and_its_uncommitted_work_stops_the_merg
     assert ((mine / "lib/l").read_text(), play(mine, "git status --short")) == ("theirs\n", "")
     assert "picker/work-" in play(mine, "cd lib; git branch --contains")
     assert losses_of(worktree, home.env).is_nothing
+
+
+def test_a_new_submodule_is_merged_and_its_only_copy_is_named(home, mine, worktree):
+    declare = "git config -f .gitmodules submodule.app.path app"
+    play(worktree.folder, f"{INNER_REPOSITORY}; {declare}; git add .")
+
+    assert merge(worktree, home.env, "Subject").files == [".gitmodules", "app"]
+    [commit] = losses_of(worktree, home.env).commits
+    assert commit.endswith("App (in app)")
+
+
+def test_an_old_git_is_named_as_the_obstacle(home, mine, worktree, monkeypatch):
+    def output(git, *arguments, real=Git.output, **options):
+        if arguments[0] == "merge-tree":
+            raise GitError("usage: git merge-tree <base-tree> <branch1> <branch2>")
+        return real(git, *arguments, **options)
+
+    monkeypatch.setattr(Git, "output", output)
+    play(worktree.folder, "echo theirs > b")
+    play(mine, "git commit --allow-empty -m Mine")
+
+    assert_stops(home, worktree, "needs git 2.38")

@@ -232,6 +232,14 @@ def test_work_in_a_submodule_is_named_and_kept(home, paths, source, work, kind, 
     assert not remove_if_unused(paths.data, top, home.env)
 
 
+def test_a_repository_that_was_committed_as_a_pointer_is_work_even_once_that_is_merged(home, paths, source):
+    top = create_worktree(paths.data, home.folder, home.env, "Work")
+    play(top, "git init app; git -C app commit --allow-empty -m App; git add app; git commit -m Pointer")
+    play(source, "git merge picker/work")
+
+    assert not remove_if_unused(paths.data, top, home.env)
+
+
 def test_a_worktree_whose_repository_has_gone_is_kept_until_it_is_discarded(home, paths, source):
     inside = create_worktree(paths.data, source, home.env)
     play(home.folder, "rm .git")
