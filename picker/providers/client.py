@@ -159,19 +159,6 @@ def _digest(reply: tuple[int, bytes]) -> str:
     return f"{__version__} {reply[0]} {hashlib.sha256(reply[1]).hexdigest()[:32]}"
 
 
-def status_error(status: int) -> ProviderError | None:
-    if status < 300:
-        return None
-    cause = f"it answered HTTP {status}"
-    if status in (401, 403):
-        return ProviderError("key rejected", cause, status)
-    if status == 407:
-        return ProviderError("proxy failed", cause, status)
-    if status == 429:
-        return ProviderError("rate limited", cause, status)
-    return ProviderError("server error" if status >= 500 else "not a model list", cause, status)
-
-
 def connection_error(error: BaseException, url: str, variables: Mapping[str, str] = {}) -> ProviderError:
     """Libraries' own messages can be empty, or repeat a header, so they are never passed on."""
     env = {**os.environ, **variables}

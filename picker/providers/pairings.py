@@ -127,7 +127,9 @@ def _pairing(server: AgentServer, env: Mapping[str, str]) -> Pairing | None:
     models = {
         name: facts for name, facts in server.extras.models.items() if json_fields.model_id(name) == name
     }
-    server = server._replace(extras=server.extras._replace(models=models))
+    is_plain_and_local = root and root.startswith("http:") and is_loopback(root)
+    network = {} if is_plain_and_local else server.extras.network
+    server = server._replace(extras=server.extras._replace(models=models, network=network))
     # Azure lists what could be deployed, under names that do not run.
     if root and (urlsplit(root).hostname or "").endswith(".azure.com"):
         settings = replace(settings, discover=False, models=[DeclaredModel(name) for name in models])

@@ -405,7 +405,7 @@ def test_under_a_policy_each_provider_keeps_its_name(home, lab):
 )
 def test_a_local_server_that_picker_detects_is_not_doubled(home, port, key, is_one):
     home.settings.write_text("fetch_facts = false")
-    claude(home, f"http://127.0.0.1:{port}", {"ANTHROPIC_AUTH_TOKEN": key})
+    claude(home, f"http://127.0.0.1:{port}", {"ANTHROPIC_AUTH_TOKEN": key, "HTTPS_PROXY": "proxy.test:1"})
 
     assert pairings(home) == ([] if is_one else ["anthropic-claude"])
 

@@ -1,11 +1,12 @@
 """From an agent's own settings, Picker sends what that agent sends: the same path, query, key and headers."""
 
+import json
 import subprocess
 
 import pytest
 
 from tests.agents.fakes import store
-from tests.real.agents_rig import programs, rig  # noqa: F401
+from tests.real.agents_rig import AGENTS, programs, rig  # noqa: F401
 
 # ruff: noqa: F811
 
@@ -73,8 +74,10 @@ def test_picker_reaches_a_gateway_as_its_agent_does(rig, home, serve, set_up):
     subprocess.run(command, cwd=home.folder, stdin=subprocess.DEVNULL, timeout=90, check=True)
     by_the_agent = last_call()
     gateway.requests.clear()
-    for agent in ("claude", "codex", "gemini", "opencode", "pi"):
+    for agent in {*AGENTS} - {command[0]}:
         (home.bin / agent).unlink()  # so that no time goes on asking them for logins
 
-    assert "Hello from m." in rig.start("chat", "hi", "--headless", model=model).stdout
+    result = json.loads(rig.start(command[0], "hi", "--headless", "--json", model=model).stdout)
+
+    assert result["usage"]["requests"] == len(gateway.calls) > 0  # all through the bridge
     assert last_call() == by_the_agent
