@@ -17,12 +17,12 @@ SESSIONS, MESSAGES, REQUESTS, DAYS = 10_000, 40_000, 100_000, 90
 # Left, top, width, height, in a window of the default size.
 FIRST_HEADING, FIRST_ROWS, PAGE_TITLE, CHART = (
     (10, 128, 150, 20),
-    (10, 128, 200, 160),
+    (10, 128, 200, 400),
     (260, 50, 200, 40),
     (280, 290, 900, 120),
 )
 COMMON_WORDS = ["the", "a", "to", "of", "and", "in", "is", "it", "that", "for", "test", "login"]
-QUERIES = ("the login test", "that is it")
+QUERIES = ("the and of", "in that")  # the commonest words are the slowest
 
 
 def measure(builds):
