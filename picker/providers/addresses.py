@@ -97,8 +97,6 @@ def bases_under(
 ) -> dict[str, str]:
     """`openai_path` takes the place of the preset's path for chat, and for Responses where that is the same."""
     paths = {wire: preset.bases.get(wire, path) for wire, path in _USUAL_PATHS.items()}
-    if openai_path is None and _brings_its_version(root, preset):
-        openai_path = ""
     if openai_path is not None:
         is_beside_chat = "responses" not in preset.bases or paths["responses"] == paths["chat"]
         paths |= dict.fromkeys(["chat", "responses"] if is_beside_chat else ["chat"], openai_path)

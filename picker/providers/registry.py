@@ -12,7 +12,14 @@ from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
 from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of
 from picker.providers.pairings import AgentSettings, Pairing, find_pairings
-from picker.providers.presets import COMPATIBLE, GENERATED, PRESETS, ProviderType, all_presets
+from picker.providers.presets import (
+    COMPATIBLE,
+    GENERATED,
+    PRESETS,
+    ProviderType,
+    all_presets,
+    model_key_variables,
+)
 from picker.providers.provider import Provider
 from picker.validation import did_you_mean
 
@@ -202,7 +209,9 @@ def _check(name: str, own: ProviderSettings) -> None:
         )
     variable = own.api_key_env or "_"
     looks_like_a_key = len(variable) > 24 and re.search("[a-z]", variable) and re.search(r"\d", variable)
-    if looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", variable):
+    # 302AI_API_KEY is a preset's, though no shell's.
+    is_name = re.fullmatch(r"[A-Za-z_]\w*", variable) or variable in model_key_variables()
+    if looks_like_a_key or not is_name:
         raise InvalidValueError(
             ("providers", name, "api_key_env"), "must be the name of a variable, not a key"
         )

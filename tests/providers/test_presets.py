@@ -5,12 +5,14 @@ from collections import Counter
 
 import pytest
 
+from picker.config.keys import hold_key
 from picker.errors import FileError
 from picker.gate.command import withheld_environment
 from picker.providers import models_dev
 from picker.providers.addresses import filled_in, is_loopback
 from picker.providers.presets import COMPATIBLE, GENERATED, GENERATED_FOLDER, PRESETS, all_presets
 from picker.state.health import provider_health
+from picker.state.provider_setup import suggested_draft
 from picker.state.suggestions import suggestions
 from tests.providers.kit import KEY, key_of, move_preset, providers
 from tests.support.gate import offered, plan, refusal
@@ -132,6 +134,48 @@ def test_nor_does_it_double_an_address_in_a_variable(home):
     assert "cerebras" not in providers(home)
 
 
+def test_nor_does_it_take_the_key_of_an_agents_gateway(home):
+    home.env["CEREBRAS_API_KEY"] = KEY
+    (home.user / ".codex").mkdir()
+    (home.user / ".codex/config.toml").write_text(
+        '[model_providers.corp]\nbase_url = "https://proxy.example/v1"\nenv_key = "CEREBRAS_API_KEY"'
+    )
+    assert (key_of(home, "corp-codex"), key_of(home, "cerebras")) == ("CEREBRAS_API_KEY", None)
+
+
+def test_a_preset_in_the_settings_keeps_its_key_when_a_route_names_it(home):
+    home.env["ZHIPU_API_KEY"] = KEY
+    home.write('route_priority = ["zai"]\n[providers.zai]')
+    assert key_of(home, "zai") == "ZHIPU_API_KEY"
+
+
+def test_a_key_that_outlives_its_settings_goes_only_to_its_own_host(home):
+    for name in ("zai", "databricks", "cerebras"):
+        hold_key(home.context().paths, name, "https://api.z.ai", KEY)
+    assert [key_of(home, name) for name in ("zai", "databricks", "cerebras")] == [
+        "Picker's memory",
+        None,
+        None,
+    ]
+
+
+def test_every_presets_variable_can_be_named(home):
+    names = sorted({name for preset in all_presets().values() for name in preset.variables})
+    home.write("".join(f'[providers.{name}]\ntype = "groq"\napi_key_env = "{name}"\n' for name in names))
+    assert providers(home).keys() >= set(names)
+
+
+def test_a_suggestion_takes_one_click_only_if_variables_fill_its_blanks():
+    bedrock, variable = GENERATED["amazon-bedrock"], "AWS_BEARER_TOKEN_BEDROCK"
+    assert suggested_draft(bedrock, variable, {}) is None
+    assert suggested_draft(GENERATED["databricks"], variable, {"DATABRICKS_HOST": "me@a.example"}) is None
+    assert suggested_draft(bedrock, variable, {"AWS_REGION": "eu-west-1"}).values == {
+        "type": "amazon-bedrock",
+        "base_url": "https://bedrock-mantle.eu-west-1.api.aws/v1",
+        "api_key_env": variable,
+    }
+
+
 @pytest.mark.parametrize("name", ["cerebras", "minimax", "llama", "databricks"])
 def test_a_server_that_bears_a_presets_name_stays_what_it_was(home, serve, name):
     server = serve(["mine"])
@@ -207,6 +251,8 @@ def test_any_server_at_a_presets_address_gets_its_models_and_no_other_does(home,
     other.routes["/v1/models"] = Raw({}, 404)
     home.write(lab_settings(listless, '["chat"]') + lab_settings(other, '["chat"]', "minimax"))
     assert {model.partition(":")[0] for model in offered(home)} == {"lab"}
+    home.write(lab_settings(other, '["chat"]', "proxy", 'type = "minimax"'))
+    assert "proxy:MiniMax-M2.5" in offered(home)
 
 
 def test_a_download_brings_newer_models_and_never_moves_a_key(home, listless, serve):
