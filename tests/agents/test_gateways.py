@@ -6,6 +6,7 @@ import time
 import pytest
 
 from picker.agents.registry import AGENTS
+from picker.catalog.facts import Facts
 from picker.config.keys import read_key
 from picker.gate.command import withheld_environment
 from picker.gate.connection import connect
@@ -446,3 +447,35 @@ def test_doctor_names_a_file_that_could_not_be_read(home, text, is_named):
     store(home, PI, text)
 
     assert sum("is not JSON" in check.finding for check in examine(home.context())) == 2 * is_named
+
+
+def test_codexs_stored_key_goes_only_to_the_provider_in_use(home):
+    store(home, ".codex/auth.json", {"OPENAI_API_KEY": KEY})
+    top = 'model_provider = "mine"\nopenai_base_url = "https://other.test"'
+    codex(home, more="requires_openai_auth = true", top=top)
+
+    assert {providers(home)[name].root: carried(home, name)[0] for name in pairings(home)} == {
+        FAR: KEY,
+        "https://other.test": None,
+    }
+
+
+def test_codexs_command_runs_where_and_as_its_settings_say(home):
+    program, *arguments = printing("os.path.basename(os.getcwd()) + os.environ['IN_FILE']")
+    store(home, ".codex/.env", "IN_FILE=-filed")
+    auth = f"command = {json.dumps(program)}\nargs = {json.dumps(arguments)}\ncwd = '{home.folder}'"
+    more = f'http_headers = {{ X-Fixed = "1" }}\n[model_providers.mine.auth]\n{auth}\nrefresh_interval_ms = 0'
+    codex(home, more=more)
+
+    assert carried(home, "mine-codex") == ("work-filed", {"x-fixed": "1"})
+    assert providers(home)["mine-codex"].key.helper.fresh_seconds == float("inf")
+
+
+def test_what_opencode_and_pi_say_of_a_model_is_read_whole(home):
+    limits, cost = {"context": 9, "output": 3}, {"input": 1, "output": 2}
+    opencode(home, row={"models": {"m": {"limit": limits, "cost": cost, "modalities": {"input": ["text"]}}}})
+    stated = {"id": "m", "contextWindow": 9, "maxTokens": 3, "cost": cost, "input": ["text"]}
+    pi(home, "https://other.test", models=[stated])
+
+    facts = Facts(context=9, max_output=3, input_price=1, output_price=2, vision=False)
+    assert [providers(home)[name].extras.models for name in pairings(home)] == [{"m": facts}] * 2

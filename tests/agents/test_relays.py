@@ -9,6 +9,7 @@ from tests.agents.fakes import plan_on, prepared, store
 from tests.support.stubs import install_agent
 
 RELAY = "https://relay.example"
+OPENAI = "https://api.openai.com/v1"
 CODEX_RELAY = f'[model_providers.relay]\nbase_url = "{RELAY}/v1"\nrequires_openai_auth = true\n'
 IN_USE = f'model_provider = "relay"\n[model_providers.relay]\nbase_url = "{RELAY}/v1"\n'
 CODEX_KEY = {".codex/auth.json": {"OPENAI_API_KEY": "stored"}}
@@ -97,6 +98,17 @@ IN_PI = Login("pi", "openai", "key stored in pi", {})
         (IN_CODEX, {".codex/.env": f"OPENAI_BASE_URL={RELAY}"}, {}, True),
         (IN_CODEX, {".codex/config.toml": IN_USE}, {}, True),
         (IN_CODEX, {".codex/config.toml": IN_USE + 'env_key = "RELAY_KEY"'}, {}, False),
+        (IN_CODEX, CODEX_KEY | {".codex/config.toml": CODEX_RELAY + 'env_key = "X"'}, {"X": "stored"}, True),
+        (
+            IN_CODEX,
+            CODEX_KEY | {".codex/config.toml": CODEX_RELAY + 'experimental_bearer_token = "stored"'},
+            {},
+            True,
+        ),
+        (IN_CODEX, CODEX_KEY | {".codex/config.toml": f'openai_base_url = "{OPENAI}"'}, {}, False),
+        (IN_CODEX, CODEX_KEY, {"OPENAI_API_KEY": "stored"}, False),
+        (IN_CODEX, CODEX_KEY, {"OPENAI_BASE_URL": OPENAI, "OPENAI_API_KEY": "stored"}, False),
+        (IN_OPENCODE, {}, {"OPENAI_BASE_URL": OPENAI}, False),
         (IN_OPENCODE, in_opencode(), {}, True),
         (IN_OPENCODE, in_opencode("mine"), {}, False),
         (IN_OPENCODE, {}, {"OPENAI_BASE_URL": RELAY}, True),
