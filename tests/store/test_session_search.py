@@ -125,7 +125,7 @@ def test_deleting_leaves_no_word_in_the_file(home, store):
 
 @pytest.fixture
 def older_database(home):
-    """As it was before there was an index, and long enough that a cut takes only a little of it."""
+    """As it was before there was an index, and long enough for a cut to leave its start."""
     with closing(sqlite3.connect(home.picker / "picker.db")) as database, database:
         for statement in (*MIGRATIONS[0], *MIGRATIONS[1], "PRAGMA user_version = 2"):
             database.execute(statement)
@@ -162,7 +162,7 @@ def test_a_repair_builds_the_index_and_the_sums_anew(store, older_database, dama
         with closing(sqlite3.connect(older_database)) as database, database:
             database.execute("DELETE FROM search_messages_data WHERE id > 10")
     else:
-        older_database.write_bytes(older_database.read_bytes()[: -4 * 4096])
+        older_database.write_bytes(older_database.read_bytes()[: 50 * 4096])
     with pytest.raises(StoreError, match="records were recovered"):
         store.search.find("numero7")
     assert is_all_there(store)
