@@ -3,10 +3,10 @@
 import argparse
 import gc
 
-from tests.bench import answers, core, diff, doors, translation, window
+from tests.bench import answers, core, diff, doors, sessions, translation, window
 from tests.bench.worlds import BUILDS, SIZES
 
-PARTS = ("peers", "core", "window", "history", "diff", "doors", "bridge")
+PARTS = ("peers", "core", "window", "history", "sessions", "diff", "doors", "bridge")
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
@@ -23,6 +23,8 @@ for size in options.sizes if "window" in options.parts else ():
     window.measure(size, builds)
 if "history" in options.parts:
     window.measure_history(builds)
+if "sessions" in options.parts:
+    sessions.measure(builds)
 if "diff" in options.parts:
     diff.measure(builds)
 for size in options.sizes if "doors" in options.parts else ():
