@@ -147,7 +147,8 @@ def withheld_environment(context: Context, plan: Plan) -> dict[str, str]:
     project = settings.projects.get(plan.project or "")
     withheld = set(_key_variables(context)) - {*settings.pass_env, *(project.pass_env if project else ())}
     env = {name: value for name, value in onward_environment(context).items() if name not in withheld}
-    return env | network_variables(env)
+    agent = AGENTS.get(plan.agent)
+    return env | network_variables(env, knows_socks5h=agent is None or agent.knows_socks5h)
 
 
 def session_folder(paths: Paths, session_id: str) -> Path:

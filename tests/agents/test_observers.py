@@ -1,18 +1,24 @@
 """What each agent's hooks, plugins and transcripts say, in the shapes that the real ones have, and what Picker reads."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from picker.agents.agent import Output
-from picker.agents.claude.activity import ClaudeObserver
+from picker.agents.claude.activity import ClaudeObserver, observing_settings
 from picker.agents.codex.activity import HOOKS, CodexObserver, trusted_hooks
-from picker.agents.gemini.activity import GeminiObserver
+from picker.agents.gemini.activity import GeminiObserver, with_hooks
+from picker.agents.hooks import COMMAND
 from picker.agents.opencode.activity import OpencodeObserver
 from picker.agents.pi.activity import PiObserver
 from picker.errors import ProbeError
 from picker.events import Observation, PlanLimit, Stall, Usage
+from tests.support.systems import IS_WINDOWS
 
 WORKING, DONE, READY = Observation("working"), Observation("done"), Observation(is_ready=True)
 USED = Usage(100, 40, 20)
@@ -112,6 +118,13 @@ CLAUDE = {
         (claude_message("a"), Observation(model="claude-9", context_tokens=120)),
         (claude_message("a", 25), Observation(usage=Usage(0, 0, 5), model="claude-9", context_tokens=125)),
         (claude_message("b", isSidechain=True), Observation(usage=USED, model="claude-9")),
+        (
+            line(
+                type="assistant",
+                message={"id": "d", "model": "m", "usage": {"input_tokens": 7, "output_tokens": 1}},
+            ),
+            Observation(usage=Usage(7, 0, 1), model="m", context_tokens=8),
+        ),
         (claude_message("c", model="<synthetic>"),),
         (line(type="user", message={"content": "Hi"}),),
     ],
@@ -447,6 +460,61 @@ def test_without_hooks_the_transcripts_are_found_all_the_same(tmp_path, observer
         observer.locate(0, name)
 
     assert observer.transcripts == set(files)
+
+
+def test_claude_codes_status_file_is_found_behind_a_wrapper(tmp_path):
+    (tmp_path / "sessions").mkdir()
+    observer = ClaudeObserver(tmp_path)
+    with subprocess.Popen([sys.executable, "-Sc", "input()"], stdin=subprocess.PIPE) as child:
+        observer.locate(os.getpid(), None)
+        assert observer.status_file is None
+        (status_file := tmp_path / f"sessions/{child.pid}.json").touch()
+        observer.locate(os.getpid(), None)
+        child.communicate(b"\n")
+
+    assert observer.status_file == status_file
+
+
+OWN_LINE = {"type": "command", "command": "mine", "padding": 2}
+
+
+@pytest.mark.parametrize(
+    ("wire", "file", "folder", "expected"),
+    [
+        (None, None, "work", "alone"),
+        ("messages", None, "work", None),
+        (None, ".claude/settings.json", "work", "before theirs"),
+        (None, ".claude/settings.json", ".", "before theirs"),
+        (None, "work/.claude/settings.json", "work", None),
+        (None, "work/.claude/settings.local.json", "work", None),
+    ],
+)
+def test_claude_code_gets_a_status_line_only_on_a_login_and_never_in_place_of_another(
+    tmp_path, wire, file, folder, expected
+):
+    if file:
+        (tmp_path / file).parent.mkdir(parents=True)
+        (tmp_path / file).write_text(json.dumps({"statusLine": OWN_LINE}))
+
+    settings, variables = observing_settings(
+        SimpleNamespace(wire=wire, folder=tmp_path / folder, env={"HOME": str(tmp_path)})
+    )
+
+    assert "PermissionRequest" in settings.pop("hooks")
+    if expected == "before theirs" and not IS_WINDOWS:
+        assert settings["statusLine"] | {"command": "mine"} == OWN_LINE
+        assert COMMAND in settings["statusLine"]["command"] and [*variables.values()] == ["mine"]
+    else:
+        alone = {"statusLine": {"type": "command", "command": COMMAND}}
+        assert (settings, variables) == (alone if expected == "alone" else {}, {})
+
+
+def test_gemini_keeps_the_users_hooks_before_pickers():
+    job, theirs = SimpleNamespace(events_folder="events"), {"AfterAgent": ["one"], "BeforeTool": ["two"]}
+
+    own, both = with_hooks("not a table", job), with_hooks(theirs, job)
+
+    assert both == own | {"AfterAgent": ["one", *own["AfterAgent"]], "BeforeTool": ["two"]}
 
 
 def listed(event, source="sessionFlags"):
