@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from picker.catalog.levels import read_level
 from picker.catalog.row_sets import RowSet
-from picker.catalog.search import NameIndex, is_matched, matched_spans
+from picker.catalog.search import NameIndex, is_matched, matched_spans, whole_names
 from picker.providers.builtins import FAMILIES, newest_of_family
 from tests.catalog.kit import entry
 
@@ -145,3 +145,7 @@ def test_an_alias_follows_the_highest_version():
 )
 def test_levels_are_read_but_never_rounded(text, level):
     assert read_level(text, ("low", "medium", "high")) == level
+
+
+def test_a_whole_name_needs_no_provider_maker_or_tag():
+    assert ("k2", "thinking") in whole_names(entry("ollama:moon/k2-thinking:1t"))
