@@ -3,13 +3,14 @@
 import json
 import os
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from picker.errors import PickerError, Refusal
 from picker.gate.request import Request
-from picker.sessions.changes import changed_files
+from picker.sessions.changes import baseline_of, changed_files
 from picker.sessions.delete import delete_session
 from picker.sessions.finish import discard_session, merge_session, tidy_worktree, tidy_worktrees, worktree_of
 from picker.sessions.resume import plan_of, request_like, resume
@@ -37,6 +38,7 @@ def worked(home, prompt, worktree=True):
 def still_open(home):
     """A session that has written `new`, and is live in this process with no agent to end."""
     pending = start(home, model=MODEL, prompt="Work", worktree=True)
+    baseline_of(home.context(), pending.id, pending.plan.folder).begin(time.time())
     play(Path(pending.plan.folder), "echo x > new")
     return pending.id, Path(pending.plan.folder)
 
@@ -133,6 +135,7 @@ def test_an_open_agent_is_stopped_only_on_request_and_only_for_a_merge_that_work
 
     assert merge_session(context, session_id, "other", stop=True).merge.files == ["new"]
     assert (state(context, session_id), state(context, bystander)) == ("stopped", "starting")
+    assert changed_files(context, session_id) == ["new"]
 
 
 def test_discard_loses_only_what_was_named(home, context):
@@ -148,6 +151,7 @@ def test_discard_loses_only_what_was_named(home, context):
     discard_session(context, session_id, Losses(["new", "later"], [], []))
 
     assert not folder.exists() and play(home.folder, "git branch") == "* main"
+    assert changed_files(context, session_id) == ["later", "new"]
     with pytest.raises(PickerError, match="has been discarded"):
         merge_session(context, session_id)
 
