@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea
 from picker.gui.kit import markdown_segments
 from picker.gui.kit.markdown_blocks import Code, Prose
 from picker.gui.kit.markdown_segments import STEP, Splitter
-from picker.gui.kit.syntax import INKS, Listing, Span, spans_by_block
+from picker.gui.kit.syntax import INKS, CodeListing, Span, spans_by_block
 from picker.gui.kit.theme import apply_theme
 from tests.support.gate import ended_session
 from tests.support.window import click_row, press, settle, wait
@@ -172,6 +172,6 @@ def test_code_and_diffs_are_coloured_in_both_themes_and_in_a_list_too(home, lab,
 
 
 def test_spans_count_as_qt_does_and_skip_what_is_unknown_or_minified():
-    spans = spans_by_block([Listing(3, "python", '🙂 + 1\n"""a\nb"""')])
+    spans = spans_by_block([CodeListing(3, "python", '🙂 + 1\n"""a\nb"""')])
     assert (spans[3], spans[5]) == ([Span(5, 1, "Literal.Number")], [Span(0, 4, "Literal.String")])
-    assert spans_by_block([Listing(0, "no-such", "if"), Listing(1, "js", "if(1);" * 200)]) == {}
+    assert spans_by_block([CodeListing(0, "no-such", "if"), CodeListing(1, "js", "if(1);" * 200)]) == {}

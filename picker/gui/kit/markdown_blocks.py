@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from picker.gui.kit.layouts import column, row
-from picker.gui.kit.syntax import Highlighter, Listing
+from picker.gui.kit.syntax import Highlighter, CodeListing
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import colours, font
 from picker.gui.kit.widgets import Chip, ElidedLabel, tip
@@ -58,11 +58,11 @@ class Prose(TextBlock):
             shape = items.format()
             shape.setStart(self._number)
             items.setFormat(shape)
-        code: list[Listing] = []  # line by line
+        code: list[CodeListing] = []  # line by line
         while block.isValid():
             _style_block(block)
             if language := block.blockFormat().stringProperty(QTextFormat.Property.BlockCodeLanguage):
-                code.append(Listing(block.blockNumber(), language, block.text()))
+                code.append(CodeListing(block.blockNumber(), language, block.text()))
             block = block.next()
         for child in document.rootFrame().childFrames():
             if isinstance(child, QTextTable):
@@ -74,7 +74,7 @@ class Prose(TextBlock):
         document.setLayoutEnabled(True)
 
 
-def _joined(lines: list[Listing]) -> list[Listing]:
+def _joined(lines: list[CodeListing]) -> list[CodeListing]:
     runs = groupby(enumerate(lines), lambda pair: (pair[1].first_block - pair[0], pair[1].language))
     listings = ([line for _, line in run] for _, run in runs)
     return [run[0]._replace(code="\n".join(line.code for line in run)) for run in listings]
@@ -155,7 +155,7 @@ class Code(QFrame):
             self.view.setPlainText(code)
             self._highlighter.repaint()
         self._code = code
-        self._highlighter.show([Listing(0, self._language, code)] if self._language else [])
+        self._highlighter.show([CodeListing(0, self._language, code)] if self._language else [])
         lines = min(self.view.blockCount(), _MOST_CODE_LINES)
         self.view.setFixedHeight(lines * self.view.fontMetrics().lineSpacing() + 22)
 

@@ -46,7 +46,7 @@ _SPANS_A_FRAME = 300
 _LINE_END = re.compile("[\n\u2029]")  # where Qt ends a block
 
 
-class Listing(NamedTuple):
+class CodeListing(NamedTuple):
     """A stretch of code in a document."""
 
     first_block: int
@@ -63,13 +63,13 @@ class Span(NamedTuple):
 class Highlighter:
     def __init__(self, document: QTextDocument) -> None:
         self._document = document
-        self._listings: list[Listing] = []
-        self._read: list[Listing] = []
+        self._listings: list[CodeListing] = []
+        self._read: list[CodeListing] = []
         self._lines: dict[int, list[Span]] = {}  # by block
         self._painted: dict[int, list[Span]] = {}
         self._catch_up = CoalescedJob(self._read_and_paint)
 
-    def show(self, listings: list[Listing]) -> None:
+    def show(self, listings: list[CodeListing]) -> None:
         self._listings = listings
         if listings or self._lines:
             self._catch_up()
@@ -123,7 +123,7 @@ class Highlighter:
             QTextCursor(block).setBlockFormat(shape)
 
 
-def spans_by_block(listings: list[Listing]) -> dict[int, list[Span]]:
+def spans_by_block(listings: list[CodeListing]) -> dict[int, list[Span]]:
     """Nothing for a language that Pygments does not know, or for minified code."""
     lines: dict[int, list[Span]] = {}
     for number, language, code in listings:
