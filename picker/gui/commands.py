@@ -16,6 +16,7 @@ class Command(NamedTuple):
     keys: tuple[str, ...] = ()  # the first is shown. Never two spellings of one press: Qt would run neither
 
 
+_MOST_INLINE = 8  # a longer group is a submenu, so that the whole fits a laptop's screen
 MENUS = {
     "Session": [
         Command("new", "New session", ("Ctrl+N",)),
@@ -74,7 +75,7 @@ class Menu:
 
     def __init__(self, window: QMainWindow, run: Callable[[str], None]) -> None:
         self._window = window
-        self._groups: list[list[QAction]] = []
+        self._groups: dict[str, list[QAction]] = {}
         for title, commands in MENUS.items():
             actions = [QAction(command.text, window) for command in commands]
             for action, command in zip(actions, commands, strict=True):
@@ -83,12 +84,15 @@ class Menu:
             window.addActions(actions)
             if sys.platform == "darwin":
                 window.menuBar().addMenu(title).addActions(actions)
-            self._groups.append(actions)
+            self._groups[title] = actions
 
     def open(self, anchor: QWidget) -> None:
         menu = QMenu(anchor)
-        for actions in self._groups:
-            menu.addActions(actions)
-            menu.addSeparator()
+        for title, actions in self._groups.items():
+            if len(actions) > _MOST_INLINE:
+                menu.addMenu(title).addActions(actions)
+            else:
+                menu.addSeparator()
+                menu.addActions(actions)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(anchor.mapToGlobal(QPoint(anchor.width() - menu.sizeHint().width(), anchor.height() + 4)))

@@ -4,12 +4,13 @@ import json
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QAccessible, QScreen
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
+from picker.gui.commands import MENUS
 from tests.support.gate import ended_session, make_repository, shop
 from tests.support.home import lab_settings
 from tests.support.stubs import install_agent
-from tests.support.window import choose, settle, wait
+from tests.support.window import choose, press, settle, wait
 
 
 def test_keys_choose_the_project_and_agent_and_a_worktree_never_reaches_a_chat(home, lab, open_window):
@@ -78,3 +79,13 @@ def test_tabs_and_plan_lines_have_their_roles(lab, open_window):
     line = QAccessible.queryAccessibleInterface(driver.home.composer.plan_lines[0])
     assert line.role() == QAccessible.Role.StaticText
     assert line.text(QAccessible.Text.Name).startswith("Chat → coder-large")
+
+
+def test_the_menu_fits_a_small_laptop_and_has_every_command(lab, open_window):
+    press(open_window().window, "Menu")
+    menu = wait(QApplication.activePopupWidget)
+    menus = [menu, *menu.findChildren(QMenu)]
+    assert max(each.sizeHint().height() for each in menus) < 600
+    shown = {action.text() for each in menus for action in each.actions()}
+    assert shown >= {command.text for commands in MENUS.values() for command in commands}
+    menu.close()

@@ -12,7 +12,7 @@ from picker.gui.kit.theme import scaled
 from picker.gui.kit.tiles import Tiles
 from picker.gui.kit.widgets import frame, rule
 from picker.gui.sessions.agent_figures import agent_fields, agent_figures
-from picker.gui.sessions.last_answer import LastAnswer, Question
+from picker.gui.sessions.last_answer import LastAnswer, QuestionCard
 from picker.gui.sessions.session_actions import raise_terminal
 from picker.gui.sessions.stored import StoredSession
 from picker.gui.sessions.transcript import Transcript
@@ -31,7 +31,7 @@ class AgentView(QWidget):
         super().__init__()
         self._live = live
         self._session: Session | None = None
-        self.question = Question(self._show_terminal)
+        self.question = QuestionCard(self._show_terminal)
         self.tiles, self.answer, self.transcript = Tiles(one_line=True), LastAnswer(), Transcript(None)
         self.details = Fields(name_width=96)
         self._details = readable("Details", column(self.details, None, margins=(20, 14, 20, 8)))

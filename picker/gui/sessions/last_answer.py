@@ -22,7 +22,7 @@ _NO_ANSWER = {
 }
 
 
-class Question(QFrame):
+class QuestionCard(QFrame):
     def __init__(self, show_terminal: Action) -> None:
         super().__init__()
         self.setObjectName("question")
