@@ -1,4 +1,7 @@
-"""What Picker needs in order to follow an agent in its terminal. Each agent's `activity` module fills this in."""
+"""What Picker needs in order to follow an agent in its terminal. Each agent's `activity` module fills this in.
+
+A launch imports that module late, since the list of models loads every agent and needs none of it.
+"""
 
 from collections.abc import Iterator, Mapping
 from operator import sub

@@ -13,7 +13,7 @@ import psutil
 from picker.agents.agent import json_file
 from picker.agents.observer import Observer, Record
 from picker.events import ActivityState, Observation
-from picker.sessions.inbox import Inbox, Transcript
+from picker.sessions.inbox import Inbox, TranscriptFile
 from picker.sessions.process import AgentProcess
 from picker.system.files import stamp
 from picker.system.processes import family_of
@@ -40,7 +40,7 @@ class Follower:
         self._has_prompt = has_prompt
         self._started = time.time()
         self._silent_at = time.monotonic() + (SILENCE_SECONDS if observer.may_ask_first else math.inf)
-        self._transcripts: dict[Path, Transcript] = {}
+        self._transcripts: dict[Path, TranscriptFile] = {}
         self._status_stamp: object = None
         self._state: ActivityState | None = None  # as the agent has told it
         self._state_time = 0.0
@@ -78,7 +78,7 @@ class Follower:
             (moment, observer.read_hook, event) for moment, event in self._inbox.take()
         ]
         for path in observer.transcripts.copy() - self._transcripts.keys():
-            self._transcripts[path] = Transcript(path, self._started)
+            self._transcripts[path] = TranscriptFile(path, self._started)
         for transcript in self._transcripts.values():
             news += [(moment, observer.read_line, line) for moment, line in transcript.take()]
         file = observer.status_file

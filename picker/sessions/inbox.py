@@ -79,7 +79,7 @@ def _ringing(path: Path, bell: asyncio.Event) -> Iterator[None]:
         os.close(pipe)
 
 
-class Transcript:
+class TranscriptFile:
     """A file of JSON lines that an agent appends to."""
 
     def __init__(self, path: Path, since: float) -> None:

@@ -18,7 +18,7 @@ from picker.agents.observer import Observer
 from picker.events import Observation
 from picker.sessions import follower as following
 from picker.sessions.follower import SILENT, Follower
-from picker.sessions.inbox import Inbox, Transcript, open_inbox
+from picker.sessions.inbox import Inbox, TranscriptFile, open_inbox
 from picker.sessions.runner import Run
 from picker.sessions.show_terminal import show_terminal
 from picker.sessions.stop import stop_session
@@ -92,7 +92,7 @@ def test_an_event_is_taken_once_it_is_whole_and_then_is_gone(tmp_path):
 
 def test_a_transcript_gives_each_new_whole_line_once(tmp_path):
     path = tmp_path / "transcript"
-    transcript = Transcript(path, since=100)
+    transcript = TranscriptFile(path, since=100)
 
     def answers():
         return [line["says"]["answer"] for _, line in transcript.take()]

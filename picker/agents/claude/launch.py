@@ -15,7 +15,6 @@ from picker.agents.agent import (
     thinking_events,
     usage_events,
 )
-from picker.agents.claude.activity import ClaudeObserver, observing_settings, status_file_of, usage_of
 from picker.agents.claude.settings import SUBSCRIPTION, ClaudeSettings, config_folder, variables_in
 from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import (
@@ -167,6 +166,8 @@ class Claude(ClaudeSettings):
         return [Login("claude", "anthropic", label, models, unlisted_prefix="claude-")]
 
     def invocation(self, job: Job) -> Invocation:
+        from picker.agents.claude.activity import ClaudeObserver, observing_settings
+
         # The user's and the project's settings beat the environment, and only `--settings` beats them.
         pinned = _pinned_variables(job)
         settings: dict[str, Any] = {"env": pinned, "apiKeyHelper": ""}
@@ -258,6 +259,8 @@ class Claude(ClaudeSettings):
         return Delivery(arguments=["--", f" {prompt}"])
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
+        from picker.agents.claude.activity import usage_of
+
         match event:
             case {"type": "assistant", "message": {"content": list(parts)}}:
                 yield from thinking_events(parts)
@@ -273,6 +276,8 @@ class Claude(ClaudeSettings):
             yield from usage_events(*usage_of(used))
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
+        from picker.agents.claude.activity import status_file_of
+
         # `/clear` and `/resume` change the id, which it keeps in its status file.
         folder = config_folder(job.env)
         status = status_file_of(folder, pid)

@@ -16,7 +16,6 @@ from picker.agents.agent import (
     text_file,
     usage_events,
 )
-from picker.agents.codex.activity import HOOKS, CodexObserver, transcripts_of, trusted_hooks, usage_of
 from picker.agents.codex.settings import SUBSCRIPTION, CodexSettings, config_folder
 from picker.agents.hooks import FOLDER_VARIABLE
 from picker.agents.job import (
@@ -108,6 +107,8 @@ class Codex(CodexSettings):
                 raise overriding_argument(setting[1])
 
     def invocation(self, job: Job) -> Invocation:
+        from picker.agents.codex.activity import CodexObserver
+
         settings: dict[str, Any] = {f"mcp_servers.{SERVER_NAME}": _server(job)}
         # The snapshot is a file with the whole environment in it, and so with the token.
         settings["features.shell_snapshot"] = False
@@ -158,6 +159,8 @@ class Codex(CodexSettings):
         return Invocation(arguments, env, {}, notes, CodexObserver(config_folder(job.env)))
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
+        from picker.agents.codex.activity import HOOKS, trusted_hooks
+
         if job.headless:
             return []
         # Its flags hold one table for each event, so Picker's would replace a preset's.
@@ -182,6 +185,8 @@ class Codex(CodexSettings):
         return report
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
+        from picker.agents.codex.activity import usage_of
+
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
                 report.native_id = thread
@@ -213,6 +218,8 @@ def _is_sub_agents(transcript: Path) -> bool:
 
 
 def _earlier_usage(job: Job) -> Usage | None:
+    from picker.agents.codex.activity import transcripts_of, usage_of
+
     if not (job.headless and job.native_id):
         return Usage(0, 0, 0)
     for transcript in transcripts_of(config_folder(job.env), job.native_id):

@@ -21,8 +21,6 @@ from picker.agents.agent import (
     text_file,
     usage_events,
 )
-from picker.agents.gemini.activity import CHATS, GeminiObserver, with_hooks
-from picker.agents.gemini.home import share_users_files
 from picker.agents.gemini.prompt import preloaded
 from picker.agents.gemini.settings import GeminiSettings, config_folder
 from picker.agents.job import (
@@ -125,6 +123,8 @@ class Gemini(GeminiSettings):
         return [Login("gemini", "google", "Google account", models)]
 
     def invocation(self, job: Job) -> Invocation:
+        from picker.agents.gemini.activity import GeminiObserver
+
         _check_project_settings(job)
         users = config_folder(job.env)
         env = dict.fromkeys(_DIVERSIONS, "") | {
@@ -175,6 +175,8 @@ class Gemini(GeminiSettings):
         return Invocation(arguments, env | kept, files, notes, GeminiObserver(job.own_folder))
 
     def prepare(self, job: Job, ask: AskAgent) -> list[str]:
+        from picker.agents.gemini.home import share_users_files
+
         share_users_files(config_folder(job.env), job.own_folder, ["GEMINI.md"] if job.system_prompt else [])
         return []
 
@@ -201,6 +203,8 @@ class Gemini(GeminiSettings):
             yield from usage_events(used["input_tokens"], used["cached"], written)
 
     def find_native_id(self, job: Job, pid: int) -> str | None:
+        from picker.agents.gemini.activity import CHATS
+
         # `/clear` starts another transcript beside the first.
         chats = newest_first(job.own_folder.glob(CHATS))
         return next(filter(None, map(_id_if_answered, chats)), None)
@@ -223,6 +227,8 @@ def _spelling(job: Job) -> str | None:
 
 
 def _settings(job: Job, users: dict[str, Any]) -> dict[str, Any]:
+    from picker.agents.gemini.activity import with_hooks
+
     server = {
         "httpUrl": job.bridge.tools_url,
         "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},

@@ -30,7 +30,6 @@ from picker.agents.job import (
     Job,
     Report,
 )
-from picker.agents.opencode.activity import OBSERVING_PLUGIN, OpencodeObserver, usage_of
 from picker.agents.opencode.settings import INLINE_CONFIG, SIGNED_IN, OpencodeSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -131,6 +130,8 @@ class Opencode(OpencodeSettings):
         return [login for login in logins if login.models]
 
     def invocation(self, job: Job) -> Invocation:
+        from picker.agents.opencode.activity import OBSERVING_PLUGIN, OpencodeObserver
+
         provider = PROVIDER_ID if job.wire else job.provider
         # With nothing else to run on, a remembered or resumed model cannot take over.
         config: dict[str, Any] = {"enabled_providers": [provider], "disabled_providers": [], "agent": {}}
@@ -232,6 +233,8 @@ class Opencode(OpencodeSettings):
         return Delivery(arguments=arguments, files={f"{job.new_id}.prompt": prompt})
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
+        from picker.agents.opencode.activity import usage_of
+
         report.native_id = report.native_id or event.get("sessionID")
         match event:
             case {"type": "step_start"}:

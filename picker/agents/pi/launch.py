@@ -23,7 +23,6 @@ from picker.agents.job import (
     Job,
     Report,
 )
-from picker.agents.pi.activity import OBSERVING_EXTENSION, PiObserver, text_of, usage_of
 from picker.agents.pi.settings import PiSettings
 from picker.catalog.abilities import Abilities, Login
 from picker.catalog.facts import Facts
@@ -163,6 +162,8 @@ class Pi(PiSettings):
         ]
 
     def invocation(self, job: Job) -> Invocation:
+        from picker.agents.pi.activity import OBSERVING_EXTENSION, PiObserver
+
         arguments = list(job.args)
         env: dict[str, str | None] = {}
         files = {}
@@ -210,6 +211,8 @@ class Pi(PiSettings):
         )
 
     def read_event(self, event: dict[str, Any], report: Report) -> Iterator[Event]:
+        from picker.agents.pi.activity import text_of, usage_of
+
         match event:
             case {"type": "tool_execution_start", "toolName": str(tool)}:
                 yield ToolCall(tool)
