@@ -6,6 +6,10 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 # CREATE_NO_WINDOW gives a program an unseen console of its own. None flashes up, and the program is out of
 # reach of Picker's own console and its Ctrl-C, which elsewhere is the work of `start_new_session`.
@@ -70,6 +74,27 @@ def command_for(path: str, env: Mapping[str, str]) -> list[str]:
     if not node:
         raise OSError(errno.ENOENT, "node is not on the PATH")
     return [node, str(target)]
+
+
+def run_captured(
+    command: str | Sequence[str], seconds: float | None, stdin: bytes = b"", **options: Any
+) -> "CompletedProcess[bytes]":
+    """Raises TimeoutExpired once it has ended a program that took longer, and all that the program started.
+
+    `subprocess.run` ends only the first, and on Windows then waits for as long as the others hold its pipes.
+    """
+    from subprocess import PIPE, CompletedProcess, Popen
+
+    process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, creationflags=NO_WINDOW, **options)
+    try:
+        stdout, stderr = process.communicate(stdin, seconds)
+    except BaseException:
+        from picker.system.processes import end_processes, family_of
+
+        end_processes(family_of(process.pid), grace=0.2)  # enough for git to remove its locks
+        process.wait()
+        raise
+    return CompletedProcess(command, process.returncode, stdout, stderr)
 
 
 def home(env: Mapping[str, str]) -> Path:
