@@ -48,6 +48,9 @@ class Home:
         }
         if IS_WINDOWS:
             self.env |= {
+                "QT_QPA_FONTDIR": str(
+                    Path(os.environ["SYSTEMROOT"], "Fonts")
+                ),  # offscreen, Qt looks for none
                 "APPDATA": str(self.user / "AppData/Roaming"),
                 "LOCALAPPDATA": str(self.user / "AppData/Local"),
                 "WIN_PD_OVERRIDE_APPDATA": str(self.user / "AppData/Roaming"),  # platformdirs reads these
