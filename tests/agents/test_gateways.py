@@ -16,6 +16,7 @@ from picker.state.health import provider_health
 from tests.agents.fakes import plan_on, store
 from tests.agents.gateways import (
     CLAUDE,
+    CODEX,
     FAR,
     KEY,
     OPENCODE,
@@ -479,3 +480,46 @@ def test_what_opencode_and_pi_say_of_a_model_is_read_whole(home):
 
     facts = Facts(context=9, max_output=3, input_price=1, output_price=2, vision=False)
     assert [providers(home)[name].extras.models for name in pairings(home)] == [{"m": facts}] * 2
+
+
+def test_a_codex_provider_that_bears_a_presets_name_does_not_get_its_key(home):
+    home.env["GROQ_API_KEY"] = KEY
+    store(home, CODEX, f'[model_providers.groq]\nbase_url = "{FAR}"')
+
+    assert providers(home)["groq-codex"].key is None and providers(home)["groq"].key
+
+
+def test_a_generated_preset_that_an_agent_has_moved_takes_its_key_along(home):
+    home.env["CEREBRAS_API_KEY"] = KEY
+    opencode(home, name="cerebras")
+
+    assert [name for name, provider in providers(home).items() if provider.key] == ["cerebras-opencode"]
+
+
+def test_a_vendors_variable_with_a_copy_of_any_gateways_key_is_held_back(home):
+    home.env["OPENAI_API_KEY"] = KEY
+    opencode(home, apiKey=KEY)
+
+    assert providers(home)["openai"].key is None
+
+
+def test_a_key_file_that_is_missing_is_named_and_no_other_key_takes_its_place(home, serve):
+    home.env["OPENAI_API_KEY"] = KEY
+    home.write("[providers.openai]\nenabled = false")
+    gateway = serve()
+    opencode(home, gateway.url, name="openai", apiKey="{file:~/gone}")
+
+    failure = home.context().refresh().listings["openai-opencode"].failure
+
+    assert (str(failure), gateway.requests) == (
+        "no key: the key from apiKey in opencode's settings is empty",
+        [],
+    )
+
+
+def test_the_users_own_choice_of_discovery_holds(home):
+    codex(home, "https://mine.openai.azure.com/openai")
+    assert not providers(home)["mine-codex"].discovers
+
+    home.write("[providers.mine-codex]\ndiscover = true")
+    assert providers(home)["mine-codex"].discovers
