@@ -26,6 +26,8 @@ def program_path(path):
 def write_program(path, code):
     """Returns where it is: on Windows its name ends in .exe."""
     path, code = program_path(path), textwrap.dedent(code)
+    if IS_WINDOWS and path.exists():  # one that is running can be moved, but not changed
+        path.rename(path.with_suffix(f".{os.urandom(4).hex()}"))
     path.write_bytes(_as_exe(code) if IS_WINDOWS else f"#!{sys.executable} -S\n{code}".encode())
     path.chmod(0o755)
     return path
