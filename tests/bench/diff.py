@@ -1,6 +1,7 @@
 """A long diff in the real window, and what noting a folder's files costs a launch."""
 
 import os
+import subprocess
 import time
 from unittest import mock
 
@@ -29,17 +30,16 @@ def measure(builds):
             screen.until(lambda: _is_red(screen.picture((*IN_THE_DIFF, 1, 1)).pixelColor(0, 0)))
 
         def read_through():
-            screen.click(*IN_THE_DIFF)
-            for key in (*["Next"] * 30, "End", "Home"):
-                time.sleep(0.05)
-                before = screen.picture(DIFF_LINES)
-                screen.press(key)
+            """By the wheel, since each knock on the window takes the keyboard's focus."""
+            before = screen.picture(DIFF_LINES)
+            wheel = ("click", "--repeat", "150", "--delay", "10", "5")
+            subprocess.run(["xdotool", "mousemove", *map(str, IN_THE_DIFF), *wheel], check=True)
             screen.until(lambda: screen.picture(DIFF_LINES) != before)
 
         for build, command in builds.items():
             with opened(command, home) as (process, _):
                 focus()
-                for work, action in (("opening it", show), ("paging through it", read_through)):
+                for work, action in (("opening it", show), ("scrolling through it", read_through)):
                     rest(process)
                     report(
                         f"Longest stall while {work}",
