@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from picker.errors import GitError
-from picker.system.programs import NO_WINDOW, find_executable
+from picker.system.programs import find_executable, run_captured
 from picker.system.shell import child_environment
 
 # Set inside a git hook, these would point every command at that repository.
@@ -63,13 +63,11 @@ class Git(NamedTuple):
         env = {name: text for name, text in child_environment(self.env).items() if name not in _REDIRECTIONS}
         settings = [part for setting in ("core.fsmonitor=", *self.settings) for part in ("-c", setting)]
         try:
-            result = subprocess.run(
+            result = run_captured(
                 [program, "-C", str(self.folder), *settings, *arguments],
+                self.seconds,
+                stdin,
                 env={**env, **_UNOBTRUSIVE, **self.variables},
-                input=stdin,
-                capture_output=True,
-                timeout=self.seconds,
-                creationflags=NO_WINDOW,
             )
         except subprocess.TimeoutExpired:
             raise GitError(f"git took more than {self.seconds:g} s in {self.folder}") from None

@@ -1,6 +1,7 @@
 """A long diff in the real window, and what noting a folder's files costs a launch."""
 
 import os
+import shutil
 import subprocess
 import time
 from unittest import mock
@@ -17,6 +18,7 @@ from tests.support.repositories import install_writer, make_project, play
 LINES, FILES = 20_000, 10_000
 # In a window of the default size, whose first tab has the diff beside the answer.
 IN_THE_DIFF, DIFF_LINES = (1250, 400), (700, 300, 300, 100)
+_XDOTOOL = shutil.which("xdotool")  # now, since a stall is measured in the throwaway home's environment
 
 
 def measure(builds):
@@ -33,7 +35,7 @@ def measure(builds):
             """By the wheel, since each knock on the window takes the keyboard's focus."""
             before = screen.picture(DIFF_LINES)
             wheel = ("click", "--repeat", "150", "--delay", "10", "5")
-            subprocess.run(["xdotool", "mousemove", *map(str, IN_THE_DIFF), *wheel], check=True)
+            subprocess.run([_XDOTOOL, "mousemove", *map(str, IN_THE_DIFF), *wheel], check=True)
             screen.until(lambda: screen.picture(DIFF_LINES) != before)
 
         for build, command in builds.items():

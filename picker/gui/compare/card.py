@@ -13,7 +13,7 @@ from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, restyle, rule
-from picker.gui.sessions.last_answer import LastAnswer, Question
+from picker.gui.sessions.last_answer import LastAnswer, QuestionCard
 from picker.gui.sessions.marks import mark_of
 from picker.gui.sessions.session_actions import raise_terminal
 from picker.gui.sessions.stored import StoredSession
@@ -36,7 +36,7 @@ class ContenderCard(QFrame):
         self.name, self.about = ElidedLabel(colour="text", size=13, weight=600), ElidedLabel()
         self.state = ElidedLabel(weight=600, fits_text=True)
         self.figures = ElidedLabel(colour="text")
-        self.question, self.answer = Question(self._show_terminal), LastAnswer()
+        self.question, self.answer = QuestionCard(self._show_terminal), LastAnswer()
         self.changes = None if plan.agent == CHAT else ChangesView(live, contender.session.id, has_bar=False)
         self.summary = ElidedLabel()
         self.summary.setFixedHeight(scaled(30))  # as the button, which may go
