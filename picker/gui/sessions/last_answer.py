@@ -47,9 +47,6 @@ class QuestionCard(QFrame):
         self.setVisible(stored.activity.state == "needs_you")
 
 
-Question = QuestionCard
-
-
 class LastAnswer(QWidget):
     def __init__(self) -> None:
         super().__init__()
