@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from picker.gui.kit.layouts import column, row
-from picker.gui.kit.syntax import Highlighter, CodeListing
+from picker.gui.kit.syntax import CodeListing, Highlighter
 from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import colours, font
 from picker.gui.kit.widgets import Chip, ElidedLabel, tip
