@@ -41,7 +41,7 @@ def test_a_transition_takes_place_only_from_its_states_and_its_process(sessions,
     arguments, sources, is_anyones, target = TRANSITIONS[name]
     bystander = sessions.get(session_in(sessions, sources[0], os.getpid()))
     for state in LIVE + OVER:
-        for pid in (os.getpid(), os.getppid()):
+        for pid in (os.getpid(), psutil.Process().ppid()):
             session_id, is_here = session_in(sessions, state, pid), pid == os.getpid()
             assert sessions.is_ours(session_id) == (is_here and state in LIVE)
             is_due = state in sources and (is_anyones or is_here)
@@ -70,7 +70,7 @@ def test_a_session_whose_pid_is_another_processs_by_now_was_interrupted(sessions
     ("change", "state"), [({"state": "ended"}, "ended"), ({"pid": os.getpid()}, "starting")]
 )
 def test_a_session_that_moves_on_while_it_is_read_is_not_interrupted(sessions, monkeypatch, change, state):
-    session_id = session_in(sessions, "starting", os.getppid())
+    session_id = session_in(sessions, "starting", psutil.Process().ppid())
 
     def is_alive(session):
         sessions._update(session_id, "TRUE", **change)

@@ -35,7 +35,7 @@ def install_agent(home, name, signed_in=False, signed_in_with="ChatGPT"):
         elif "debug models" in asked: {say({"models": _CODEX_MODELS})}
         else:
             with open({str(home.bin / f"{name}.ran")!r}, "a") as file: print(asked, file=file)
-            sys.stdin.buffer.read()
+            sys.stdin.isatty() or sys.stdin.buffer.read()
             {say({"type": "result", "result": "done", "is_error": False})}
     """
     home.add_program(name, script)
