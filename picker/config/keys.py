@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 from picker.config.paths import APP_NAME, Paths
 from picker.errors import KeyNotFoundError, PickerError
 from picker.system.files import locked, write_atomically
-from picker.system.programs import NO_WINDOW, home, runnable
+from picker.system.programs import home, run_captured, runnable
 from picker.system.shell import child_environment
 
 if TYPE_CHECKING:
@@ -113,16 +113,12 @@ def _run(source: KeySource, helper: KeyHelper, env: Mapping[str, str]) -> str:
         if not isinstance(command, str):
             program = os.path.expanduser(command[0])  # noqa: PTH111 - keeps a bare name bare
             command = runnable([program, *command[1:]], env)
-        finished = subprocess.run(
+        finished = run_captured(
             command,
+            COMMAND_SECONDS,
             shell=isinstance(command, str),
             env=child_environment({**env, **helper.variables}),
             cwd=home(env) / (helper.folder or ""),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=COMMAND_SECONDS,
-            check=False,
-            creationflags=NO_WINDOW,
         )
     except subprocess.TimeoutExpired:
         raise KeyNotFoundError(f"{source} gave no key within {COMMAND_SECONDS} s") from None
