@@ -26,6 +26,7 @@ from tests.agents.gateways import (
     carried,
     claude,
     codex,
+    line,
     offered,
     opencode,
     pairings,
@@ -523,3 +524,19 @@ def test_the_users_own_choice_of_discovery_holds(home):
 
     home.write("[providers.mine-codex]\ndiscover = true")
     assert providers(home)["mine-codex"].discovers
+
+
+def test_claude_codes_helper_and_models_come_with_the_rest_of_its_settings(home):
+    helper = line(printing("os.environ['HELD']"))
+    claude(home, env={"HELD": KEY}, apiKeyHelper=helper, model="one", availableModels=["two", "haiku"])
+
+    assert carried(home, "anthropic-claude")[0] == KEY
+    assert list(providers(home)["anthropic-claude"].extras.models) == ["one", "two"]
+
+
+def test_gemini_clis_gateway_has_the_key_beside_it_and_geminis_wire(home):
+    home.env["GEMINI_API_KEY"] = OTHER
+    store(home, ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={FAR}\nGEMINI_API_KEY={KEY}")
+
+    assert carried(home, "google-gemini")[0] == KEY
+    assert next(iter(providers(home)["google-gemini"].bases)) == "gemini"
