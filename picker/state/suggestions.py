@@ -16,7 +16,7 @@ def suggestions(snapshot: Snapshot, env: Mapping[str, str]) -> list[Suggestion]:
     """A variable that is at work already suggests nothing more, unless its key was rejected there."""
     in_use = {name for name, provider in snapshot.providers.items() if provider.is_wanted}
     rejected = {n for n, of in snapshot.listings.items() if of.failure and of.failure.kind == "key rejected"}
-    keys = {snapshot.providers[name].key for name in in_use - rejected}
+    keys = (snapshot.providers[name].key for name in in_use - rejected)
     at_work = {key.place[0] for key in keys if key and key.kind == "variable"}
     policy = snapshot.policy.access
     found = [
