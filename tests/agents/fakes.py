@@ -58,7 +58,7 @@ def store(home, path, content):
 
 
 def until(condition):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 90
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.02)

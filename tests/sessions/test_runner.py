@@ -221,11 +221,13 @@ def test_here_the_session_is_running_when_it_is_announced_and_ends_as_its_agent_
     with subprocess.Popen(
         [*COMMAND, "session", "start", "--model", "claude/lab:coder-large"], cwd=home.folder
     ) as picker:
-        until(home.events)
-        [session] = home.sessions()
-        assert session.state == "running"
-        assert "still running" in home.run("session", "resume", session.id).stderr
-        done.touch()
+        try:
+            until(home.events)
+            [session] = home.sessions()
+            assert session.state == "running"
+            assert "still running" in home.run("session", "resume", session.id).stderr
+        finally:
+            done.touch()
 
     assert (picker.returncode, stored(home, session.id).state, stored(home, session.id).exit_code) == (
         3,
@@ -249,9 +251,11 @@ def test_an_agent_that_is_gone_is_never_announced_and_leaves_no_worktree(home):
 
 def test_a_terminal_gets_the_prompt_but_no_key_and_restarts_with_its_history(home, lab):
     home.env["TERM"] = "the-openers"
-    session, first = open_lasting(home, lab, PROMPT)
+    prompt = PROMPT[:1000] if IS_WINDOWS else PROMPT  # there it is an argument
+    session, first = open_lasting(home, lab, prompt)
 
-    assert (first["prompt"], first["env"]["TERM"]) == (PROMPT, "its-own")
+    assert (first["arguments"][-1] if IS_WINDOWS else first["prompt"]) == prompt
+    assert first["env"]["TERM"] == "its-own"
     assert LAB_KEY not in str(first)
     assert (stored(home, session).state, launches(home)) == ("running", [("ok", None)])
     assert stored(home, session).pid != os.getpid()
