@@ -133,7 +133,6 @@ def assert_receipt(rig, vendor, model="coder-large"):
 @pytest.mark.parametrize(("agent", "wire"), PAIRS)
 def test_an_agent_reads_edits_and_rereads_on_any_wire(rig, vendor_on, agent, wire):
     vendor, tools = vendor_on(wire), Tools(rig, agent)
-    has_mcp = agent != "pi"
     search = Call("ToolSearch", {"query": "select:mcp__picker__models_list"})
     turns = follow(
         vendor,
@@ -143,7 +142,7 @@ def test_an_agent_reads_edits_and_rereads_on_any_wire(rig, vendor_on, agent, wir
             *[search] * hearing.has_tool(search.name),
         ],
         [tools.edit()],
-        [tools.read("notes.txt"), tools.shell("env"), *[Call("models_list")] * has_mcp],
+        [tools.read("notes.txt"), tools.shell("env"), Call("models_list")],
         DONE,
     )
 
@@ -155,7 +154,7 @@ def test_an_agent_reads_edits_and_rereads_on_any_wire(rig, vendor_on, agent, wir
     assert (len(turns[0].images), len(turns[1].images)) == (0, 1)
     reread, environment, *models = new_results(turns, 3)
     assert "líne ✓" in reread
-    assert ["lab:coder-large" in listed for listed in models] == [True] * has_mcp
+    assert ["lab:coder-large" in listed for listed in models] == [True]
     assert "HOME=" in environment and "LAB_KEY" not in environment
     assert not any(LAB_KEY in json.dumps(hearing.body) for hearing in vendor.hearings)
     assert [tool.name for tool in turns[0].tools if "websearch" in tool.name.lower().replace("_", "")] == []
