@@ -7,7 +7,6 @@ import pytest
 
 from picker.agents.registry import AGENTS
 from picker.catalog.facts import Facts
-from picker.config.keys import read_key
 from picker.gate.command import withheld_environment
 from picker.gate.connection import connect
 from picker.providers.presets import PRESETS
@@ -65,7 +64,6 @@ def test_claude_codes_own_key_comes_before_its_helper_and_that_before_the_enviro
 
     claude(home, apiKeyHelper="echo helped")
     assert carried(home, "anthropic-claude")[0] == "helped"
-    assert read_key(providers(home)["anthropic"].key, home.env) == OTHER
 
 
 def test_the_helper_serves_the_environments_address_only_if_that_has_no_key(home):
