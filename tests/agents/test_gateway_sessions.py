@@ -15,6 +15,7 @@ from tests.agents.gateways import (
 )
 from tests.support.network import HOST, Authority, FakeProxy
 from tests.support.provider import Raw
+from tests.support.systems import needs_own_authority
 
 
 def test_claude_codes_gateway_answers_with_its_helper_its_headers_and_its_models(home, serve):
@@ -42,6 +43,7 @@ def test_claude_codes_gateway_answers_with_its_helper_its_headers_and_its_models
     }
 
 
+@needs_own_authority
 def test_a_gateway_is_reached_with_the_proxy_and_authority_in_claude_codes_settings(home, serve):
     authority = Authority(home.root)
     proxy = FakeProxy(serve(["m"], tls=authority.server).port)

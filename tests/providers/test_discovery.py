@@ -20,6 +20,7 @@ from tests.support.gate import offered
 from tests.support.home import lab_settings
 from tests.support.network import Authority
 from tests.support.provider import Raw
+from tests.support.systems import needs_own_authority
 
 MODELS_DEV = Path(__file__).parents[3] / "shared/cases/models-dev-api.json.gz"
 BOTH = ["lab:coder-large", "lab:coder-small"]
@@ -188,6 +189,7 @@ def test_a_name_that_is_not_found(home, monkeypatch):
     assert str(read(home)["lab"].failure) == "name lookup failed: lab.invalid was not found"
 
 
+@needs_own_authority
 def test_certificates_are_checked_against_the_systems_store(home, serve):
     authority = Authority(home.root)
     home.write(lab_settings(serve(tls=authority.server)))

@@ -81,15 +81,18 @@ class Home:
         return Context(self.env, **options)
 
     def run(self, *arguments, stdin="", cwd=None, timeout=60):
-        return subprocess.run(
+        done = subprocess.run(
             [*COMMAND, *map(str, arguments)],
             env=self.env,
             cwd=cwd or self.folder,
-            input=stdin,
+            input=stdin.encode(),  # as text, Windows would change its line ends
             capture_output=True,
-            encoding="utf-8",
             timeout=timeout,
         )
+        done.stdout, done.stderr = (
+            said.decode().replace("\r\n", "\n") for said in (done.stdout, done.stderr)
+        )
+        return done
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)

@@ -1,5 +1,6 @@
 """Marks for the tests that not every operating system can run. Each says why."""
 
+import ctypes
 import sys
 import tempfile
 from contextlib import suppress
@@ -22,6 +23,11 @@ def windows_only(because):
     return pytest.mark.skipif(not IS_WINDOWS, reason=f"Windows only: {because}")
 
 
+def not_under_wine(because):
+    is_wine = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+    return pytest.mark.skipif(is_wine, reason=f"beyond Wine: {because}")
+
+
 def _can_make_symlinks():
     with tempfile.TemporaryDirectory() as folder, suppress(OSError):
         (link := Path(folder, "link")).symlink_to("target")
@@ -32,6 +38,7 @@ def _can_make_symlinks():
 # Windows allows them only to an administrator, or in Developer Mode.
 HAS_SYMLINKS = _can_make_symlinks()
 needs_symlinks = pytest.mark.skipif(not HAS_SYMLINKS, reason="no symlink can be made here")
+needs_own_authority = not_under_wine("it cannot check a certificate against a given authority")
 needs_pty = posix_only("it types into a pseudo-terminal")
 needs_raw_names = linux_only("other file systems take no name that is not Unicode")
 

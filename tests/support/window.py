@@ -19,7 +19,7 @@ LEFT = Qt.MouseButton.LeftButton
 @contextmanager
 def qt_loop():
     """Tests are plain functions, so asyncio runs whenever they let Qt's own loop turn."""
-    loop = qasync.QEventLoop(QApplication.instance(), already_running=True)
+    loop = qasync.QSelectorEventLoop(QApplication.instance(), already_running=True)
     asyncio.set_event_loop(loop)
     try:
         yield loop

@@ -17,7 +17,7 @@ from picker.system import certificates
 from picker.system.proxies import proxy_for
 from tests.support.home import lab_settings
 from tests.support.network import HOST, Authority, FakeProxy
-from tests.support.systems import linux_only, posix_only
+from tests.support.systems import linux_only, needs_own_authority, posix_only
 
 PROXY = "http://proxy.test:8080"
 
@@ -79,6 +79,7 @@ def test_a_proxy_may_be_at_an_ipv6_address(home, proxy_to_far, scheme):
     assert outcome(home) == ["m"]
 
 
+@needs_own_authority
 def test_a_proxy_may_itself_be_behind_the_companys_authority(home, proxy_to_far, authority):
     home.env["HTTPS_PROXY"] = f"https://127.0.0.1:{proxy_to_far(tls=authority.server).port}"
 
@@ -218,6 +219,7 @@ def test_a_bad_proxy_is_no_reason_to_connect_directly():
 @pytest.mark.parametrize(
     "variable", ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"]
 )
+@needs_own_authority
 def test_a_companys_authority_counts_from_each_variable(home, serve, authority, variable):
     home.write(lab_settings(serve(["m"], tls=authority.server)))
     assert outcome(home, "lab").startswith("TLS failed")
@@ -245,6 +247,7 @@ def test_a_variable_does_not_replace_the_systems_store(home, serve, authority, m
     assert outcome(home, "lab") == ["m"]
 
 
+@needs_own_authority
 def test_a_certificate_for_another_name_is_refused(home, proxy_to_far):
     home.write('[providers.far]\nbase_url = "https://other.test/v1"')
     home.env["HTTPS_PROXY"] = f"127.0.0.1:{proxy_to_far().port}"
@@ -252,6 +255,7 @@ def test_a_certificate_for_another_name_is_refused(home, proxy_to_far):
     assert outcome(home).startswith("TLS failed: other.test: ")
 
 
+@needs_own_authority
 def test_a_variable_that_gives_no_certificate_is_named_and_spoils_no_other(home, serve, authority):
     home.write(lab_settings(serve(["m"], tls=authority.server)))
     home.env.update(NODE_EXTRA_CA_CERTS=str(home.root / "gone.pem"), CURL_CA_BUNDLE=str(home.settings))
