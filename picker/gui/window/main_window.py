@@ -219,7 +219,7 @@ class Window(QMainWindow):
         if demo:
             from picker.gui.window.tour import make_tour
 
-            banners.append(make_tour(self.home, partial(self.run, "new")))
+            banners.append(make_tour(self.home, partial(self.run, "new"), self.launcher))
         self.pages = Pages(self.live, self.saved_state, self.chats, self.home, banners)
         self.panes = Panes(self.sidebar, self.pages, self.panel, self.saved_state)
         self.menu_button = Chip("Menu", "menu")
@@ -320,7 +320,7 @@ class Window(QMainWindow):
         if plan.model:
             self.saved_state.recent_models = most_recent(plan.model, self.saved_state.recent_models)
         self._saving.start()
-        if plan.agent != CHAT:
+        if plan.agent != CHAT and not plan.headless:
             self.home.models.rebuild()  # with its new recent model
             self.status.say(f"Launched {self.live.snapshot.inventory.agents[plan.agent].label} in a terminal")
             return
