@@ -130,6 +130,11 @@ class Sessions:
     def newest_first(self) -> list[Session]:
         return self._select("ORDER BY rowid DESC")
 
+    def any_on(self, provider_id: str) -> bool:
+        """Whether one has a model of that provider's."""
+        sql = "SELECT 1 FROM sessions WHERE instr(model, ?) = 1 LIMIT 1"
+        return bool(self._database.read(sql, f"{provider_id}:"))
+
     def changes(self) -> int:
         """A number that differs after any change to any session."""
         return sum(count for (count,) in self._database.read("SELECT sessions FROM summed_changes"))
