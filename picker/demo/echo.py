@@ -71,19 +71,30 @@ class _EchoHandler(BaseHTTPRequestHandler):
 
 
 def _reply(request: dict[str, Any]) -> list[dict[str, Any]]:
-    last = request["messages"][-1]
-    if last["role"] == "tool":
-        listed = "\n".join(f"- `{model['model']}`" for model in json.loads(last["content"]).get("models", ()))
+    last, tools = request["messages"][-1], [tool["function"]["name"] for tool in request.get("tools", ())]
+    said = _words_in(last["content"])
+    is_chat = "models_list" in tools  # agents know it under their own prefixes
+    level = request.get("reasoning_effort", "default")
+    arrival = f"reached me as **{request['model']}** with thinking at **{level}**: exactly what you chose."
+    if not is_chat:
+        text = (
+            f"I am no model, only an echo, and I speak only OpenAI's chat API. This agent's request, with its "
+            f"{len(tools)} tools, {arrival}\n\nPicker's bridge carried it here, and wrote the receipt."
+        )
+    elif last["role"] == "tool":
+        listed = "\n".join(f"- `{model['model']}`" for model in json.loads(said).get("models", ()))
         text = f"I called `models_list`, as any agent can. These can run:\n\n{listed}"
-    elif "models" in last["content"].lower():
+    elif "models" in said.lower():
         function = {"name": "models_list", "arguments": "{}"}
         return [{"tool_calls": [{"index": 0, "id": "call", "type": "function", "function": function}]}]
     else:
-        level = request.get("reasoning_effort", "default")
-        quoted = "\n".join(f"> {line}" for line in last["content"].splitlines())
+        quoted = "\n".join(f"> {line}" for line in said.splitlines())
         text = (
-            f"You said:\n\n{quoted}\n\nI am no model, only an echo. Your request reached me as "
-            f"**{request['model']}** with thinking at **{level}**: exactly what you chose.\n\n"
+            f"You said:\n\n{quoted}\n\nI am no model, only an echo. Your request {arrival}\n\n"
             "Ask me *which models can run?* to see a tool call."
         )
     return [{"content": word} for word in re.findall(r"\S+\s*", text)]
+
+
+def _words_in(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)

@@ -1,4 +1,4 @@
-"""The tour's home, which holds none of the user's settings, keys or agents."""
+"""The tour's home, which holds none of the user's settings, keys or logins."""
 
 import os
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from picker.demo.echo import start_echo
 _SETTINGS = """\
 # The demo's settings. Change anything and save: the window follows at once.
 default_model = "demo:echo-large"
+default_agent = "chat"
 hidden_models = []
 aliases = {{ fast = "demo:echo-small" }}
 detect_local = false
@@ -18,15 +19,23 @@ fetch_facts = false
 
 [providers.demo]
 base_url = "http://127.0.0.1:{port}"
+wires = ["chat"]
 """
+# What finds the installed agents and opens a terminal for them, and the administrator's policy.
+_KEPT = (
+    *("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "TEMP", "TMPDIR", "LANG", "TERMINAL", "PICKER_POLICY_FILE"),
+    *("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XDG_CURRENT_DESKTOP"),
+)
 
 
 @contextmanager
 def demo_environment() -> Iterator[dict[str, str]]:
     server = start_echo()
-    with TemporaryDirectory(prefix="picker-demo-") as parent:
+    # Windows deletes no file that is still open, as the log is.
+    with TemporaryDirectory(prefix="picker-demo-", ignore_cleanup_errors=True) as parent:
         Path(home := str(Path(parent, "demo"))).mkdir()
         Path(home, "config.toml").write_text(_SETTINGS.format(port=server.server_address[1]), "utf-8")
-        policy = {name: value for name, value in os.environ.items() if name == "PICKER_POLICY_FILE"}
-        yield {"HOME": home, "PICKER_HOME": home, "PATH": home, **policy}
+        kept = {name: os.environ[name] for name in _KEPT if name in os.environ}
+        kept.setdefault("XAUTHORITY", str(Path.home() / ".Xauthority"))
+        yield kept | dict.fromkeys(("HOME", "USERPROFILE", "PICKER_HOME"), home)
     server.server_close()
