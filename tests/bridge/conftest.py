@@ -24,7 +24,7 @@ def priced(home, lab):
 
 
 @contextmanager
-def _bridged(home, pending):
+def bridged(home, pending):
     context, events = home.context(), []
     tools = BUILT_INS.tools(Run(context, pending.id, pending.plan, None))
     opening = open_bridge(context, pending.id, pending.plan, events.append, tools)
@@ -59,6 +59,6 @@ def bridge(home, lab):
                 "headless": True,
                 "prompt": "hi",
             } | request
-            return held.enter_context(_bridged(home, start(home, **request)))
+            return held.enter_context(bridged(home, start(home, **request)))
 
         yield open_it
