@@ -123,7 +123,7 @@ async def read_list(request: ListRequest) -> Mapping[str, Facts] | None:
         if problem := await key_test:
             raise problem
     except ProviderError as error:
-        if error.status == provider.preset.wrong_key_status:
+        if error.status and error.status == provider.preset.wrong_key_status:
             raise ProviderError("key rejected", f"it answered HTTP {error.status}", error.status) from None
         models = dict.fromkeys(stand_ins(request) if error.kind == "not a model list" else (), UNCONFIRMED)
         if not models:

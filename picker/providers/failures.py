@@ -12,19 +12,35 @@ _LOCATION = (
     r"location is not supported|(country|region|territory)\b.{0,30}not supported|not available in your"
 )
 _NO_CREDIT = (
-    r"insufficient.(account )?(balance|credit|funds|quota)|credit balance|(any|available) credits|余额不足"
+    r"insufficient.(account )?(balance|credit|funds|quota)|credit balance|(any|available) credits"
+    r"|(余额|额度)(不足|已用尽)"
 )
 _WRONG_KEY = (
     r"(incorrect|invalid|wrong|expired|missing)\W{1,3}((x.)?api.?key|(access |auth\w* )?token\b(?!s| count| limit))"
-    r"|(api.?key|token)( is| has)? (not valid|invalid|expired|incorrect)"
+    r"|(api.?key|token)(: \S+)?( is| has)? (not valid|invalid|expired|incorrect)"
     r"|authenticat\w+ (failed|error)|unauthori[sz]ed|login fail|令牌"
 )
+# The key is right, but it may not do this, or not from here. The provider's words say what to change.
+_NOT_PERMITTED = (
+    r"missing scopes|has not been used in project|request not allowed|account.{0,20}suspended"
+    r"|\bIP\b.{0,40}(not (authori[sz]ed|allowed)|(allow|white).?list|restriction)"
+)
+# A gateway that has no list may take the request for a completion.
+_NO_LIST = (
+    r"no route|not found|not supported for|(missing|required)\b.{0,20}\bmodel\b|\bmodel\b.{0,12}required"
+)
+# AWS's API Gateway answers 403 for a path that it does not have.
+_NO_PATH_AT_AWS = r"^missing authentication token$|missing equal-sign"
+_FIREWALL = rb"(?i)<html.*(been blocked|was blocked|cloudflare|zscaler|firewall|web filter)"
+_LONGEST_PAGE = 20_000
 
 
 def failure_in(status: int, body: bytes) -> ProviderError | None:
     """None for a success. Only a refusal quotes the provider, and the caller hides any key in that."""
     if status < 300:
         return None
+    if status == 403 and re.search(_FIREWALL, body[:_LONGEST_PAGE], re.DOTALL):
+        return ProviderError("refused", "a firewall blocked the request with HTTP 403", status)
     words = cause_of(body) if body.lstrip().startswith((b"{", b"[")) else ""
     return _named(status, words, f"it answered HTTP {status}", status)
 
@@ -51,15 +67,19 @@ def _named(status: int, words: str, cause: str, http_status: int | None) -> Prov
         kind, cause = "refused", "it does not serve your location"
     elif status == 402 or says(_NO_CREDIT):
         kind, cause = "refused", "the account has no credit left"
+    elif says(_NOT_PERMITTED):
+        kind, cause = "refused", f"{cause}: {_shortened(words)}"
+    elif status == 501 or (status == 403 and says(_NO_PATH_AT_AWS)):
+        kind = "not a model list"
     elif status in (401, 403) or (status == 400 and says(_WRONG_KEY)):
         kind = "key rejected"
     elif status == 407:
         kind = "proxy failed"
-    elif status == 429:
+    elif status == 429 or says(r"rate.?limit|too many requests"):
         kind = "rate limited"
     elif status >= 500:
         kind = "server error"
-    elif words and status in (400, 451) and not says(r"no route|not found|not supported for"):
+    elif words and status in (400, 451) and not says(_NO_LIST):
         kind, cause = "refused", f"{cause}: {_shortened(words)}"
     else:
         kind = "not a model list"

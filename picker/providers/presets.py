@@ -32,7 +32,7 @@ class ProviderType(NamedTuple):
     lister: str = "compatible"
     list_path: str | None = None
     key_test_path: str | None = None
-    wrong_key_status: int = 401
+    wrong_key_status: int | None = None
     spelling: str | None = None
     variants: Sequence[str] = ()
     model_wires: Mapping[str, str] = {}
