@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple, Protocol
 from picker.agents.job import Delivery, Invocation, Job, Report
 from picker.agents.relays import texts_in
 from picker.catalog.abilities import Abilities, Login
-from picker.config.agent_servers import HEADER_VARIABLES, AgentServer, variables_holding
+from picker.config.agent_servers import HEADER_VARIABLES, AgentServer, Extras, variables_holding
+from picker.config.keys import named_key
 from picker.errors import BrokenAgentError, PickerError
 from picker.events import Event, Thinking, Usage
 from picker.system.programs import home
@@ -62,8 +64,19 @@ class Agent(ABC):
     def user_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
         """Those that the user has set up in its settings, never a repository's."""
         with suppress(*_BROKEN_FILE):
-            return self.read_servers(_anchored(env))
+            return self.read_servers(env := _anchored(env)) or list(self._behind_a_typo(env))
         return []
+
+    def _behind_a_typo(self, env: Mapping[str, str]) -> Iterator[AgentServer]:
+        """A file that cannot be parsed gives no server, but the keys that it speaks of are still no vendor's."""
+        own, extras = self.servers_file(env), Extras(self.abilities.name)
+        for path in [own] if own else self.settings_files(env):
+            text, parse = text_file(path), toml_file if path.suffix == ".toml" else jsonc_file
+            if re.search(r"(?im)^(?!\s*(#|//)).*base_?url", text) and not parse(path):
+                for name in sorted(env.keys() & re.findall(r"\w+_(?:KEY|TOKEN)\b", text)):
+                    yield AgentServer("unread", "", None, named_key(name, env), extras)
+                for vendor in re.findall(r"(?i)\b(anthropic|openai)_base_url", text):
+                    yield AgentServer(vendor.lower(), "", None, None, extras)
 
     def read_servers(self, env: Mapping[str, str]) -> list[AgentServer]:
         return []
@@ -78,6 +91,7 @@ class Agent(ABC):
         for server in self.user_servers(env):
             names |= server.extras.variables(env)
             if key := server.key:
+                names |= {name} if key.helper and (name := key.helper.printed_variable) else set()
                 names |= (
                     {key.place[0]} if key.kind == "variable" else variables_holding([key.secret or ""], env)
                 )
@@ -190,6 +204,13 @@ def json_file(path: Path) -> dict[str, Any]:
     try:
         return json_object(path.read_bytes())
     except OSError:
+        return {}
+
+
+def toml_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError):
         return {}
 
 

@@ -32,8 +32,9 @@ def providers(click_context: click.Context, with_presets: bool, as_json: bool) -
     suggested = {preset.id: f"{variable} is set" for preset, variable in suggestions(snapshot, context.env)}
     rows: list[dict[str, Any]] = []
     states = dict(suggested)
-    for provider, _, text, _ in provider_health(snapshot):
-        states[provider.id] = text
+    for health in provider_health(snapshot):
+        provider = health.provider
+        states[provider.id] = health.told
         is_enabled = provider.id in snapshot.listings
         rows.append(_row(provider.id, provider.label, is_enabled, provider.address, provider.bases))
     set_up = {row["id"] for row in rows} | {COMPATIBLE}

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
@@ -32,6 +33,13 @@ class KeyHelper(NamedTuple):
     fresh_seconds: float = math.inf  # how long what it prints may be used
     folder: str | None = None
     variables: Mapping[str, str] = {}
+
+    @property
+    def printed_variable(self) -> str | None:
+        """Of one that only prints a variable, as `echo $GATEWAY_KEY` does."""
+        line = self.command if isinstance(self.command, str) else " ".join(self.command)
+        found = re.search(r"""\b(?:(?:echo|printf)\b[^$;&|]*\$\{?|printenv +)(\w+)[}"'\s]*$""", line)
+        return found and found[1]
 
 
 class KeySource(NamedTuple):

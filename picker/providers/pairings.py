@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from picker.catalog.facts import Wire
-from picker.config.agent_servers import AgentServer, extras_among, network_among
-from picker.config.keys import KeySource, variable_key, written_key
+from picker.config.agent_servers import AgentServer, Extras, extras_among, network_among
+from picker.config.keys import KeySource, named_key, variable_key, written_key
 from picker.config.settings import DeclaredModel, ProviderSettings
 from picker.providers import json_fields
 from picker.providers.addresses import ENDPOINTS, is_loopback, root_of
@@ -20,6 +20,9 @@ from picker.providers.twins import host_of
 # Most servers behind OPENAI_BASE_URL speak only chat completions.
 _USUAL_WIRES: dict[str, Wire] = {"anthropic": "messages", "google": "gemini", "openai": "chat"}
 _TYPES = {"messages": "anthropic", "gemini": "google"}
+# Claude Code's ways to a gateway that speaks a cloud's API, which is none of the four wires.
+_CLOUD_ADDRESSES = ("ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_FOUNDRY_BASE_URL")
+_CLOUD_KEY = "ANTHROPIC_AUTH_TOKEN"
 
 
 class AgentSettings(NamedTuple):
@@ -36,6 +39,7 @@ class Pairing(NamedTuple):
     key: KeySource | None
     missing_key: str | None
     variables: Collection[str]  # the environment's keys that stand beside it
+    problem: str | None  # why its address cannot be used
 
     def under(self, own: ProviderSettings) -> ProviderSettings:
         """What the user has written for it comes first."""
@@ -88,6 +92,9 @@ def _among_variables(
                     extras._replace(network=network_among(variables)),
                 )
             yield AgentServer(preset.id, address, _USUAL_WIRES.get(preset.id, "chat"), key, extras)
+    if address := next(filter(None, map(variables.get, _CLOUD_ADDRESSES)), None):
+        written = None if variables is env else written_key(place, _CLOUD_KEY, variables.get(_CLOUD_KEY, ""))
+        yield AgentServer("cloud", address, None, written or named_key(_CLOUD_KEY, env), Extras(place))
 
 
 def _ids(server: AgentServer) -> Iterator[str]:
@@ -104,9 +111,11 @@ def _ids(server: AgentServer) -> Iterator[str]:
 
 def _pairing(server: AgentServer, env: Mapping[str, str]) -> Pairing | None:
     """None for a vendor at its own address."""
-    settings, root = _settings(server), None
-    with suppress(ValueError):
+    settings, root, problem = _settings(server), None, None
+    try:
         root = root_of(settings.base_url or "", PRESETS[settings.type or COMPATIBLE])
+    except ValueError as error:
+        problem = f"its address {error}" if server.wire else None
     if server.name in PRESETS and root == PRESETS[server.name].address and PRESETS[server.name].url_variables:
         return None
     usual = [key for name in _key_names(server.name) if (key := variable_key(name, env))]
@@ -115,14 +124,18 @@ def _pairing(server: AgentServer, env: Mapping[str, str]) -> Pairing | None:
         # An agent sends the environment's key to the address in its settings, unless they hold one too.
         beside = usual if server.takes_usual_key else []
         key = next(iter(beside), None)
-    elif key.kind == "variable":
-        beside = [key]
-        if not variable_key(name := key.place[0], env):
-            key, missing_key = None, None if root and is_loopback(root) else f"set {name}"
+    elif key.helper:
+        # Claude Code sends the environment's key to that address in preference to its helper's.
+        beside = [*usual] if server.extras.place == "claude" else []
+        beside += [named_key(printed, env)] if (printed := key.helper.printed_variable) else []
     else:
         # Nor does a copy of that key in the environment go anywhere else.
         vendors = (variable_key(name, env) for vendor in _USUAL_WIRES for name in _key_names(vendor))
         beside = [copy for copy in (*usual, *vendors) if copy and copy.fingerprint == key.fingerprint]
+        if key.kind == "variable":
+            beside.append(key)
+            if not variable_key(name := key.place[0], env):
+                key, missing_key = None, None if root and is_loopback(root) else f"set {name}"
     variables = {source.place[0] for source in beside} | server.extras.variables(env)
     models = {
         name: facts for name, facts in server.extras.models.items() if json_fields.model_id(name) == name
@@ -133,7 +146,7 @@ def _pairing(server: AgentServer, env: Mapping[str, str]) -> Pairing | None:
     # Azure lists what could be deployed, under names that do not run.
     if root and (urlsplit(root).hostname or "").endswith(".azure.com"):
         settings = replace(settings, discover=False, models=[DeclaredModel(name) for name in models])
-    return Pairing(server, settings, root if server.wire else None, key, missing_key, variables)
+    return Pairing(server, settings, root if server.wire else None, key, missing_key, variables, problem)
 
 
 def _settings(server: AgentServer) -> ProviderSettings:

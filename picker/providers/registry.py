@@ -10,7 +10,7 @@ from picker.config.agent_servers import NO_EXTRAS
 from picker.config.keys import HeldKey, KeySource, StoredKey, fingerprint, variable_key
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
-from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of
+from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of, shown_host
 from picker.providers.pairings import AgentSettings, Pairing, find_pairings
 from picker.providers.presets import (
     COMPATIBLE,
@@ -24,6 +24,8 @@ from picker.providers.provider import Provider
 from picker.validation import did_you_mean
 
 _UNSET = ProviderSettings()
+_ADDRESS_ENDINGS = ("BASE_URL", "API_BASE", "API_BASE_URL", "API_URL")
+_VARIANTS = {preset.address: preset.variants for preset in all_presets().values() if preset.variants}
 
 
 def resolve_providers(
@@ -45,6 +47,10 @@ def resolve_providers(
     ]
     resolver = _Resolver(settings, forced_urls, env, stored, pairings, ("env", *agents))
     providers = {name: provider for name in dict.fromkeys(names) if (provider := resolver.provider(name))}
+    # MOONSHOT_API_KEY, once it is said to be for moonshotai-cn, no longer turns moonshotai on.
+    if claimed := {_variable_of(p) for p in providers.values() if p.preset.id in GENERATED} - {None}:
+        for name in providers.keys() & PRESETS.keys() - settings.providers.keys():
+            providers[name] = resolver._replace(variables_in_use=claimed).provider(name) or providers[name]
     # A route may name one whose variable is not set just now.
     named = {*stored, *(settings.route_priority or ()), *settings.route_overrides.values()}
     set_variables = set(env)
@@ -55,6 +61,10 @@ def resolve_providers(
             if provider and (provider.key or name in named):
                 providers[name] = provider
     return providers
+
+
+def _variable_of(provider: Provider) -> str | None:
+    return provider.key.place[0] if provider.key and provider.key.kind == "variable" else None
 
 
 class _Resolver(NamedTuple):
@@ -90,6 +100,8 @@ class _Resolver(NamedTuple):
         chosen_root = address.root
         if name == "ollama" and origin_of(chosen_root) == "https://ollama.com":
             preset = preset._replace(local=False, loads_on_demand=False, key_variables=["OLLAMA_API_KEY"])
+        if chosen_root in _VARIANTS:  # under any name and type
+            preset = preset._replace(variants=_VARIANTS[chosen_root])
         bad_policy = None
         if forced := self.forced_urls.get(name):
             try:
@@ -179,7 +191,15 @@ class _Resolver(NamedTuple):
         # Only to name the preset in the settings says that a shared or general variable is meant for it.
         own = self.settings.providers.get(name)
         variables = preset.variables if own and own.enabled else preset.key_variables
+        if own is None and name in GENERATED:
+            variables = [variable for variable in variables if not self._is_moved(variable, preset)]
         return [variable for variable in variables if variable not in self.variables_in_use]
+
+    def _is_moved(self, variable: str, preset: ProviderType) -> bool:
+        """Beside CEREBRAS_BASE_URL, CEREBRAS_API_KEY may be a gateway's."""
+        vendor = re.sub(r"(_API)?_(KEY|TOKEN)$", "", variable)
+        addresses = (self.env.get(f"{vendor}_{ending}", "").strip() for ending in _ADDRESS_ENDINGS)
+        return any(a and shown_host(a).lower() != shown_host(preset.address or "") for a in addresses)
 
 
 def _preset(name: str, own: ProviderSettings) -> ProviderType:

@@ -25,7 +25,7 @@ def host_of(url: str) -> str:
 def without_twins(providers: Mapping[str, Provider], is_named: Callable[[str], bool]) -> dict[str, Provider]:
     """A pairing becomes part of a provider that reaches the same server on the same account.
 
-    One stays if the settings or the policy name it.
+    One stays if the settings, the policy or a session name it.
     """
     pairings = [provider for provider in providers.values() if provider.extras.place]
     kept = {name: provider for name, provider in providers.items() if not provider.extras.place}

@@ -19,11 +19,11 @@ from picker.config.policy import BLOCKED, AdminPolicy, read_policy
 from picker.config.settings import Settings
 from picker.config.settings_file import locating, parse_settings
 from picker.config.text_files import decode, read_bytes
-from picker.errors import FileError, PickerError
+from picker.errors import FileError, PickerError, StoreError
 from picker.providers.addresses import origin_of
 from picker.providers.cache import ListCache, Listing, is_due
 from picker.providers.models_dev import ModelsDev
-from picker.providers.pairings import AgentSettings
+from picker.providers.pairings import AgentSettings, find_pairings
 from picker.providers.provider import Provider
 from picker.providers.registry import resolve_providers
 from picker.providers.twins import without_twins
@@ -66,6 +66,7 @@ class Context:
         self._good_settings = _NO_SETTINGS
         self._good_policy: AdminPolicy | None = None
         self._built: tuple[InventoryInputs, Inventory] | None = None
+        self._with_sessions: dict[str, bool] = {}
 
     @cached_property
     def store(self) -> "Store":
@@ -81,7 +82,8 @@ class Context:
             settings, providers = self._settings(policy, problems)
             # A policy allows providers by name, so under one each keeps its own.
             providers = without_twins(
-                providers, lambda name: policy.access is not None or name in repr(settings)
+                providers,
+                lambda name: policy.access is not None or name in repr(settings) or self._has_sessions(name),
             )
             providers = {name: self.lists.located(p) for name, p in providers.items()}
             policy = without_borrowed_names(policy, providers.values())
@@ -112,10 +114,28 @@ class Context:
                 self._built = (inputs, build_inventory(inputs))
             return Snapshot(settings, policy, providers, listings, agents, self._built[1], tuple(problems))
 
+    def _has_sessions(self, provider_id: str) -> bool:
+        """They are resumed under its id. Asked once, and only of a provider that would join another."""
+        if provider_id not in self._with_sessions:
+            try:
+                found = self.paths.database.exists() and self.store.sessions.any_on(provider_id)
+            except StoreError as error:
+                import logging
+
+                logging.getLogger(__name__).warning("%s", error)
+                found = True
+            self._with_sessions[provider_id] = found
+        return self._with_sessions[provider_id]
+
     def settings(self) -> Settings:
         """Alone, for less than a snapshot costs."""
         path = self.paths.settings
         return parse_settings(decode(path, read_bytes(path) or b""), self.paths, AGENT_NAMES)
+
+    def unusable_addresses(self) -> dict[str, str]:
+        """Those in a variable or an agent's settings, by the id that their provider would have."""
+        pairings = find_pairings(self.env, _AGENT_SETTINGS)
+        return {name: pairing.problem for name, pairing in pairings.items() if pairing.problem}
 
     def read_lists(self, providers: Collection[Provider], **options: Any) -> dict[str, Listing]:
         """Blocks. A coroutine on the worker loop awaits `read_list`, or calls this on a thread."""

@@ -45,6 +45,7 @@ def examine(context: Context) -> list[Check]:
         *_own_checks(context, snapshot),
         *_environment_checks(context.env),
         *_provider_checks(snapshot),
+        *_address_checks(context),
         *_agent_checks(context, snapshot),
     ]
     # A company's own host names are not for a public bug report.
@@ -136,6 +137,13 @@ def _provider_checks(snapshot: Snapshot) -> Iterator[Check]:
             "no provider is set up",
             cure,
         )
+
+
+def _address_checks(context: Context) -> Iterator[Check]:
+    for name, problem in context.unusable_addresses().items():
+        place = name.rpartition("-")[2]
+        where = "its variable" if place == "env" else f"{place}'s settings"
+        yield Check("Providers", name, "problem", problem, f"Correct the address in {where}.")
 
 
 def _agent_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:

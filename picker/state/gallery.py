@@ -29,7 +29,9 @@ class GalleryItem(NamedTuple):
 
 def gallery(snapshot: Snapshot, env: Mapping[str, str]) -> list[GalleryItem]:
     """Suggestions first. A suggested preset also has its usual place, where it takes another key."""
-    set_up = {p.preset.id for p in snapshot.providers.values() if p.is_wanted and not p.missing_key}
+    # A gateway in an agent's settings only imitates its vendor.
+    own = (p for p in snapshot.providers.values() if not p.extras.place)
+    set_up = {p.preset.id for p in own if p.is_wanted and not p.missing_key}
     best_known = [preset for preset in PRESETS.values() if preset.id != COMPATIBLE]
     others = sorted(GENERATED.values(), key=lambda preset: preset.label.lower())
     return [

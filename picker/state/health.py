@@ -17,13 +17,13 @@ _LIVE_SECONDS = 15 * 60
 CURES: dict[str, str] = {
     "name lookup failed": "Check the address for a typo, and your network or VPN.",
     "TLS failed": "Add the issuing certificate to the system's trust store, or check that the address uses https.",
-    "proxy failed": "Check HTTPS_PROXY, or list the host in NO_PROXY.",
+    "proxy failed": "Check that proxy, or list the host in NO_PROXY.",
     "unreachable": "Start the server, or correct its address.",
     "timed out": "Check that the server is healthy, then retry.",
     "no key": "Check where the key comes from.",
     "key rejected": "Replace the key.",
     "rate limited": "Wait a little, then retry.",
-    "refused": "Check your account with the provider, and where it is offered.",
+    "refused": "Check your account with the provider, and whether it serves your network and location.",
     "not a model list": "Correct the address, or declare the models if it cannot list them.",
     "too large": "Declare the models that you need, and turn discovery off.",
     "redirected": "Set the address to where it leads, if you trust that with the key.",
@@ -36,6 +36,11 @@ class Health(NamedTuple):
     state: State
     text: str
     cure: str | None = None
+
+    @property
+    def told(self) -> str:
+        """For a line that has no cure under it, and so must say where a missing key is looked for."""
+        return f"{self.text}: {self.provider.missing_key}" if self.state == "no key" else self.text
 
 
 def provider_health(snapshot: Snapshot) -> list[Health]:

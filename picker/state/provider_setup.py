@@ -12,7 +12,7 @@ from picker.config.text_files import decode, read_bytes
 from picker.errors import DoubtError, FileError, PickerError, ProviderError
 from picker.providers.addresses import filled_in, origin_of
 from picker.providers.credentials import unlocked
-from picker.providers.presets import GENERATED, ProviderType
+from picker.providers.presets import GENERATED, ProviderType, all_presets
 from picker.providers.provider import Provider
 from picker.providers.unlisted import is_unconfirmed
 from picker.state.context import Context
@@ -74,8 +74,17 @@ def try_out(context: Context, draft: Draft) -> "Findings":
     try:
         return _probe(context, draft)
     except ProviderError as error:
-        kind = DoubtError if error.kind == "key rejected" else PickerError
-        raise kind(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+        if error.kind == "key rejected":
+            raise DoubtError(f"{sentence(str(error))}. {_other_hosts(draft) or CURES[error.kind]}") from None
+        raise PickerError(f"{sentence(str(error))}. {CURES[error.kind]}") from None
+
+
+def _other_hosts(draft: Draft) -> str | None:
+    """A key in a variable that several presets share is more often for another of them than wrong."""
+    variable = draft.values.get("api_key_env")
+    sharing = [name for name, preset in all_presets().items() if variable in preset.variables]
+    others = [name for name in sharing if name != draft.name]
+    return f"{variable} may be for {' or '.join(others)}." if others and draft.name in sharing else None
 
 
 def summary(found: "Findings") -> str:
@@ -120,6 +129,7 @@ def _probe(context: Context, draft: Draft) -> "Findings":
         raise PickerError(f"The policy does not allow this provider: {cause}.")
     key: str | None
     if draft.pasted_key:
+        provider = unlocked(provider._replace(key=None), context.env)[0]
         key = keys.usable_key(draft.pasted_key, "the key")
     elif provider.missing_key:
         raise PickerError(f"It needs a key: {provider.missing_key}.")

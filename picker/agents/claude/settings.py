@@ -39,7 +39,7 @@ class ClaudeSettings(Agent):
         address = in_force.get(_ADDRESS, "").strip()
         # The environment's address takes the helper only if no key stands beside it.
         is_helped = helper is not None and not any(map(in_force.get, _KEYS))
-        if not address or not (_ADDRESS in own or is_helped):
+        if not address or not (_ADDRESS in own or is_helped or any(map(own.get, _KEYS))):
             return []
         key = next(filter(None, (written_key("claude", name, own.get(name, "")) for name in _KEYS)), helper)
         # What the environment has beside another address is that one's.

@@ -1,7 +1,7 @@
 """What the user has set up in Codex itself."""
 
 import math
-import tomllib
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from picker.agents.agent import (
     json_file,
     merged,
     tables_in,
+    toml_file,
 )
 from picker.agents.relays import is_relay, items_in, stated_facts, texts_in
 from picker.catalog.abilities import Login
@@ -47,14 +48,7 @@ class CodexSettings(Agent):
 
 
 def _user_settings(env: Mapping[str, str]) -> dict[str, Any]:
-    return _toml_file(config_folder(env) / "config.toml")
-
-
-def _toml_file(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError):
-        return {}
+    return toml_file(config_folder(env) / "config.toml")
 
 
 def _signed_in_address(settings: Mapping[str, Any]) -> str:
@@ -87,7 +81,7 @@ def _provider_in_use(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 def _servers(env: Mapping[str, str]) -> list[AgentServer]:
     base = _user_settings(env)
     # A profile is a file of its own, or in older versions a table.
-    files = map(_toml_file, sorted(config_folder(env).glob("*.config.toml")))
+    files = map(toml_file, sorted(config_folder(env).glob("*.config.toml")))
     profiles = [merged(base, profile) for profile in (*files, *tables_in(base.get("profiles")).values())]
     servers: dict[tuple[str, str], AgentServer] = {}
     for settings in (base, *profiles):
@@ -106,19 +100,24 @@ def _servers_in(
     signed_in = written_key("codex", "OPENAI_API_KEY", stored or "")
     in_use, model = settings.get("model_provider", "openai"), texts_in(settings).get("model")
     models = {model: stated_facts(settings.get("model_context_window"))} if model else {}
-    for name, row in tables_in(settings.get("model_providers")).items():
-        address, key = texts_in(row).get("base_url", _OPENAI), _own_key(row, env, own)
-        wire: Wire = "chat" if row.get("wire_api") == "chat" else "responses"
-        extras = _extras(row, {**env, **own}, models if name == in_use else {})
-        if key is None and row.get("requires_openai_auth"):
-            if name != in_use or not signed_in:
-                continue
-            name, key = "openai", signed_in
-        yield AgentServer(name, address, wire, key, extras, takes_usual_key=False)
+    # First, so that it has the id openai-codex.
     if address := texts_in(settings).get("openai_base_url", ""):
         is_moved = _signed_in_address(settings) != address
         extras = Extras("codex", models=models if in_use == "openai" else {})
         yield AgentServer("openai", address, "responses", None if is_moved else signed_in, extras)
+    for name, row in tables_in(settings.get("model_providers")).items():
+        address, key = texts_in(row).get("base_url", _OPENAI), _own_key(row, env, own)
+        wire: Wire | None = "chat" if row.get("wire_api") == "chat" else "responses"
+        extras = _extras(row, {**env, **own}, models if name == in_use else {})
+        # A row with no address is more often Bedrock's, or misspelt, than meant for OpenAI.
+        is_elsewhere = any(re.search("^aws$|url|base", field, re.IGNORECASE) for field in row)
+        if "base_url" not in row and (is_elsewhere or name != in_use or not key):
+            wire = None
+        elif key is None and row.get("requires_openai_auth"):
+            if name != in_use or not signed_in:
+                continue
+            name, key = "openai", signed_in
+        yield AgentServer(name, address, wire, key, extras, takes_usual_key=False)
 
 
 def _own_key(row: dict[str, Any], env: Mapping[str, str], own: Mapping[str, str]) -> KeySource | None:

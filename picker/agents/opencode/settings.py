@@ -25,9 +25,11 @@ from picker.system.programs import home
 
 SIGNED_IN = "opencode login"
 INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_CHAT_VENDORS = ("cerebras", "deepseek", "fireworks", "groq", "mistral", "togetherai", "xai")
 _WIRES: dict[str, Wire] = {
     "@ai-sdk/openai-compatible": "chat",
     "@openrouter/ai-sdk-provider": "chat",
+    **{f"@ai-sdk/{vendor}": "chat" for vendor in _CHAT_VENDORS},
     "@ai-sdk/openai": "responses",
     "@ai-sdk/anthropic": "messages",
     "@ai-sdk/google": "gemini",

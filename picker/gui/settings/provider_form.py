@@ -180,7 +180,8 @@ class ProviderForm(Sheet):
             address = provider_setup.address_with(
                 preset, {blank: box.text() for blank, box in self.blanks.items()}
             )
-        if not name:
+        # With no address, a server of one's own that is named "nvidia" would become that preset, key and all.
+        if not name or (preset.id == COMPATIBLE and name in GENERATED and not address):
             raise PickerError("Give it an address and a name.")
         if self._provider is None and name in self._live.snapshot.settings.providers:
             raise PickerError(f"There is a provider named {name} already; give this one another name.")
@@ -188,7 +189,9 @@ class ProviderForm(Sheet):
         wires = [wire for wire in in_order if self.wires[wire].isChecked()]
         if not wires:
             raise PickerError("Choose at least one API.")
-        is_type_kept = self._provider and (own.type or preset.id not in GENERATED)
+        # At an address of its own, an agent's gateway no longer takes its type from the agent.
+        is_moved = self._provider and self._provider.extras.place and address
+        is_type_kept = self._provider and (own.type or not (preset.id in GENERATED or is_moved))
         values = {
             "type": own.type if is_type_kept else provider_setup.type_to_state(preset, name, address),
             "base_url": address,

@@ -50,7 +50,7 @@ class ProvidersPage(Page):
             f"Edit {provider.id}", "edit", lambda: ProviderForm(self.sheet, self.live, provider.id)
         )
         about = [
-            health.text,
+            health.told,
             *([provider.paid_by] if provider.key else []),
             *(["address set by the policy"] if provider.is_forced else []),
         ]
