@@ -88,7 +88,7 @@ def _run_loop(app: QApplication, window: Window, session_id: str | None, *, read
             await asyncio.sleep(0.02)
 
     report_errors(window, start_log(window.live.context.paths.data))
-    loop = qasync.QEventLoop(app)
+    loop = qasync.QSelectorEventLoop(app)  # the default on Windows has a thread that wakes every 10 ms
     asyncio.set_event_loop(loop)
     starting = window.start(read_login_shell=read_login_shell)
     loop.run_until_complete(main())
