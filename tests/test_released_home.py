@@ -49,6 +49,8 @@ class Released:
 @pytest.fixture
 def released(home, serve):
     install_agent(home, "claude", signed_in=True)
+    if not home.program("printenv").exists():
+        home.add_program("printenv", "import os, sys; print(os.environ[sys.argv[1]])")
     return Released(home, serve(["coder-large", "coder-small", "old"], key=LAB_KEY))
 
 
@@ -144,4 +146,5 @@ def test_the_window_opens_as_it_was_left(home, released, open_window):
     assert driver.listed()[0] == "lab:coder-large"  # the favourite, with the recent "prod" as a route
     stored = json.loads(released.text("window.json"))
     del stored["geometry"]  # it is saved anew once the window is shown
+    stored |= {"folder": str(home.folder), "recent_folders": [str(home.folder)]}  # as this system spells it
     assert holds([vars(driver.window.saved_state)], [stored])

@@ -199,7 +199,7 @@ def test_a_long_history_is_built_a_page_at_a_time(home, lab, open_window):
     click_row(driver.window.sidebar.sessions, 0)
     assert driver.wait_for_answers() == [str(number) for number in range(15, 25)]
     for _ in range(2):
-        click(driver.window.pages.page.transcript.earlier)
+        press(driver.window.pages.page, "Show earlier messages")
     assert driver.answers() == [str(number) for number in range(25)]
 
 
@@ -226,6 +226,8 @@ def test_tasks_and_proposals_appear_live_and_a_click_approves(home, lab, open_wi
     home.write(lab_settings(lab) + shop(home, 'model = "lab:coder-large"\ntask_routes = ["lab"]'))
     notified = []
     monkeypatch.setattr(tray, "Notification", lambda title, text, *more: notified.append(text))
+    # Windows and macOS take it from the icon.
+    monkeypatch.setattr(tray.QSystemTrayIcon, "showMessage", lambda icon, title, text: notified.append(text))
 
     def script(request):
         if request.model == "coder-small":

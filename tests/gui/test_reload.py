@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from picker.gui.kit.json_lines import JsonLines
 from picker.gui.kit.theme import colours
+from picker.system.files import once_free
 from tests.support.home import QUIET, lab_settings
 from tests.support.mcp import mcp_server
 from tests.support.systems import needs_symlinks
@@ -21,7 +22,7 @@ def in_place(path, text):
 def atomically(path, text):
     draft = path.resolve().with_name("draft")
     draft.write_text(text)
-    draft.replace(path.resolve())
+    once_free(lambda: draft.replace(path.resolve()))
 
 
 def delete_and_recreate(path, text):
