@@ -97,6 +97,8 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions
             BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
         "ALTER TABLE messages ADD COLUMN bill TEXT",
+        # Of a prompt that is sent again: where the answer begins that comes back if no other does.
+        "ALTER TABLE messages ADD COLUMN earlier_answer INTEGER",
         """CREATE TABLE attachments (
             id INTEGER PRIMARY KEY, message_id INTEGER NOT NULL, name TEXT NOT NULL, mime TEXT NOT NULL,
             content BLOB NOT NULL)""",
