@@ -1,10 +1,12 @@
 """A new session: the gate, its worktree and its row."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from picker.errors import PickerError
 from picker.gate.authorize import authorize
+from picker.gate.command import key_hider
 from picker.gate.plan import Plan
 from picker.gate.request import Caller, Request
 from picker.sessions.launch_log import log_launch, logging_refusals
@@ -13,7 +15,10 @@ from picker.sessions.runner import Run
 from picker.state.context import Context
 from picker.system.worktrees import create_worktree, remove_if_unused
 
-_LONGEST_TITLE = 60
+_LONGEST_TITLE, _READ_FOR_A_NAME = 60, 2000
+_VENDORS_KEY = re.compile(
+    r"\b(sk[-_]|gsk_|xai-|hf_|gh[pousr]_|github_pat_|glpat-|AIza|AKIA)(?=[\w-]*\d)[\w-]{16,}"
+)
 
 
 def begin(context: Context, request: Request, caller: Caller) -> PendingSession:
@@ -27,14 +32,12 @@ def open_session(context: Context, request: Request, caller: Caller, plan: Plan)
     prompt = request.prompt if request.prompt and request.prompt.strip() else None
     folder = None
     try:
+        purpose = _without_keys(context, (caller.title or prompt or "").strip()[:_READ_FOR_A_NAME])
         if plan.worktree:
-            purpose = caller.title or prompt or ""
             folder = create_worktree(context.paths.data, Path(plan.folder), context.env, purpose)
             plan = replace(plan, folder=str(folder))
         parent_id = (caller.parent_id or "") if caller.door == "task" else None
-        session = context.store.sessions.create(
-            _title(caller.title or prompt, plan), plan.to_json(), parent_id
-        )
+        session = context.store.sessions.create(_title(purpose, plan), plan.to_json(), parent_id)
         if prompt:
             context.store.messages.add(session.id, "user", prompt, attachments=request.attachments)
     except PickerError as error:
@@ -45,7 +48,13 @@ def open_session(context: Context, request: Request, caller: Caller, plan: Plan)
     return PendingSession(Run(context, session.id, plan, prompt), caller, in_window=request.window)
 
 
-def _title(text: str | None, plan: Plan) -> str:
-    line = " ".join((text or "").strip().partition("\n")[0][: 4 * _LONGEST_TITLE].split())
+def _without_keys(context: Context, text: str) -> str:
+    """A title goes into notifications, a terminal's title and the commit of a merge."""
+    # Knowing the person's own keys takes reading the agents' settings, which most prompts can do without.
+    return _VENDORS_KEY.sub("[hidden]", key_hider(context)(text)) if re.search(r"\S{16}", text) else text
+
+
+def _title(text: str, plan: Plan) -> str:
+    line = " ".join(text.partition("\n")[0][: 4 * _LONGEST_TITLE].split())
     line = "".join(filter(str.isprintable, line)) or f"{plan.agent} in {Path(plan.folder).name}"
     return line if len(line) <= _LONGEST_TITLE else f"{line[: _LONGEST_TITLE - 1]}…"
