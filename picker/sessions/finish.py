@@ -38,7 +38,10 @@ def require_worktree(context: Context, session_id: str) -> Worktree:
         raise PickerError(f"session {session_id} has no worktree")
     if not worktree.folder.exists():
         how = {"merged": "has been merged", "discarded": "has been discarded", "unused": "held no work"}
-        raise PickerError(f"the worktree of session {session_id} {how.get(worktree.outcome, 'is gone')}")
+        by_hand = (
+            f"is gone; what was committed there is on {worktree.branch}, and a resume checks that out again"
+        )
+        raise PickerError(f"the worktree of session {session_id} {how.get(worktree.outcome, by_hand)}")
     return worktree
 
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from picker.errors import GitError
 from picker.system.git import Git, is_checkout
 
+# Tools leave these by themselves, and make them again. Running the tests once must not keep a worktree for ever.
+_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"})
+
 
 class Losses(NamedTuple):
     files: list[str]  # changed or new, and not committed
@@ -54,7 +57,9 @@ def _in_submodule(git: Git, origin: Path | None, start: str) -> Losses:
 
 def _with_files(git: Git, origin: Path | None, start: str, commits: list[str]) -> Losses:
     status = git.status("--ignored=matching", "--ignore-submodules=dirty")
-    ignored = [path for path, letters in status.items() if letters == "!!"]
+    ignored = [
+        path for path, letters in status.items() if letters == "!!" and _CACHES.isdisjoint(path.split("/"))
+    ]
     files = [path for path, letters in status.items() if letters != "!!"]
     # A lower-case tag or an S marks a file whose changes `status` has been told not to show.
     hidden = (entry[2:] for entry in git.names("ls-files", "-v") if entry[0].islower() or entry[0] == "S")

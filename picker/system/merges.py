@@ -158,7 +158,8 @@ def _merged_tree(git: Git, ours: str, theirs: str, target: _Target) -> str:
     tree, *conflicts = names.removesuffix("\0").split("\0")
     if is_conflicted or not tree:
         raise PickerError(
-            f"it conflicts with {target.branch} in {_listed(conflicts) or 'a folder that moved'}"
+            f"it conflicts with {target.branch} in {_listed(conflicts) or 'a folder that moved'}; "
+            f"ask the agent to merge {target.branch} into its branch, and then try again"
         )
     return tree
 

@@ -94,9 +94,9 @@ def test_an_agent_that_has_rebased_on_a_rewritten_base_keeps_its_commits(home, m
 @pytest.mark.parametrize(
     ("theirs", "own", "why"),
     [
-        ("echo 1 > b", "echo 2 > b; git commit -am Mine", "conflicts with main in b$"),
-        ("rm b", "echo 2 > b; git commit -am Mine", "conflicts with main in b$"),
-        ("echo 1 > b", "echo 2 > b; git commit -a --amend -m Mine", "conflicts with main in b$"),
+        ("echo 1 > b", "echo 2 > b; git commit -am Mine", "conflicts with main in b;"),
+        ("rm b", "echo 2 > b; git commit -am Mine", "conflicts with main in b;"),
+        ("echo 1 > b", "echo 2 > b; git commit -a --amend -m Mine", "conflicts with main in b;"),
         ("echo 1 > b", "echo 2 > b", "your uncommitted work in b;"),
         ("echo 1 > b", "echo 2 > b; git add b", "your uncommitted work in b;"),
         ("echo 1 > b", "rm b", "your uncommitted work in b;"),
