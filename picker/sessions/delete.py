@@ -37,10 +37,12 @@ def delete_session(context: Context, session_id: str) -> None:
     stop_session(context, session_id)
     tree = sessions.tree(session_id)
     worktrees = _worktrees(context, tree)
+    sessions.delete(
+        session_id
+    )  # first, so that a runner which is still writing knows to clear up after itself
     for session in tree:
         with suppress(OSError):
             remove_folder(session_folder(context.paths, session.id))
-    sessions.delete(session_id)
     in_use = {worktree_around(context.paths.data, Path(other.folder)) for other in sessions.newest_first()}
     for worktree in set(worktrees) - in_use:
         remove_if_unused(context.paths.data, worktree, context.env)

@@ -144,7 +144,7 @@ class PendingSession:
                 await running  # so that its process, its connection and its tasks are gone
 
     async def _end_badly(self, error: BaseException, recorder: Recorder, tracker: Tracker) -> None:
-        """Raises StoppedError for a failure that was only the effect of a stop."""
+        """Raises StoppedError for a failure that was only the effect of a stop, or of a deletion."""
         try:
             recorder.close(whole=False)
             if self.plan.agent == CHAT and self.prompt and not self._in_window:
@@ -161,7 +161,7 @@ class PendingSession:
                     tracker.fail(cause)
                     if self.plan.agent == CHAT:
                         recorder.add("error", cause)
-                elif self._sessions.require(self.id).state == "stopped":
+                elif (session := self._sessions.get(self.id)) is None or session.state == "stopped":
                     raise (error := StoppedError()) from None
         finally:
             tracker.close()

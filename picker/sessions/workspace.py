@@ -10,9 +10,11 @@ from pathlib import Path
 from picker.agents.registry import AGENTS
 from picker.errors import PickerError
 from picker.events import OnEvent
+from picker.gate.command import session_folder
 from picker.sessions.changes import baseline_of
 from picker.sessions.finish import reopen_worktree, tidy_worktree, tidy_worktrees
 from picker.sessions.runner import Ending, Run, Runner
+from picker.system.git import remove_folder
 from picker.system.threads import in_thread
 from picker.system.worktrees import worktree_around
 
@@ -51,6 +53,13 @@ async def _recording_changes(runner: Runner, run: Run, emit: OnEvent) -> Ending:
     finally:
         await noting
         await _aside(partial(baseline.end, moment))
+        await _aside(partial(_clear_if_deleted, run))
+
+
+def _clear_if_deleted(run: Run) -> None:
+    """Its changes may have been written after its folder was removed."""
+    if run.context.store.sessions.get(run.session_id) is None:
+        remove_folder(session_folder(run.context.paths, run.session_id))
 
 
 async def _aside(work: Callable[[], object]) -> None:
