@@ -114,7 +114,8 @@ async def _run_all(context: Context, started: list[PendingSession]) -> None:
         said = None
         while session := context.store.sessions.get(pending.id):
             activity = context.store.activities.of(session)
-            if (news := (activity.state.replace("_", " "), activity.question)) != said:
+            detail = activity.question or (activity.stall and activity.stall.cause)
+            if (news := (activity.state.replace("_", " "), detail)) != said:
                 click.echo(f"{number}  {one_line(': '.join(filter(None, said := news)))}", err=True)
             if activity.state in ("done", "error"):
                 return
@@ -144,4 +145,5 @@ def _print_results(context: Context, contenders: list[Contender]) -> None:
     if spending := spending_of(contenders):
         click.echo(spending)
     command = "merge ID --stop" if has_changes else "resume ID"
-    click.echo(f"\nKeep one with `picker session {command}`.", err=True)
+    if has_changes or any(contender.answer for contender in contenders):
+        click.echo(f"\nKeep one with `picker session {command}`.", err=True)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from picker.catalog.abilities import EXEC
+from picker.catalog.abilities import CHAT, EXEC
 from picker.catalog.cost import cost_of
 from picker.errors import Refusal
 from picker.gate.plan import Plan
@@ -66,13 +66,15 @@ def check_unspent(context: Context, lineage: list[str], budget: float | None) ->
     allowance = tightest_allowance(context, lineage, budget)
     if allowance and allowance.spent >= allowance.limit:
         session_id, limit, spent = allowance
-        is_program = context.store.sessions.require(session_id).agent == EXEC
+        session, plan = context.store.sessions.require(session_id), context.store.sessions.plan(session_id)
+        # An agent in a terminal stays open when its requests are refused.
+        stays_open = session.is_live and session.agent != CHAT and not plan.get("headless")
         command = (
             "it again with `--budget USD`"
-            if is_program
-            else f"`picker session resume {session_id} --budget USD`"
+            if session.agent == EXEC
+            else f"`picker session resume {session_id} --budget USD{' --stop-first' * stays_open}`"
         )
-        who = "the comparison" if context.store.sessions.plan(session_id).get("compared") else "the session"
+        who = "the comparison" if plan.get("compared") else "the session"
         raise Refusal(
             "budget_exceeded",
             f"{who} has spent {dollars(spent)} of its budget of {dollars(limit)}",

@@ -25,18 +25,23 @@ _LONGEST_TEXT = 200
 class Alerts:
     def __init__(self, context: Context, session_id: str) -> None:
         self._context, self._session_id = context, session_id
-        self._told: tuple[ActivityState, str | None] = ("starting", None)
+        self._told: tuple[ActivityState, str | None, bool] = ("starting", None, False)
         self._working_since: float | None = None
         self._earlier_answer: str | None = None
         self._shown: Notification | None = None
 
     def tell(self, activity: SessionActivity) -> None:
         """Of any change. It reads the store, and raises nothing."""
-        state = activity.state
-        if (state, activity.question) == self._told:
+        state, before = activity.state, self._told
+        retried = activity.stall if state == "working" else None
+        self._told = state, activity.question, retried is not None
+        if self._told == before:
             return
-        self._told = state, activity.question
         self.close()
+        if retried:
+            self._show("gets no answers", retried.cause, _LONG_TURN_SECONDS)
+        if state == before[0] == "working":
+            return
         worked = 0 if self._working_since is None else time.monotonic() - self._working_since
         self._working_since = time.monotonic() if state == "working" else None
         if state == "working":
@@ -55,16 +60,14 @@ class Alerts:
             self._shown.withdraw()
             self._shown = None
 
-    def _show(self, news: str, detail: str | None) -> None:
+    def _show(self, news: str, detail: str | None, delay: float = _GRACE_SECONDS) -> None:
         context = self._context
         with suppress(PickerError):
             if context.settings().notifications:
                 session = context.store.sessions.require(self._session_id)
                 title = f"{ALL_ABILITIES[session.agent].label} {news} in {place_of(context.paths, session)}"
                 text = f"{session.title}\n{one_line(detail or '')[:_LONGEST_TEXT]}".strip()
-                self._shown = Notification(
-                    title, text, context.env, lambda: self._raise(session), _GRACE_SECONDS
-                )
+                self._shown = Notification(title, text, context.env, lambda: self._raise(session), delay)
 
     def _raise(self, session: Session) -> None:
         with suppress(PickerError):

@@ -52,7 +52,9 @@ class Contender(NamedTuple):
 
     @property
     def cost(self) -> str:
-        return "on your plan" if self.plan.payer == "login" else cost_in_words(self.receipt.usage)
+        if self.plan.payer == "login":
+            return "on your plan"
+        return cost_in_words(self.receipt.usage) if self.receipt.usage.requests else dollars(0)
 
     @property
     def problem(self) -> str | None:
@@ -98,8 +100,9 @@ def contenders_of(context: Context, session_ids: Sequence[str]) -> list[Contende
 def spending_of(contenders: Sequence[Contender]) -> str:
     """By all of them and their tasks, in words. Empty while there is nothing to say."""
     receipts = [contender.receipt for contender in contenders]
-    if (budget := receipts[0].budget) is not None:
-        return f"{dollars(receipts[0].spent)} of {dollars(budget)} spent"
+    # A budget that has been raised in one session is what all may come to.
+    if (widest := max(receipts, key=lambda receipt: receipt.budget or 0)).budget is not None:
+        return f"{dollars(widest.spent)} of {dollars(widest.budget)} spent"
     is_partial = any(
         each.receipt.usage.unpriced_requests for each in contenders if each.plan.payer != "login"
     )
