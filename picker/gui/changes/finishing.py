@@ -29,6 +29,7 @@ async def ask_to_merge(
     parent: QWidget, context: Context, session_id: str, then: Callable[[], object]
 ) -> None:
     worktree, is_running = await in_background(_look, context, session_id)
+    title = (await in_background(context.store.sessions.require, session_id)).title
     into = await in_background(branch_at_origin, worktree, context.env)
     try:
         trial = await in_background(preview_merge, worktree, context.env, into)
@@ -43,9 +44,10 @@ async def ask_to_merge(
 
     shown = str(worktree.origin).replace(str(Path.home()), "~", 1)
     notes = [
-        f"The work on {worktree.branch}, committed or not, goes into your checkout, {shown}.",
-        f"That was on {worktree.base} at the launch." if worktree.base not in ("", into) else "",
-        "The agent is still open there, and is stopped first." if is_running else "",
+        f"The work on {worktree.branch} goes into your checkout, {shown}.",
+        f"Anything uncommitted is committed as “{title}”.",
+        f"The checkout was on {worktree.base} at the launch." if worktree.base not in ("", into) else "",
+        "The agent is still open, and is stopped first." if is_running else "",
     ]
     if isValid(parent):
         sheet = Sheet(parent, f"Merge into {trial.into}?", 520)

@@ -26,6 +26,10 @@ class Work(NamedTuple):
     is_open: bool = False  # the worktree is still there
     progress: object = None  # of the session, when the changes were read
 
+    @property
+    def is_merged(self) -> bool:
+        return self.worktree is not None and self.worktree.outcome == "merged"
+
 
 class WorkReader(QObject):
     """No clock drives it: an agent that writes a file also writes to the store."""

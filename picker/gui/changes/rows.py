@@ -1,13 +1,15 @@
 """The diffs of several files as one list of rows. It is built away from the UI thread."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from picker.system.diffs import ChangedFile, DiffLine
 
 MOST_LINES = 100_000
 _LONGEST_LINE = 2000
+_PIECE = re.compile(r"\w+|.", re.ASCII)  # so that a mark never splits a word
 
 
 class DiffRow(NamedTuple):
@@ -24,9 +26,10 @@ class DiffRow(NamedTuple):
         if other is None:
             return text, "", ""
         other = visible(other)
-        start = _alike_for(text, other)
-        end = len(text) - _alike_for(text[start:][::-1], other[start:][::-1])
-        is_rewritten = len((text[:start] + text[end:]).strip()) < len(text.strip()) / 4
+        start = _alike_for(_PIECE.findall(text), _PIECE.findall(other))
+        end = len(text) - _alike_for(_PIECE.findall(text, start)[::-1], _PIECE.findall(other, start)[::-1])
+        shorter = min(len(text.strip()), len(other.strip()))
+        is_rewritten = len((text[:start] + text[end:]).strip()) <= shorter / 4
         return (text, "", "") if is_rewritten else (text[:start], text[start:end], text[end:])
 
 
@@ -66,11 +69,10 @@ def visible(text: str) -> str:
     return "".join(letter if letter.isprintable() else "␍" if letter == "\r" else "\ufffd" for letter in text)
 
 
-def _alike_for(one: str, other: str) -> int:
-    """How many characters they have in common at their start."""
-    return next(
-        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
+def _alike_for(one: list[str], other: list[str]) -> int:
+    """How many characters are in the pieces that they have in common at their start."""
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
+    return sum(len(piece) for piece, _ in alike)
 
 
 def _paired(lines: list[DiffLine]) -> Iterator[tuple[DiffLine, str | None]]:

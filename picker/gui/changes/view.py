@@ -11,7 +11,7 @@ from picker.gui.changes.reader import Work, WorkReader
 from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.theme import scaled
-from picker.gui.kit.widgets import ElidedLabel, button, frame, label, rule
+from picker.gui.kit.widgets import ElidedLabel, button, frame, label, restyle, rule
 from picker.gui.threads import spawn
 from picker.text import counted
 
@@ -98,9 +98,8 @@ class ChangesView(QWidget):
             self.diff.show_diff(work.diff)
             self.files.place_on(self.diff.top_file())
         self.total.set_text(total_of(work))
-        self.branch.set_text(
-            fate_of(work), "good" if work.worktree and work.worktree.outcome == "merged" else "dim"
-        )
+        self.branch.set_text(fate_of(work), "good" if work.is_merged else "dim")
+        restyle(self.buttons[-1], "kind", "primary" if files and not work.is_merged else "quiet")
         self.branch.setVisible(work.worktree is not None)
         for part in self.buttons:
             part.setVisible(work.is_open)
@@ -133,7 +132,7 @@ def fate_of(work: Work) -> str:
             "discarded": "Discarded",
             "unused": "Its worktree held no work, and has gone",
         }
-        return fates.get(worktree.outcome, "Its worktree has gone")
-    if worktree.outcome == "merged":
+        return fates.get(worktree.outcome, f"Its folder has gone. Any commits are on {worktree.branch}")
+    if work.is_merged:
         return "Merged. The worktree stays for what only it has, such as ignored files"
     return " → ".join(filter(None, [worktree.branch, worktree.base]))

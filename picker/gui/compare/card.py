@@ -13,14 +13,14 @@ from picker.gui.kit.layouts import column, laid_out, row
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.theme import scaled
 from picker.gui.kit.widgets import Chip, ElidedLabel, button, restyle, rule
-from picker.gui.sessions.last_answer import LastAnswer, QuestionCard
+from picker.gui.sessions.last_answer import LastAnswer, QuestionCard, has_limit_card
 from picker.gui.sessions.marks import mark_of
 from picker.gui.sessions.session_actions import raise_terminal
 from picker.gui.sessions.stored import StoredSession
 from picker.sessions.compare import Contender
 from picker.state.snapshot import ALL_ABILITIES
 
-_SHORT_ANSWER = 200  # characters; it leaves more of the room to the diff
+_SHORT_ANSWER, _SHORT_DIFF = 200, 12  # characters and rows; each leaves more of the room to the other
 
 
 class ContenderCard(QFrame):
@@ -50,11 +50,13 @@ class ContenderCard(QFrame):
             spacing=2,
         )
         self._asking = laid_out(QWidget(), row(self.question, margins=(8, 0, 8, 8)))
-        self._body = column(self._asking, rule(), self.answer, spacing=0)
+        self._divider = rule()
+        self._body = column(self._asking, rule(), (self.answer, 1), spacing=0)
         self.answer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.answer.setMinimumHeight(scaled(88))
         if self.changes:
             self.changes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._body.addWidget(self._divider)
             self._body.addWidget(self.changes, 3)
             self.changes.changed.connect(self._show_work)
         foot = row((self.summary, 1), self.keep, margins=(16, 8, 8, 8), spacing=4)
@@ -67,8 +69,7 @@ class ContenderCard(QFrame):
 
     @property
     def is_merged(self) -> bool:
-        worktree = self.changes.work.worktree if self.changes else None
-        return worktree is not None and worktree.outcome == "merged"
+        return self.changes is not None and self.changes.work.is_merged
 
     def show_contender(self, contender: Contender, stored: StoredSession) -> None:
         self.contender, self._stored = contender, stored
@@ -79,12 +80,13 @@ class ContenderCard(QFrame):
         self.setAccessibleName(f"{self.name.text()}, {self.about.text()}")
         self.question.show_stored(stored)
         self._asking.setVisible(not self.question.isHidden())
-        # A chat's answer is shown as it arrives, as a headless one's is. There is no card for a limit here.
+        # A chat's answer is shown as it arrives, as a headless one's is.
         self.answer.show_stored(
             stored._replace(plan=replace(plan, headless=plan.headless or plan.agent == CHAT))
         )
-        self.answer.problem.say(contender.problem or "", "danger")
-        self._body.setStretchFactor(self.answer, 1 if len(self.answer.text) < _SHORT_ANSWER else 2)
+        # The ways past a limit are on its session's page.
+        way_on = self._open_session if has_limit_card(stored) else None
+        self.answer.problem.say(contender.problem or "", "danger", "Options…", way_on)
         self.show_figures()
         self._show_work()
 
@@ -104,6 +106,8 @@ class ContenderCard(QFrame):
             work = self.changes.work
             has_files, is_settled = bool(work.changes.files), self.is_merged or not work.is_open
             self.changes.setVisible(has_files)
+            self._divider.setVisible(has_files)
+            self._body.setStretchFactor(self.answer, self._answers_share(len(work.diff.rows)))
             said = fate_of(work).partition(".")[0] if has_files and is_settled else total_of(work)
             self.summary.set_text(said if work.progress else "", "good" if self.is_merged else "dim")
             can_keep, is_over = can_keep or has_files, has_files and is_settled
@@ -111,18 +115,28 @@ class ContenderCard(QFrame):
         self.keep.setVisible(not is_over)
         restyle(self.keep, "kind", "primary" if can_keep and self.contender.finished else "")
 
+    def _answers_share(self, diff_rows: int) -> int:
+        """Of the card's height, to the diff's 3."""
+        text = self.answer.text
+        if len(text) < _SHORT_ANSWER and "\n" not in text and not self.contender.problem:
+            return 1
+        return 3 if diff_rows <= _SHORT_DIFF else 2
+
+    def _open_session(self) -> None:
+        self.opened.emit(self.contender.session.id)
+
     def _keep(self) -> None:
         """Where there is nothing to merge, it is the conversation that is kept."""
         if self.changes and self.changes.work.changes.files:
             self.changes.merge()
         else:
-            self.opened.emit(self.contender.session.id)
+            self._open_session()
 
     def _show_terminal(self) -> None:
         raise_terminal(self._context, self.contender.session)
 
     def _open_actions(self) -> None:
-        items = [Item("Open its session", lambda: self.opened.emit(self.contender.session.id))]
+        items = [Item("Open its session", self._open_session)]
         items += [Item("Show terminal", self._show_terminal)] if self._stored.has_terminal else []
         if self.changes and self.has_worktree:
             items += [

@@ -156,4 +156,7 @@ class ComparePage(QWidget):
                 await in_background(stop_session, self._live.context, session_id)
 
         text = "What they are doing is cut short. Their answers and the files that they have changed stay."
-        confirm(self, "Stop all of them?", text, "Stop all", stop_all)
+        if all(card.contender.finished for card in self.cards.values()):
+            spawn(stop_all())
+        else:
+            confirm(self, "Stop all of them?", text, "Stop all", stop_all)

@@ -58,6 +58,11 @@ class SessionHeader(QWidget):
     def is_busy(self) -> bool:
         return self._session.is_live or self._session.id in self._chats.running
 
+    @property
+    def _keeps_its_budget(self) -> bool:
+        """An agent takes a new budget only when it is resumed, as the card of a spent one offers."""
+        return self._plan.agent != CHAT and self._session.is_live
+
     def show_stored(self, stored: StoredSession) -> None:
         self._session, self._plan = session, plan = stored.session, stored.plan
         self._state, self._has_terminal = stored.activity.state, stored.has_terminal
@@ -70,6 +75,8 @@ class SessionHeader(QWidget):
             about.append(plan.model or "its own model")
         self.about.set_text(" · " * bool(mark.word) + " · ".join(about))
         self.receipt.show_receipt(stored.receipt, only_if_spent=plan.agent != CHAT)
+        if self._keeps_its_budget:
+            self.receipt.hide()  # with its link to a larger one
         self.stop_button.setVisible(self.is_busy)
         self._show_terminal_chip()
 
@@ -93,7 +100,7 @@ class SessionHeader(QWidget):
         """A chat stops at once, and keeps what it has said. An agent may be halfway through an edit."""
         if answering := self._chats.running.get(self._session.id):
             answering.cancel()
-        elif self._session.is_live and (self._plan.agent == CHAT or self._state == "done"):
+        elif self._session.is_live and (self._plan.agent == CHAT or self._state in ("done", "error")):
             spawn(self._end_its_process())
         elif self._session.is_live:
             confirm(
@@ -117,7 +124,7 @@ class SessionHeader(QWidget):
         items = [
             Item("Stop", self.stop if self.is_busy else None),
             Item("Launch again", lambda: self.launched_again.emit(again)),
-            Item("Budget…", self.budget_asked.emit),
+            Item("Budget…", None if self._keeps_its_budget else self.budget_asked.emit),
             *session_items(self, self._live.context, self._session),
         ]
         open_menu(self.more, items)

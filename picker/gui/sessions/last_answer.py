@@ -3,6 +3,7 @@
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
+from picker.catalog.abilities import CHAT
 from picker.gui.kit.banner import Banner
 from picker.gui.kit.layouts import column, laid_out, readable, row
 from picker.gui.kit.markdown import Markdown
@@ -17,9 +18,17 @@ _LONGEST_QUESTION, _MOST_LINES = 400, 6
 _NO_ANSWER = {
     "starting": "Starting…",
     "working": "Working. Its answer appears here when it is done.",
+    "retrying": "It gets no answer, and is trying again.",
     "needs_you": "It has not answered yet.",
     "unknown": "It has reported nothing so far.",
 }
+
+
+def has_limit_card(stored: StoredSession) -> bool:
+    """Not for a task, which its caller would have to carry on, nor for an agent with no history to resume."""
+    session, stall = stored.session, stored.activity.stall
+    can_carry_on = session.parent_id is None and (session.agent == CHAT or session.native_id)
+    return bool(can_carry_on and stall and stall.kind != "other")
 
 
 class QuestionCard(QFrame):
@@ -74,17 +83,21 @@ class LastAnswer(QWidget):
         self.setLayout(column(self._area))
 
     def show_stored(self, stored: StoredSession) -> None:
-        activity, session = stored.activity, stored.session
+        activity = stored.activity
         self._said = next((m for m in reversed(stored.messages) if m.role == "assistant"), self._said)
-        self._notices |= {m.text: None for m in stored.messages if m.role == "notice"}
+        for message in stored.messages:
+            if message.role == "user":  # a resume, perhaps elsewhere; the earlier ones stay under Messages
+                self._notices.clear()
+            elif message.role == "notice":
+                self._notices[message.text] = None
         # A headless run leaves messages, and one in a terminal only reports its last.
         answers = [activity.answer, self._said and self._said.text]
         self._show_text(next(filter(None, answers[::-1] if stored.plan.headless else answers), ""))
-        # The page has a card for a limit, unless this is a task, which its caller would have to carry on.
-        has_card = activity.stall and activity.stall.kind != "other" and session.parent_id is None
-        self.problem.say(activity.stall.cause if activity.stall and not has_card else "", "danger")
-        self.notices.say("\n".join(self._notices))
-        self.placeholder.setText(_NO_ANSWER.get(activity.state, "It has given no answer."))
+        cause = activity.stall.cause if activity.stall else ""
+        self.problem.say("" if has_limit_card(stored) else cause, "danger")
+        self.notices.say("\n".join(notice for notice in self._notices if notice != cause))
+        doing = "retrying" if cause and activity.state == "working" else activity.state
+        self.placeholder.setText(_NO_ANSWER.get(doing, "It has given no answer."))
         self.placeholder.setVisible(not self.text)
         answered_by = ", ".join(stored.receipt.answered_by)
         is_earlier = activity.state in ("working", "needs_you") and not stored.plan.headless
