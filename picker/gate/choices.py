@@ -1,7 +1,7 @@
 """What a refusal offers instead."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import chain, islice
 from operator import ne
 from typing import NamedTuple
@@ -46,6 +46,7 @@ def choices_for(
     payer: str | None,
     first: Collection[str] = (),
     asked: Whereabouts | None = None,
+    only: Callable[[Entry], bool] = lambda entry: True,
 ) -> list[str]:
     """The agent's offer, each spelled so that it starts when sent back.
 
@@ -60,7 +61,7 @@ def choices_for(
     distances: dict[object, tuple[bool, ...]] = {}
     offered = inventory.offer(agent, scope, payer).models
     for entry in chain.from_iterable(folded_best_first(snapshot, folding_of(snapshot), offered).values()):
-        if entry.login or entry.route.provider not in down:
+        if (entry.login or entry.route.provider not in down) and only(entry):
             kind = (entry.route.provider, entry.login and entry.login.label, entry.facts.local)
             if kind not in distances:
                 distances[kind] = tuple(map(ne, asked or (), whereabouts(snapshot, entry) or ()))

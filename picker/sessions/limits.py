@@ -1,7 +1,7 @@
 """What a session that has hit a limit can carry on with. Nothing here moves it: the person chooses."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -61,7 +61,7 @@ def limit_of(context: Context, session: Session, snapshot: Snapshot | None = Non
     if stall.kind != "budget":
         history = context.store.messages.attachments_in_history(session.id, again.replaces)
         caller = Caller.resuming(plan, "window", attached=history)
-        detours = _Detours(snapshot, plan, caller, again).past(stall)
+        detours = _Detours(snapshot, plan, caller, again, stall).found()
         return Limit(stall, headline, again, list(islice(detours, MOST_DETOURS)))
     allowance = tightest_allowance(context, lineage_of(context, session.id), plan.budget)
     if allowance is None or allowance.session_id != session.id:  # its caller's, to raise there
@@ -80,19 +80,21 @@ def _carrying_on(context: Context, session: Session) -> Request | None:
 
 
 class _Detours:
-    def __init__(self, snapshot: Snapshot, plan: Plan, caller: Caller, again: Request) -> None:
+    def __init__(self, snapshot: Snapshot, plan: Plan, caller: Caller, again: Request, stall: Stall) -> None:
         self._snapshot, self._plan, self._caller, self._again = snapshot, plan, caller, again
+        # Only a rate limit is a single model's. A dead provider or a spent quota stops all on that account.
+        self._stuck = None if stall.kind == "rate_limit" else _account(plan)
+        self._has_images = any(each.is_image for each in (*again.attachments, *caller.attached))
         self._project = project_at(snapshot.settings, Path(plan.folder), plan.project)
         own = Ruling(snapshot, self._project, again, caller).found
         self._here = whereabouts(snapshot, own if isinstance(own, Entry) else plan.provider)
 
-    def past(self, stall: Stall) -> Iterator[Detour]:
-        """The same model on its other routes, and then the gate's choices."""
-        plan, seen = self._plan, {_destination(self._plan)}
-        for detour in filter(None, chain(self._same_model(), self._other_models())):
-            # Only a rate limit is a single model's. A dead provider or a spent quota stops all on that account.
-            is_stuck_too = stall.kind != "rate_limit" and _account(detour.plan) == _account(plan)
-            if not is_stuck_too and _destination(detour.plan) not in seen:
+    def found(self) -> Iterator[Detour]:
+        """The same model on its other routes, its name on other providers, and then the gate's choices."""
+        seen = {_destination(self._plan)}
+        namesakes = self._choices(lambda entry: entry.route.model == self._plan.wire_model)
+        for detour in filter(None, chain(self._same_model(), namesakes, self._choices(self._may_serve))):
+            if _account(detour.plan) != self._stuck and _destination(detour.plan) not in seen:
                 seen.add(_destination(detour.plan))
                 yield detour
 
@@ -106,10 +108,17 @@ class _Detours:
             wanted = (entry.route.provider, entry.login)
             yield next((d for d in ruled if (d.plan.provider, d.entry.login) == wanted), None)
 
-    def _other_models(self) -> Iterator[Detour | None]:
+    def _may_serve(self, entry: Entry) -> bool:
+        """The choices are few, and a large provider's own models would take every place."""
+        account = (entry.route.provider, "login" if entry.login else "key")
+        return account != self._stuck and not (self._has_images and entry.facts.vision is False)
+
+    def _choices(self, only: Callable[[Entry], bool]) -> Iterator[Detour | None]:
         snapshot, plan = self._snapshot, self._plan
         scope = snapshot.scope(self._project)
-        for choice in choices_for(snapshot, plan.agent, scope, plan.model or "", None, asked=self._here):
+        for choice in choices_for(
+            snapshot, plan.agent, scope, plan.model or "", None, asked=self._here, only=only
+        ):
             yield self._ruled(replace(self._again, model=choice.removeprefix(f"{plan.agent}/")), False)
 
     def _ruled(self, request: Request, is_same_model: bool) -> Detour | None:
