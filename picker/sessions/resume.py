@@ -81,7 +81,7 @@ def _put_in_history(
 ) -> None:
     if replaced and replaced.role == "user":
         if (replaced.text, replaced.attachments) == (prompt, attachments):
-            messages.set_aside(session.id, replaced.id + 1)
+            messages.set_answer_aside(session.id, replaced.id)
             return
         messages.set_aside(session.id, replaced.id)
     if session.agent == CHAT:

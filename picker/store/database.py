@@ -40,6 +40,15 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(sql, values)
 
+    def scrub(self) -> None:
+        """Leaves no deleted text in the file."""
+        with self.connection() as connection:
+            # Until it is merged, an index keeps deleted words, as marks of their deletion.
+            for (index,) in connection.execute(_SEARCH_INDEXES).fetchall():
+                connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+            # Free pages keep their text, also that of each earlier save of a growing answer.
+            connection.execute("VACUUM")
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self.connection() as connection, connection:

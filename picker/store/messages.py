@@ -95,17 +95,39 @@ class Messages:
         return next(iter(self._select(f"id = ({newest})", session_id)), None)
 
     def mark_unsent(self, session_id: str) -> None:
-        """The person's last message, if no word of an answer has followed it."""
-        newest = "SELECT max(id) FROM messages WHERE session_id = ? AND role IN ('user', 'assistant')"
-        self._database.write(
-            f"UPDATE messages SET role = 'unsent' WHERE id = ({newest}) AND role = 'user'", session_id
-        )
+        """The person's last message, if no word of an answer has followed it.
+
+        One that was only sent again gets its earlier answer back instead.
+        """
+        newest = "SELECT max(id) FROM messages WHERE session_id = ?1 AND role IN ('user', 'assistant')"
+        unanswered = f"id = ({newest}) AND role = 'user'"
+        with self._database.transaction() as connection:
+            sql = f"""UPDATE messages SET role = 'assistant' WHERE session_id = ?1 AND role = 'old_answer'
+                      AND id >= (SELECT earlier_answer FROM messages WHERE {unanswered})"""
+            connection.execute(sql, (session_id,))
+            connection.execute(f"UPDATE messages SET role = 'unsent' WHERE {unanswered}", (session_id,))
+
+    def set_answer_aside(self, session_id: str, prompt_id: int) -> None:
+        """For a retry of the last message. The errors of earlier tries go."""
+        first = "SELECT min(id) FROM messages WHERE session_id = ?1 AND id > ?2 AND role = 'assistant'"
+        sql = f"UPDATE messages SET earlier_answer = coalesce(({first}), earlier_answer) WHERE id = ?2"
+        self._database.write(sql, session_id, prompt_id)
+        sql = "DELETE FROM messages WHERE session_id = ? AND id > ? AND role = 'error'"
+        self._database.write(sql, session_id, prompt_id)
+        self.set_aside(session_id, prompt_id + 1)
 
     def set_aside(self, session_id: str, first_id: int) -> None:
         """What was said from that message on stays to be read, but leaves the history that models get."""
         sql = """UPDATE messages SET role = iif(role = 'user', 'old_prompt', 'old_answer')
                  WHERE session_id = ? AND id >= ? AND role IN ('user', 'assistant')"""
         self._database.write(sql, session_id, first_id)
+
+    def left_out(self, session_id: str) -> frozenset[int]:
+        """The ids of what was said, but is not in the history that models get."""
+        sql = (
+            "SELECT id FROM messages WHERE session_id = ? AND role IN ('unsent', 'old_prompt', 'old_answer')"
+        )
+        return frozenset(message_id for (message_id,) in self._database.read(sql, session_id))
 
     def remove_unsent(self, session_id: str, message_id: int) -> None:
         """With the thinking that led to nothing, and the error that says why."""
@@ -115,6 +137,11 @@ class Messages:
                       id = ?2 AND role = 'unsent'
                       OR id > ?2 AND id < coalesce(({next_prompt}), id + 1) AND role IN ('thinking', 'error'))"""
         self._database.write(sql, session_id, message_id)
+
+    def erase_unsent(self, session_id: str, message_id: int) -> None:
+        """So that the file holds none of it either."""
+        self.remove_unsent(session_id, message_id)
+        self._database.scrub()
 
     def unanswered(self, session_id: str) -> str | None:
         """The last that was said, if it is the person's."""

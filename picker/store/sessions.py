@@ -89,6 +89,10 @@ class Sessions:
         """Live in any process -> stopped."""
         self._update(session_id, _IS_LIVE, state="stopped")
 
+    def forget_failure(self, session_id: str) -> bool:
+        """Failed -> ended, once what failed has been taken back."""
+        return self._update(session_id, "state = 'failed'", state="ended", detail=None)
+
     def is_ours(self, session_id: str) -> bool:
         """Whether it is live in this process."""
         return bool(self._database.read(f"SELECT 1 FROM sessions WHERE id = ? AND {_is_ours()}", session_id))
@@ -167,11 +171,7 @@ class Sessions:
                 f"sessions WHERE id IN ({_TREE})",
             ):
                 connection.execute(f"DELETE FROM {rows}", (session_id,))
-            # Until it is merged, an index keeps deleted words, as marks of their deletion.
-            for index in ("search_messages", "search_sessions"):
-                connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        # Free pages keep their text, also that of each earlier save of a growing answer.
-        self._database.read("VACUUM")
+        self._database.scrub()
 
     def _update(self, session_id: str, condition: str, **columns: object) -> bool:
         sql = (
