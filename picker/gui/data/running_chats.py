@@ -33,6 +33,7 @@ class RunningChats(QObject):
         self.running: dict[str, Task[object]] = {}
         self.passing_notices: dict[str, str] = {}  # by session: why it is waiting, such as a retry
         self.draft_files: dict[str, tuple[Attachment, ...]] = {}  # by session, while its page is closed
+        self.draft_edits: dict[str, Message] = {}  # likewise: the message that its draft will replace
         self._unshown: dict[tuple[str, int], Message] = {}
         self._is_frame_due = False
         # Words arrive faster than frames, so they are shown in batches.

@@ -151,7 +151,7 @@ class Fold(QWidget):
         glimpse = (
             message.text[-_GLIMPSE:].strip().rpartition("\n")[2] if is_arriving else message.text[:_GLIMPSE]
         )
-        self.line.glimpse = " ".join(re.sub(r"\*\*|`", "", glimpse).split())
+        self.line.glimpse = " ".join(re.sub(r"(?m)\*\*|`|^#+ ", "", glimpse).split())
         self.line.update()
         if isinstance(self._content, Markdown):
             self._content.show_text(message.text)

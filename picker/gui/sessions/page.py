@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from picker.catalog.abilities import CHAT
@@ -33,11 +33,13 @@ from picker.gui.sessions.agent_view import AgentView
 from picker.gui.sessions.find_bar import FindBar
 from picker.gui.sessions.header import SessionHeader
 from picker.gui.sessions.limit_card import LimitCard
+from picker.gui.sessions.model_popover import ModelPopover
 from picker.gui.sessions.stored import StoredSession, load_session
 from picker.gui.sessions.transcript import Transcript
 from picker.gui.threads import CoalescedJob, in_background, spawn
 from picker.sessions.limits import limit_of
 from picker.sessions.resume import sending_again
+from picker.sessions.unsent import withdraw_message
 from picker.state.model_list import ListView
 from picker.store.messages import Message
 
@@ -57,9 +59,10 @@ class SessionPage(QWidget):
         super().__init__()
         self._live, self._saved_state, self._chats = live, saved_state, chats
         self.session, self.plan, self._receipt = stored.session, stored.plan, stored.receipt
-        self._settled = 0  # no message up to this id can change any more
+        self._settled = 0  # no message up to this id grows any more
+        self._left_out = stored.left_out
         self._edited: Message | None = None  # it stays until its new wording is sent
-        self.popover: QFrame | None = None
+        self.popover: ModelPopover | None = None
         self.find_bar: FindBar | None = None
         self.limit_card: LimitCard | None = None
         self.choice = Choice(live, self, Path(self.plan.folder), session_request(self.plan), self.plan)
@@ -74,6 +77,8 @@ class SessionPage(QWidget):
         if files := chats.draft_files.get(self.session.id):
             self.composer.tray.set_attachments(files)
         self.editing = Banner()
+        if (edited := chats.draft_edits.pop(self.session.id, None)) and edited in stored.messages:
+            self._begin_edit(edited)
         self._foot = column(self.editing, self.composer)
         foot = laid_out(QWidget(), self._foot)
         if self.plan.agent == CHAT:
@@ -127,6 +132,12 @@ class SessionPage(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         self.composer.dropEvent(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._edited:
+            self._cancel_edit(self._edited)
+        else:
+            super().keyPressEvent(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_limit_card()
 
@@ -141,16 +152,12 @@ class SessionPage(QWidget):
             self.choice, self._saved_state, await in_background(Rows, self._live.snapshot, view)
         )
         models.start()
-        self.popover = popover = laid_out(QFrame(self, Qt.WindowType.Popup), column(models, margins=1))
-        popover.setObjectName("popover")
-        popover.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.popover = popover = ModelPopover(self, self.choice, models)
         # Above the composer, or the card that stands in for it.
         anchor = self.limit_card if self.limit_card and self.composer.isHidden() else self.composer
         popover.resize(min(600, self.width() - 32), min(380, max(200, self.height() // 2)))
         popover.move(anchor.mapToGlobal(QPoint(0, -popover.height() - 6)))
-        for signal in (models.entered, models.table.picked):
-            signal.connect(popover.close)
-            signal.connect(lambda *_: then and then())
+        popover.picked.connect(lambda: then and then())
         models.table.acted.connect(self.acted)
         popover.show()
         models.search.setFocus()
@@ -213,6 +220,10 @@ class SessionPage(QWidget):
         is_streamed = session.id in self._chats.running
         answers = (m.id for m in messages if m.role == "assistant" and (is_streamed or m.whole))
         self._settled = max(answers, default=self._settled)
+        # A retry or an edit, here or through another door, changes messages that had settled.
+        moved, self._left_out = stored.left_out ^ self._left_out, stored.left_out
+        if moved and min(moved) <= self._settled:
+            self._read_again_from(min(moved))
         self.composer.setVisible(
             plan.agent == CHAT or not self.is_busy
         )  # a live agent is typed to in its terminal
@@ -290,10 +301,13 @@ class SessionPage(QWidget):
             prompt.setPlainText("\n\n".join(filter(None, [message.text, prompt.text()])))
         if message.attachments:
             self.composer.tray.set_attachments([*message.attachments, *self.composer.attachments])
-        self._edited = message
+        self._begin_edit(message)
+        prompt.setFocus()
+
+    def _begin_edit(self, message: Message) -> None:
+        self._edited = self._chats.draft_edits[self.session.id] = message
         what = "an unanswered message" if message.role == "unsent" else "your last message"
         self.editing.say(f"Editing {what}", "", "Cancel", partial(self._cancel_edit, message))
-        prompt.setFocus()
 
     def _cancel_edit(self, message: Message) -> None:
         """Only what the edit has put in the composer goes."""
@@ -304,6 +318,7 @@ class SessionPage(QWidget):
 
     def _end_edit(self) -> None:
         self._edited = None
+        self._chats.draft_edits.pop(self.session.id, None)
         self.editing.say("")
 
     def _end_edit_if_wiped(self, position: int, removed: int, added: int) -> None:
@@ -316,8 +331,9 @@ class SessionPage(QWidget):
             self._end_edit()
 
     async def _remove(self, message: Message) -> None:
-        await in_background(self._live.context.store.messages.remove_unsent, self.session.id, message.id)
-        self._read_again_from(message.id)
+        await in_background(withdraw_message, self._live.context.store, self.session.id, message.id)
+        if isValid(self):
+            self._read_again_from(message.id)
 
     def _read_again_from(self, message_id: int) -> None:
         """That message has been replaced or removed."""

@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPoint, QRect, Signal
+from PySide6.QtGui import QContextMenuEvent, QPainter
 
 from picker.catalog.abilities import CHAT
 from picker.gui.data.history import History
@@ -27,6 +27,8 @@ _HEADING, _MORE = 30, 28
 
 
 class SessionList(PaintedList):
+    menu_asked = Signal(QPoint)  # for the current row, at that point of the screen
+
     def __init__(self, history: History) -> None:
         super().__init__("Sessions", 46)
         self.verticalHeader().setMinimumSectionSize(1)
@@ -67,6 +69,15 @@ class SessionList(PaintedList):
     def row_at(self, y: int) -> int:
         row = self.rowAt(y)
         return row if row >= 0 and y >= self.row_rect(row).top() else -1
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """A click beside the rows asks for none: its Delete would be for whichever session is open."""
+        if self.current() < 0:
+            return
+        if event.reason() != QContextMenuEvent.Reason.Mouse:
+            self.menu_asked.emit(self.viewport().mapToGlobal(self.row_rect(self.current()).center()))
+        elif self.row_at(event.pos().y()) == self.current():
+            self.menu_asked.emit(event.globalPos())
 
     def row_text(self, row: int) -> str:
         if not (session := self.session_at(row)):

@@ -119,8 +119,7 @@ class Sidebar(QFrame):
             signal.connect(self._choose)
         for signal in (self.approvals.picked, self.approvals.entered):
             signal.connect(lambda row: self.proposal_opened.emit(history.pending[row]))
-        sessions.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        sessions.customContextMenuRequested.connect(self._open_menu)
+        sessions.menu_asked.connect(self._open_menu)
         self.search.textChanged.connect(self._find)
         self.search.stepped.connect(self.step)
         self.search.dismissed.connect(self.left)
@@ -155,11 +154,7 @@ class Sidebar(QFrame):
 
         sessions = self.sessions
         if session := sessions.session_at(sessions.current()):
-            rect = sessions.row_rect(sessions.current())
-            items: list[Item | None] = session_items(self, self._history.live.context, session)
-            open_menu(
-                sessions, items, sessions.viewport().mapToGlobal(at if rect.contains(at) else rect.center())
-            )
+            open_menu(sessions, session_items(self, self._history.live.context, session), at)
 
     async def _read_found(self) -> None:
         query, index = self.search.text().strip(), self._history.live.context.store.search

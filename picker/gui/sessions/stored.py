@@ -21,10 +21,12 @@ class StoredSession(NamedTuple):
     activity: SessionActivity
     place: str
     has_terminal: bool
+    left_out: frozenset[int]  # of all its messages, as `Messages.left_out`
 
 
 def load_session(context: Context, session_id: str, after: int = 0) -> StoredSession:
     session = context.store.sessions.require(session_id)
+    left_out = context.store.messages.left_out(session_id)  # first, so that the messages are no older
     return StoredSession(
         session,
         plan_of(context, session_id),
@@ -33,4 +35,5 @@ def load_session(context: Context, session_id: str, after: int = 0) -> StoredSes
         context.store.activities.of(session),
         place_of(context.paths, session),
         has_terminal(context, session),
+        left_out,
     )

@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self.home.composer.prompt.setPlainText(saved_state.prompt)
         self.tray: Tray | None = None
         self._is_first_run = not demo and not self._state_file.exists()
-        self._save_state = CoalescedJob(self.save_state)
+        self._save_state, self._tidy_drafts = CoalescedJob(self.save_state), CoalescedJob(self._drop_drafts)
         self.sidebar, self.panel = (
             Sidebar(self.history, saved_state),
             SidePanel(self.home.choice, saved_state),
@@ -255,6 +255,8 @@ class Window(QMainWindow):
         sidebar.left.connect(self._leave_sidebar)
         self.history.changed.connect(self._show_waiting)
         self.pages.page_changed.connect(self._page_changed)
+        for signal in (self.history.changed, self.pages.page_changed):
+            signal.connect(self._tidy_drafts)
         sidebar.proposal_opened.connect(lambda proposal: spawn(self._open_proposal(proposal)))
         self.launcher.started.connect(self._started)
         home.models.tried.connect(partial(self.launcher.compare, home))
@@ -348,6 +350,10 @@ class Window(QMainWindow):
         page = self.pages.page
         if page and not page.agent_view and (word := self.sidebar.found_word(page.session.id)):
             page.find_words(word)
+
+    async def _drop_drafts(self) -> None:
+        if await self.pages.forget_deleted(self.history.index.by_id):
+            self._save_state()
 
     def _show_waiting(self) -> None:
         count = len(self.history.waiting)

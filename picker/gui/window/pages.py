@@ -1,5 +1,6 @@
 """The middle of the window: the home page, one session's, or another such as usage."""
 
+from collections.abc import Container
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -80,8 +81,23 @@ class Pages(QWidget):
         saved_state = self._saved_state
         saved_state.prompt = self.home.composer.prompt.text()
         if self.page:
-            drafts = saved_state.drafts | {self.page.session.id: self.page.composer.prompt.text()}
-            saved_state.drafts = {session_id: text for session_id, text in drafts.items() if text}
+            saved_state.drafts.pop(self.page.session.id, None)
+            if text := self.page.composer.prompt.text():
+                saved_state.drafts[self.page.session.id] = text
+
+    async def forget_deleted(self, listed: Container[str]) -> bool:
+        """Drops the drafts of sessions that are gone, and says whether there were any."""
+        kept = (self._saved_state.drafts, self._chats.draft_files, self._chats.draft_edits)
+        if not (unlisted := {key for drafts in kept for key in drafts if key not in listed}):
+            return False
+        # The list may be older than a session, or of another home than the login shell names.
+        await self._live.environment_read()
+        sessions = self._live.context.store.sessions
+        gone = await in_background(lambda: [key for key in unlisted if not sessions.get(key)])
+        for drafts in kept:
+            for key in gone:
+                drafts.pop(key, None)
+        return bool(gone)
 
     async def _open(self, session_id: str, answer_waiting: bool) -> None:
         pages = await in_background(import_module, "picker.gui.sessions.page")
