@@ -43,7 +43,8 @@ def losses_in(git: Git, origin: Path | None, start: str, branch: str) -> Losses:
     visited = [
         commit for name in own for commit in (git.ask("reflog", "--format=%H", name, "--") or "").split()
     ]
-    elsewhere = ("--not", f"--exclude={branch}", "--branches", "--tags", "--remotes")
+    # Nothing is safe on another worktree's branch, which goes by itself if it has no work of its own.
+    elsewhere = ("--not", f"--exclude={branch}", "--exclude=picker[-/]*", "--branches", "--tags", "--remotes")
     return _with_files(git, origin, start, _commits(git, [*own, *visited], [start], *elsewhere))
 
 

@@ -13,12 +13,13 @@ from picker.gate.command import session_folder
 from picker.sessions import alerts
 from picker.sessions.compare import contenders_of, spending_of
 from picker.sessions.delete import delete_session
-from picker.sessions.finish import merge_session
+from picker.sessions.finish import merge_session, worktree_of
 from picker.sessions.resume import plan_of
 from picker.store.activities import SessionActivity
 from picker.system.baselines import Baseline
 from picker.system.files import write_atomically
 from picker.system.git import remove_folder
+from picker.system.worktrees import create_worktree, losses_of
 from tests.agents.fakes import until
 from tests.sessions.test_alerts import desktop, tell  # noqa: F401
 from tests.sessions.test_compare import CHATS, flags
@@ -54,6 +55,16 @@ def test_a_cache_does_not_keep_a_merged_worktree(home, context, left, stays):
     merge_session(context, session_id)
 
     assert folder.exists() == stays
+
+
+def test_a_commit_is_not_safe_on_the_branch_of_a_worktree_that_may_go_by_itself(home, context):
+    session_id, folder = worked(home, "write new")
+    play(folder, "git add .; git commit -m Work")
+    create_worktree(context.paths.data, folder, home.env, "A task")
+
+    [commit] = losses_of(worktree_of(context, session_id), home.env).commits
+
+    assert commit.endswith(" Work")
 
 
 def test_a_merge_that_cannot_be_made_says_what_to_do(home, context):
