@@ -23,6 +23,8 @@ from picker.sessions.changes import changes_of
 from picker.sessions.compare import Contender, begin_comparison, contender_json, contenders_of, spending_of
 from picker.sessions.pending import PendingSession
 from picker.state.context import Context
+from picker.store.activities import SessionActivity
+from picker.store.sessions import Session
 from picker.system.display import has_display
 from picker.system.signals import until_interrupted
 from picker.system.terminals import find_terminal
@@ -115,7 +117,7 @@ async def _run_all(context: Context, started: list[PendingSession]) -> None:
         while session := context.store.sessions.get(pending.id):
             activity = context.store.activities.of(session)
             detail = activity.question or (activity.stall and activity.stall.cause)
-            if (news := (activity.state.replace("_", " "), detail)) != said:
+            if (news := (_progress(session, activity), detail)) != said:
                 click.echo(f"{number}  {one_line(': '.join(filter(None, said := news)))}", err=True)
             if activity.state in ("done", "error"):
                 return
@@ -125,6 +127,10 @@ async def _run_all(context: Context, started: list[PendingSession]) -> None:
     async with asyncio.TaskGroup() as group:
         for number, pending in enumerate(started, 1):
             group.create_task(run(number, pending))
+
+
+def _progress(session: Session, activity: SessionActivity) -> str:
+    return "stopped" if session.state == "stopped" else activity.state.replace("_", " ")
 
 
 def _print_results(context: Context, contenders: list[Contender]) -> None:
@@ -137,7 +143,7 @@ def _print_results(context: Context, contenders: list[Contender]) -> None:
         for text in filter(None, [contender.answer, contender.problem, "\n".join(map(file_line, files))]):
             click.echo(strip_controls(text))
         has_changes |= bool(files)
-        result = "stopped" if session.state == "stopped" else contender.activity.state.replace("_", " ")
+        result = _progress(session, contender.activity)
         choice = (str(number), session.id, plan.agent, model, plan.thinking or "default")
         rows.append((*choice, result, contender.duration, contender.cost, counted(len(files), "file")))
     click.echo()
