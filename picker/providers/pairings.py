@@ -18,7 +18,7 @@ from picker.providers.presets import COMPATIBLE, GENERATED, PRESETS
 from picker.providers.twins import host_of
 
 # Most servers behind OPENAI_BASE_URL speak only chat completions.
-_USUAL_WIRES: dict[str, Wire] = {"anthropic": "messages", "google": "gemini", "openai": "chat"}
+USUAL_WIRES: dict[str, Wire] = {"anthropic": "messages", "google": "gemini", "openai": "chat"}
 _TYPES = {"messages": "anthropic", "gemini": "google"}
 # Claude Code's ways to a gateway that speaks a cloud's API, which is none of the four wires.
 _CLOUD_ADDRESSES = ("ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_FOUNDRY_BASE_URL")
@@ -91,7 +91,7 @@ def _among_variables(
                     next(filter(None, keys), None),
                     extras._replace(network=network_among(variables)),
                 )
-            yield AgentServer(preset.id, address, _USUAL_WIRES.get(preset.id, "chat"), key, extras)
+            yield AgentServer(preset.id, address, USUAL_WIRES.get(preset.id, "chat"), key, extras)
     if address := next(filter(None, map(variables.get, _CLOUD_ADDRESSES)), None):
         written = None if variables is env else written_key(place, _CLOUD_KEY, variables.get(_CLOUD_KEY, ""))
         yield AgentServer("cloud", address, None, written or named_key(_CLOUD_KEY, env), Extras(place))
@@ -102,7 +102,7 @@ def _ids(server: AgentServer) -> Iterator[str]:
     place, key = server.extras.place, server.key
     if key and key.kind == "variable":
         yield from (
-            f"{name}-{place}" for name in _USUAL_WIRES if key.place[0] == PRESETS[name].key_variables[0]
+            f"{name}-{place}" for name in USUAL_WIRES if key.place[0] == PRESETS[name].key_variables[0]
         )
     name = re.sub(r"[^A-Za-z0-9_.]+", "-", server.name).strip("-_.") or "server"
     yield f"{name}-{place}"
@@ -130,7 +130,7 @@ def _pairing(server: AgentServer, env: Mapping[str, str]) -> Pairing | None:
         beside += [named_key(printed, env)] if (printed := key.helper.printed_variable) else []
     else:
         # Nor does a copy of that key in the environment go anywhere else.
-        vendors = (variable_key(name, env) for vendor in _USUAL_WIRES for name in _key_names(vendor))
+        vendors = (variable_key(name, env) for vendor in USUAL_WIRES for name in _key_names(vendor))
         beside = [copy for copy in (*usual, *vendors) if copy and copy.fingerprint == key.fingerprint]
         if key.kind == "variable":
             beside.append(key)

@@ -11,7 +11,7 @@ from picker.config.keys import HeldKey, KeySource, StoredKey, fingerprint, varia
 from picker.config.settings import ProviderSettings, Settings
 from picker.errors import InvalidValueError
 from picker.providers.addresses import Address, ollama_address, origin_of, read_address, root_of, shown_host
-from picker.providers.pairings import AgentSettings, Pairing, find_pairings
+from picker.providers.pairings import USUAL_WIRES, AgentSettings, Pairing, find_pairings
 from picker.providers.presets import (
     COMPATIBLE,
     GENERATED,
@@ -191,7 +191,7 @@ class _Resolver(NamedTuple):
         # Only to name the preset in the settings says that a shared or general variable is meant for it.
         own = self.settings.providers.get(name)
         variables = preset.variables if own and own.enabled else preset.key_variables
-        if own is None and name in GENERATED:
+        if own is None and preset.needs_key and name not in USUAL_WIRES:  # whose addresses are pairings
             variables = [variable for variable in variables if not self._is_moved(variable, preset)]
         return [variable for variable in variables if variable not in self.variables_in_use]
 

@@ -5,7 +5,6 @@ import tomllib
 
 from picker.agents.agent import env_file
 from picker.agents.job import TOKEN_VARIABLE
-from picker.agents.relays import Relay, paired_variables
 from picker.gate.command import onward_environment
 from picker.state.context import Context
 from tests.agents.fakes import plan_on, prepared, store
@@ -42,14 +41,16 @@ def test_gemini_cli_confined_on_another_wire_keeps_every_rule_and_the_users_othe
     assert settings["experimental"]["plan"] is True
 
 
-def test_each_of_two_relays_keeps_its_own_vendors_key():
-    relays = [Relay("http://a.test", "ANTHROPIC_API_KEY"), Relay("http://b.test", "OPENAI_API_KEY", "stored")]
+def test_a_key_beside_another_address_does_not_go_to_a_hand_kept_preset(home):
+    def groq(address):
+        return (
+            Context(home.env | {"GROQ_API_KEY": "k" * 20, "GROQ_BASE_URL": address})
+            .snapshot()
+            .providers["groq"]
+        )
 
-    assert paired_variables(relays) == {
-        "ANTHROPIC_BASE_URL": "http://a.test",
-        "OPENAI_BASE_URL": "http://b.test",
-        "OPENAI_API_KEY": "stored",
-    }
+    assert groq("http://127.0.0.1:9/v1").key is None
+    assert groq("https://api.groq.com").key.place[0] == "GROQ_API_KEY"
 
 
 def test_an_address_counts_on_any_line_of_an_env_file(tmp_path):
