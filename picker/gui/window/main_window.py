@@ -219,7 +219,7 @@ class Window(QMainWindow):
         if demo:
             from picker.gui.window.tour import make_tour
 
-            banners.append(make_tour(self.home, partial(self.run, "new"), self.launcher))
+            banners.append(make_tour(self.home, partial(self.run, "new"), self._launch_request))
         self.pages = Pages(self.live, self.saved_state, self.chats, self.home, banners)
         self.panes = Panes(self.sidebar, self.pages, self.panel, self.saved_state)
         self.menu_button = Chip("Menu", "menu")
@@ -302,7 +302,7 @@ class Window(QMainWindow):
             key, problem = next(iter(problems.items()), ("", ""))
             self.file_problem.say(problem, "", "Remove the override", partial(self.act, "unroute", key))
 
-    def _launch_again(self, request: Request) -> None:
+    def _launch_request(self, request: Request) -> None:
         project = project_at(self.live.snapshot.settings, Path(request.project or ""))
         self.launcher.launch(LaunchInput(replace(request, project=None), project))
 
@@ -332,7 +332,7 @@ class Window(QMainWindow):
         page = self.pages.page
         if page:
             page.resumed.connect(self._resume)
-            page.launched_again.connect(self._launch_again)
+            page.launched_again.connect(self._launch_request)
             page.acted.connect(self.act)
             page.composer.prompt.textChanged.connect(self._saving.start)
         if self.home.isHidden():

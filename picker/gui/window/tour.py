@@ -12,12 +12,13 @@ from picker.gui.kit.layouts import Flow, column, laid_out
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import button, frame, label
 from picker.gui.threads import spawn
-from picker.gui.window.launcher import Launcher, LaunchInput
 
 _QUESTION = "Which models can run?"
 
 
-def make_tour(home: Home, show_home: Callable[[], object], launcher: Launcher) -> QWidget:
+def make_tour(
+    home: Home, show_home: Callable[[], object], launch_request: Callable[[Request], object]
+) -> QWidget:
     live = home.choice.live
 
     def type_search(text: str) -> None:
@@ -41,8 +42,10 @@ def make_tour(home: Home, show_home: Callable[[], object], launcher: Launcher) -
 
     def run_agent(name: str) -> None:
         """Headless, since on a new home an agent's terminal would begin with its own set-up."""
-        request = Request(model="demo:echo-coder", agent=name, prompt="Say hello", headless=True)
-        launcher.launch(LaunchInput(request, home.choice.project))
+        folder = str(home.choice.project.folder)
+        launch_request(
+            Request(model="demo:echo-coder", agent=name, project=folder, prompt="Say hello", headless=True)
+        )
 
     def offer_agents() -> None:
         open_menu(agents, (Item(it.label, partial(run_agent, name)) for name, it in ABILITIES.items()))
