@@ -1,6 +1,7 @@
 """The chosen level, the tightest budget, a hidden key and a true receipt, at the bridge's edges."""
 
 import json
+import socket
 import threading
 from dataclasses import replace
 
@@ -9,19 +10,20 @@ import pytest
 from picker.bridge import upstream
 from picker.bridge.meter import Meter, is_same_model
 from picker.bridge.server import open_bridge
-from picker.errors import Refusal
-from picker.events import Usage
+from picker.errors import Refusal, StoreError
+from picker.events import Stall, Usage
 from picker.gate.authorize import authorize
 from picker.gate.budget import check_unspent, lineage_key, tightest_allowance
 from picker.gate.request import Caller, Request
 from picker.gate.switch import plan_for_switch
 from picker.sessions.start import begin
 from picker.store.database import now
-from picker.store.requests import MeteredRequest
+from picker.store.requests import MeteredRequest, Requests
 from picker.system.threads import wait_for_worker_loop
 from tests.agents.fakes import new_session, plan_on, until
-from tests.bridge.conftest import bridged
+from tests.bridge.conftest import PRICED, bridged
 from tests.bridge.test_bridge import SSE, ask, message, notices
+from tests.bridge.test_receipts import chunk
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
@@ -176,3 +178,84 @@ def test_a_notice_is_given_once_and_a_logins_receipt_names_who_answered(home, la
 
 def test_a_vendors_name_in_front_is_no_other_model_however_it_sorts():
     assert is_same_model("claude-sonnet-5", "anthropic.claude-sonnet-5")
+
+
+def stalls(client):
+    return [event for event in client.events if isinstance(event, Stall)]
+
+
+def test_the_providers_own_count_and_cost_are_the_receipts(home, lab, bridge):
+    home.write(lab_settings(lab, ["chat"], extra=PRICED))
+    answers = [chunk({"prompt_tokens": 5, "completion_tokens": 7, "cost": 1.5}), chunk(None)]
+    lab.script, client = lambda request: answers.pop(0), bridge()
+
+    ask(client), ask(client)
+
+    counted, estimated = until(lambda: len(client.receipts()) == 2 and client.receipts())
+    assert (counted.cost, counted.is_estimated, estimated.is_estimated) == (1.5, False, True)
+    assert 0 < counted.seconds < 60 and stalls(client) == []
+
+
+def test_a_budget_counts_each_request_before_the_next_and_says_when_it_is_spent(lab, priced, bridge):
+    client = bridge(budget=0.02, headless=False)
+
+    assert [ask(client).status_code for _ in range(2)] == [200, 402]
+
+    [stall] = stalls(client)
+    assert stall[0] == "budget" and notices(client) == [stall[1]] and "$0.03" in stall[1]
+
+
+def test_a_budget_stops_a_session_whose_spending_cannot_be_recorded(lab, priced, bridge, monkeypatch):
+    def fail(*_):
+        raise StoreError("the disk is full")
+
+    client = bridge(budget=5)
+    monkeypatch.setattr(Requests, "add", fail)
+
+    first, second = ask(client), ask(client)
+
+    assert (first.status_code, second.status_code, len(lab.calls)) == (200, 402, 1)
+    assert "the disk is full" in second.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Raw({"error": {"message": "slow down"}}, 429), "rate_limit"),
+        (Raw(b'data: {"error": {"message": "insufficient_quota"}}\n\n', headers=SSE), "quota"),
+        (Raw(b'data: {"choices": [{"delta": {"content": "Hi"}}]}\n\n', headers=SSE), "dead_provider"),
+        (None, "dead_provider"),
+    ],
+)
+def test_a_stall_is_named_by_its_cause(home, lab, bridge, answer, cause):
+    home.write(lab_settings(lab, ["chat"]))
+    lab.script, client = lambda request: answer, bridge()
+    if answer is None:
+        lab.stop()
+
+    ask(client)
+
+    [stall] = until(lambda: stalls(client))
+    assert stall[0] == cause and stall[1].startswith("lab")
+
+
+def test_a_prompt_that_was_given_up_before_any_answer_is_billed(lab, priced, bridge):
+    lab.script, client = lambda request: lab.stopping.wait(20) and "late", bridge()
+
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as agent:
+        body = json.dumps(message())
+        head = f"host: 127.0.0.1:{client.base_url.port}\r\nx-api-key: {client.token}\r\ncontent-length: {len(body)}"
+        agent.sendall(f"POST /v1/messages HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+        until(lambda: lab.calls)
+
+    [receipt] = until(client.receipts)
+    assert receipt.problem == "abandoned" and receipt.input_tokens > 0 and receipt.cost > 0
+
+
+def test_the_key_goes_in_the_header_of_the_wire_and_an_answer_may_be_long(home, lab):
+    home.write(lab_settings(lab, ["chat", "gemini"]))
+    lab.script = lambda request: iter(["x" * 100_000] * 12 + ["the end"])
+    with program(home) as client:
+        path = "/v1beta/models/coder-large:streamGenerateContent?alt=sse"
+        reply = client.post(path, json={"contents": [{"parts": [{"text": "hi"}]}]})
+    assert lab.calls[0].headers["x-goog-api-key"] == LAB_KEY and "the end" in reply.text
