@@ -31,6 +31,8 @@ class Released:
 
     def text(self, name):
         stored = (FILES / name).read_text("utf-8")
+        if name == "window.json":  # which has folders as the system spells them
+            stored = stored.replace('"@ROOT@/work"', json.dumps(str(self.home.folder)))
         return stored.replace("@ROOT@", self.home.root.as_posix()).replace("@LAB@", self.lab.url)
 
     def rows(self, query):
@@ -146,5 +148,4 @@ def test_the_window_opens_as_it_was_left(home, released, open_window):
     assert driver.listed()[0] == "lab:coder-large"  # the favourite, with the recent "prod" as a route
     stored = json.loads(released.text("window.json"))
     del stored["geometry"]  # it is saved anew once the window is shown
-    stored |= {"folder": str(home.folder), "recent_folders": [str(home.folder)]}  # as this system spells it
     assert holds([vars(driver.window.saved_state)], [stored])

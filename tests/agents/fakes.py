@@ -54,7 +54,7 @@ def prepared(home, plan, native_id=None, prompt="Hello there"):
 
 def store(home, path, content):
     (home.user / path).parent.mkdir(parents=True, exist_ok=True)
-    (home.user / path).write_text(content if isinstance(content, str) else json.dumps(content))
+    (home.user / path).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
 
 
 def until(condition):

@@ -241,7 +241,10 @@ def test_a_prompt_is_an_argument_only_where_the_plan_says_so(home, lab, agent, h
 
     files = [path.read_text() for path in launch.job.own_folder.glob("*prompt")]
     is_argument = not headless and (agent == "codex" or (agent == "claude" and IS_WINDOWS))
-    assert prompt in (launch.command if is_argument else [launch.stdin, *files])
+    if is_argument and agent == "claude":
+        assert launch.command[-2:] == ["--", f" {prompt}"]
+    else:
+        assert prompt in (launch.command if is_argument else [launch.stdin, *files])
     assert (
         (prompt in str(launch.command))
         == ("other users" in str(describe(home.context(), plan).notes))

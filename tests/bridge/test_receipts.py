@@ -18,6 +18,7 @@ from tests.support.gate import plan, refusal, run, shop, start
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
+from tests.support.systems import not_under_wine
 from tests.support.wires import Call
 
 CHAT = ["session", "start", "--model", "coder-large", "--headless", "--prompt", "private words"]
@@ -193,6 +194,7 @@ sys.exit(7)
 """
 
 
+@not_under_wine("it lacks a socket option that Anthropic's library sets")
 def test_exec_runs_any_program_on_the_model_without_the_key(home, lab):
     home.env["OPENAI_API_KEY"] = "made-up-too"
     home.write(lab_settings(lab, ["chat"], extra=PRICED) + "[providers.openai]\nenabled = false")
@@ -202,7 +204,8 @@ def test_exec_runs_any_program_on_the_model_without_the_key(home, lab):
         "exec", *options, "--", sys.executable, "-c", PROGRAM, "--model", "$HOME", stdin="piped"
     )
 
-    assert result.stdout.splitlines() == ["Hello from coder-large."] * 2 + ["piped ['--model', '$HOME'] []"]
+    printed = ["Hello from coder-large."] * 2 + ["piped ['--model', '$HOME'] []"]
+    assert result.stdout.splitlines() == printed, result.stderr
     assert result.returncode == 7 and "cost: $0.06" in result.stderr
     assert [(call.keys, call.body["reasoning_effort"]) for call in lab.calls] == [({LAB_KEY}, "low")] * 2
     [session] = home.sessions()

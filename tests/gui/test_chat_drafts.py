@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from picker.gui.home.model_list import ModelList
 from picker.sessions.delete import delete_session
+from picker.system.files import once_free
 from tests.support.chats import carry_on, chat, declare_models
 from tests.support.provider import Raw
 from tests.support.window import choose, click_row, press, settle, type_into, wait
@@ -85,9 +86,9 @@ def test_a_deleted_chats_draft_goes_with_it(home, driver, is_open):
     type_into(page.composer.prompt, "quagga")
     if not is_open:
         driver.window.pages.show_home()
-    wait(lambda: saved.exists() and b"quagga" in saved.read_bytes())
+    wait(lambda: saved.exists() and b"quagga" in once_free(saved.read_bytes))
     delete_session(home.context(), session_id)
-    wait(lambda: not driver.window.pages.page and b"quagga" not in saved.read_bytes())
+    wait(lambda: not driver.window.pages.page and b"quagga" not in once_free(saved.read_bytes))
 
 
 def test_a_right_click_opens_a_menu_only_on_a_row(driver):

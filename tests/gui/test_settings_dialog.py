@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from picker.gui.settings.dialog import SettingsDialog
 from picker.gui.settings.project_form import PresetForm, ProjectForm
 from picker.gui.settings.provider_form import ProviderForm
+from picker.system.files import once_free
 from tests.gui.test_provider_gallery import pick_provider
 from tests.support.gate import shop
 from tests.support.home import LAB_KEY, QUIET, lab_settings
@@ -234,7 +235,7 @@ def test_a_model_that_does_not_exist_is_saved_only_when_the_person_insists(home,
     assert sheet.notice.text() == f"No provider offers “{typo}”. The nearest is lab:coder-small."
     assert typo not in home.settings.read_text()
     press(sheet, "Save anyway")
-    wait(lambda: typo in home.settings.read_text())
+    wait(lambda: typo in once_free(home.settings.read_text))
 
 
 def test_a_rejected_key_is_saved_only_when_the_person_insists(home, lab, open_window, os_keyring):

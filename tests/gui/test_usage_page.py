@@ -85,7 +85,8 @@ def test_with_nothing_metered_and_with_only_a_login(home, lab, open_window):
     assert page.empty.isVisible() and driver.window.status.today.isHidden() and not page.grab().isNull()
     spend(home, "a", None)
     wait(lambda: tiles(page)[0].startswith("Spend: unknown"))
-    assert driver.window.status.today.text() == "Today 1.2k tokens" and driver.window.width() == 390
+    wait(lambda: driver.window.status.today.text() == "Today 1.2k tokens")
+    assert driver.window.width() == 390
 
 
 def test_short_counts():

@@ -254,7 +254,7 @@ def test_a_terminal_gets_the_prompt_but_no_key_and_restarts_with_its_history(hom
     prompt = PROMPT[:1000] if IS_WINDOWS else PROMPT  # there it is an argument
     session, first = open_lasting(home, lab, prompt)
 
-    assert (first["arguments"][-1] if IS_WINDOWS else first["prompt"]) == prompt
+    assert (first["arguments"][-1].lstrip() if IS_WINDOWS else first["prompt"]) == prompt
     assert first["env"]["TERM"] == "its-own"
     assert LAB_KEY not in str(first)
     assert (stored(home, session).state, launches(home)) == ("running", [("ok", None)])
