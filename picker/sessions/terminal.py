@@ -23,7 +23,7 @@ from picker.system.threads import in_thread
 from picker.text import one_line
 
 # An agent that fails within this time, as one does without its runtime, never started.
-START_SECONDS = 0.4
+START_SECONDS = 2 if sys.platform == "win32" else 0.4  # where a process takes longer to start
 _POLL_SECONDS = 0.2
 _INTERRUPTED = 130
 # Shows the cursor, and turns off mouse, focus, paste and extended key reports and the alternate screen.
