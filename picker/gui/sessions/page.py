@@ -98,6 +98,7 @@ class SessionPage(QWidget):
         self.header.budget_asked.connect(self._ask_for_budget)
         self.header.launched_again.connect(self.launched_again)
         chats.state_changed.connect(self._store_changed)
+        chats.state_changed.connect(self._fit_composer)  # at once, so that the next Enter is not lost
         self.composer.prompt.document().contentsChange.connect(self._end_edit_if_wiped)
         self.composer.sent.connect(self._send)
         self.composer.prompt.recalled.connect(self._edit_last)
@@ -224,10 +225,12 @@ class SessionPage(QWidget):
         moved, self._left_out = stored.left_out ^ self._left_out, stored.left_out
         if moved and min(moved) <= self._settled:
             self._read_again_from(min(moved))
-        self.composer.setVisible(
-            plan.agent == CHAT or not self.is_busy
-        )  # a live agent is typed to in its terminal
-        self.composer.set_button("Send" if plan.agent == CHAT else "Resume", enabled=not self.is_busy)
+        self._fit_composer()
+
+    def _fit_composer(self) -> None:
+        is_chat = self.plan.agent == CHAT
+        self.composer.setVisible(is_chat or not self.is_busy)  # a live agent is typed to in its terminal
+        self.composer.set_button("Send" if is_chat else "Resume", enabled=not self.is_busy)
 
     def _grew(self, session_id: str, messages: list[Message]) -> None:
         if session_id == self.session.id:
