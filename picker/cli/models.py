@@ -12,7 +12,6 @@ from picker.catalog.ordering import SORTS, Sort
 from picker.cli import common
 from picker.config.paths import Paths
 from picker.errors import FileError, PickerError
-from picker.gate.preview import left_out
 from picker.state.explanations import entry_price, explain, route_label
 from picker.state.health import provider_health
 from picker.state.model_list import FoldedList, ListView, ModelRow, recent_models
@@ -74,7 +73,11 @@ def models(
     warn_of_failures(snapshot)
     query, only = " ".join(words), model_tools.on_provider(provider)
     view = ListView(place, agent, None, recent_models(Paths.from_environment(os.environ)), sort or "best")
-    reasons = left_out(snapshot, place, agent) if show_all else {}
+    reasons = {}
+    if show_all:
+        from picker.gate.preview import left_out  # here, since the gate takes a tenth of a listing to load
+
+        reasons = left_out(snapshot, place, agent)
     asked_for = (
         {entry.id for entry in FoldedList(snapshot, view, reasons).entries(query)}
         if query and reasons
