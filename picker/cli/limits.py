@@ -22,4 +22,5 @@ def _command(session_id: str, request: Request) -> str:
         if value := getattr(request, name):
             words += [f"--{name}", str(value)]
     words += ["--retry"] if request.replaces else ["--stop-first"] if request.stop_first else []
+    words += ["--prompt", request.prompt] if request.prompt and not request.replaces else []
     return shlex.join(words)

@@ -25,6 +25,8 @@ from picker.state.snapshot import Snapshot
 from picker.store.sessions import Session
 
 MOST_DETOURS = 5
+# Resumed with no message, an agent would wait, and its unfinished turn would show as done.
+CARRY_ON = "Carry on where you were interrupted."
 _HEADLINES = {
     "rate_limit": "Rate limited by {}",
     "quota": "The quota on {} is spent",
@@ -74,7 +76,7 @@ def limit_of(context: Context, session: Session, snapshot: Snapshot | None = Non
 def _carrying_on(context: Context, session: Session) -> Request | None:
     """A chat asks its last question again, once it has given up. An agent may go on retrying for minutes."""
     if session.agent != CHAT:
-        return Request(stop_first=session.is_live) if session.native_id else None
+        return Request(prompt=CARRY_ON, stop_first=session.is_live) if session.native_id else None
     last = None if session.is_live else context.store.messages.last_prompt(session.id)
     return last and sending_again(last)
 

@@ -28,7 +28,7 @@ def test_a_rate_limited_agent_carries_on_elsewhere(rig, agent):  # noqa: F811
     assert detour.request.stop_first and {call.model for call in rig.lab.calls} == {"coder-large"}
 
     run(resume(context, rig.session.id, detour.request, "window", detour.plan))
-    rig.until(lambda: "Hello from coder-large" in rig.screen())
+    rig.until(lambda: "Hello from coder-small" in rig.screen())  # with nothing typed
     assert limit_of(context, rig.session) is None
     say("third question")
     last = rig.turns("third question")[-1]

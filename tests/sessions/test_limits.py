@@ -162,7 +162,8 @@ def test_a_live_agent_is_stopped_only_once_the_gate_has_agreed_and_resumes_its_h
                 with pytest.raises(Refusal):
                     resume(home.context(), session.id, request, "cli")
             assert not is_gone(pid)
-            carry_on(home, session.id, **vars(detour.request) | {"headless": True, "prompt": "on"})
+            carry_on(home, session.id, **vars(detour.request) | {"headless": True})
+            assert ("user", "Carry on where you were interrupted.") in said(home)
         finally:
             first.kill()
     assert is_gone(pid) and f"--resume={session.native_id}" in notes(home)[1][1]

@@ -47,7 +47,7 @@ class SessionHeader(QWidget):
         names = column(self._title, row(self.state, (self.about, 1), spacing=4), spacing=0)
         compared = list(stored.plan.compared)
         self.comparison = Chip(
-            "Side by side", "panel-right", lambda: self.comparison_asked.emit(compared), plain=True
+            "Side by side", "columns", lambda: self.comparison_asked.emit(compared), plain=True
         )
         line = row(
             (names, 1), self.comparison, self.terminal, self.stop_button, self.more, margins=(20, 8, 12, 8)
