@@ -9,7 +9,7 @@ from picker.catalog.facts import Facts
 from picker.providers.presets import PRESETS
 from picker.providers.twins import host_of, twins_among
 from tests.agents.fakes import store
-from tests.agents.gateways import FAR, KEY, OTHER, carried, claude, opencode, pairings, pi, providers
+from tests.agents.gateways import CODEX, FAR, KEY, OTHER, carried, claude, opencode, pairings, pi, providers
 
 
 def test_opencodes_stored_key_is_the_one_in_its_data_folder(home):
@@ -133,3 +133,19 @@ def test_gemini_clis_gateway_is_read_from_its_own_home(home):
     store(home, "moved/.gemini/.env", f"GOOGLE_GEMINI_BASE_URL={FAR}\nGEMINI_API_KEY={KEY}")
 
     assert carried(home, "google-gemini")[0] == KEY
+
+
+@pytest.mark.parametrize(("in_use", "models"), [("", ["own"]), ('model_provider = "other"', [])])
+def test_codexs_model_is_offered_only_on_the_provider_that_it_is_set_for(home, in_use, models):
+    store(home, CODEX, f'model = "own"\nopenai_base_url = "{FAR}/v1"\n{in_use}')
+
+    assert list(providers(home)["openai-codex"].extras.models) == models
+
+
+def test_a_misspelt_address_in_codexs_row_does_not_send_its_key_to_openai(home):
+    home.env["MINE_KEY"] = KEY
+    store(
+        home, CODEX, f'model_provider = "mine"\n[model_providers.mine]\nURL = "{FAR}"\nenv_key = "MINE_KEY"'
+    )
+
+    assert pairings(home) == []
