@@ -58,14 +58,14 @@ async function mendClient() {
     } catch {} // another version's own history is better than none
     return (resumed = resumeChat.call(this, history, session, ...rest))
   }
-  if (!file || !existsSync(file)) return
+  const hasPrompt = file && existsSync(file)
   client.sendMessageStream = async function* (request, ...rest) {
     client.sendMessageStream = sendMessageStream
-    rmSync(file, { force: true }) // only now, since signing in starts the process anew
-    await resumed // or it would send the prompt while it is still loading the history, and go on without that
+    if (hasPrompt) rmSync(file, { force: true }) // only now, since signing in starts the process anew
+    await resumed // or it would send the first message while it is still loading the history, and go on without that
     const [first, ...others] = [request].flat()
-    const text = first.text ?? first
-    if (escape && text.startsWith(escape)) request = [{ text: text.slice(1) }, ...others]
+    const text = first?.text ?? first
+    if (hasPrompt && escape && text.startsWith(escape)) request = [{ text: text.slice(1) }, ...others]
     return yield* sendMessageStream.call(this, request, ...rest)
   }
 }

@@ -275,7 +275,8 @@ def _answer(ask: AskAgent, *arguments: str) -> str:
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="picker-", ignore_cleanup_errors=True) as locks:
-        return ask(*arguments, XDG_STATE_HOME=locks, npm_config_offline="true").stdout
+        # A session that starts while this holds its database would fail.
+        return ask(*arguments, XDG_STATE_HOME=locks, npm_config_offline="true", OPENCODE_DB=":memory:").stdout
 
 
 def _provider(job: Job, wire: str) -> dict[str, Any]:
