@@ -32,7 +32,7 @@ test-real:
 	$(XVFB) $(BIN)/pytest tests/real $(ARGS)
 
 bench: dist/.folder
-	@$(PREPARE) screen xvfb npm
+	@$(PREPARE) screen xvfb npm micromamba
 	$(XVFB) $(BIN)/python -m tests.bench $(ARGS)
 
 bundle: dist/.downloads

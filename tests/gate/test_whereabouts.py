@@ -40,3 +40,13 @@ def test_a_refusal_names_each_choices_own_payer(scene):
 
     assert payers["lab:large"].endswith("key from LAB_KEY")
     assert payers[SONNET].endswith("key from ANTHROPIC_API_KEY")
+
+
+def test_a_choice_that_is_sent_back_with_its_payer_starts_the_same_agent(scene):
+    scene.install("claude", PLAN)
+    scene.add_vendor_key()
+
+    choices = scene.refusal(agent="claude", model="lab:none", payer="key").choices
+
+    assert f"claude/{SONNET}" in choices
+    assert {scene.plan(model=choice, payer="key").agent for choice in choices} == {"claude"}

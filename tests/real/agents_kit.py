@@ -4,6 +4,7 @@ Run this file to install them ahead of tests that have no network.
 """
 
 import json
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,6 +31,12 @@ def install_pi():
     if not (node / "bin/node").exists():
         subprocess.run(["micromamba", "create", "-qy", "-p", node, "-c", "conda-forge", PI_NODE], check=True)
     return [node / "bin/node", _install(FOLDER.with_name("pi"), PI) / "pi"]
+
+
+def link_pi(folder):
+    """Puts its command there."""
+    (folder / "pi").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, install_pi()))} "$@"\n')
+    (folder / "pi").chmod(0o755)
 
 
 def _install(folder, packages):

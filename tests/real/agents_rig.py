@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -14,7 +13,7 @@ import psutil
 import pytest
 
 from picker.sessions.stop import stop_session
-from tests.real.agents_kit import install_agents, install_pi
+from tests.real.agents_kit import install_agents, install_pi, link_pi
 from tests.support.home import LAB_KEY, lab_settings
 
 AGENTS = ("claude", "codex", "gemini", "opencode", "pi")
@@ -35,8 +34,7 @@ def rig(programs, home, serve):
     for name, path in (tools | {agent: agents / agent for agent in AGENTS if agent != "pi"}).items():
         if path:
             (home.bin / name).symlink_to(path)
-    (home.bin / "pi").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, install_pi()))} "$@"\n')
-    (home.bin / "pi").chmod(0o755)
+    link_pi(home.bin)
     home.env["PATH"] += os.pathsep + os.defpath
     rig = Rig(home, serve(key=LAB_KEY), serve())
     yield rig

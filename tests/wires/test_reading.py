@@ -72,3 +72,14 @@ def test_an_error_after_some_words_is_no_good_answer():
 
 def test_an_empty_name_does_not_erase_the_model_that_answered():
     assert read(chunk(content="a"), chunk("stop") | {"model": ""}).answer.model == "m-1"
+
+
+def test_a_prompt_is_estimated_once_the_provider_has_answered_and_not_for_a_bare_error():
+    assert read(chunk("stop", content="a")).answer.input_tokens > 0
+    assert read({"error": {"message": "no"}}).answer.input_tokens == 0
+
+
+def test_a_count_of_the_prompt_alone_is_the_providers_if_nothing_was_written():
+    answer = read(chunk("stop") | {"usage": {"prompt_tokens": 7, "completion_tokens": 0}}).answer
+
+    assert (answer.input_tokens, answer.has_usage) == (7, True)
