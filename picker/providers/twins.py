@@ -51,12 +51,13 @@ def twins_among(providers: Iterable[Provider]) -> dict[str, list[Provider]]:
     }
 
 
-def pooled(models: Iterable[str], tables: Collection[Mapping[str, Facts] | None]) -> dict[str, Facts]:
+def pooled(models: Collection[str], tables: Collection[Mapping[str, Facts] | None]) -> dict[str, Facts]:
     """What the tables say of these models, the first to state a fact winning."""
     facts: dict[str, Facts] = {}
-    for model in models:
-        for stated in (table[model] for table in tables if table and model in table):
-            facts[model] = facts[model].over(stated) if model in facts else stated
+    for table in filter(None, tables):
+        for model in filter(table.__contains__, models):
+            if (known := facts.setdefault(model, table[model])) != table[model]:
+                facts[model] = known.over(table[model])
     return facts
 
 

@@ -106,6 +106,13 @@ class Pages(QWidget):
             page = pages.SessionPage(self._live, self._saved_state, self._chats, stored)
             page.gone.connect(self.show_home)
             page.header.comparison_asked.connect(self.open_comparison)
+            # Building it, styling it under its parent and showing it each get a turn of their own.
+            await next_frame()  # which an agent's answer takes up
+            await next_frame()
+            page.setParent(self)
+            page.ensurePolished()
+            await next_frame()
+            self.style()  # PySide takes 15 ms over the first, which a change of focus would add to the showing
             await next_frame()
             if self._wanted == session_id:
                 self._show(page)
