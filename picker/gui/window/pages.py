@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from picker.catalog.abilities import CHAT
 from picker.gui.data.choice import Choice
 from picker.gui.data.history import History
 from picker.gui.data.live_snapshot import LiveSnapshot
@@ -119,7 +120,7 @@ class Pages(QWidget):
             else:
                 page.deleteLater()
         # Only now, so that building the page does not compete with it for the interpreter.
-        if answer_waiting:
+        if answer_waiting and stored.plan.agent == CHAT:
             await self._chats.pick_up(session_id)
 
     async def _open_usage(self, history: History) -> None:
