@@ -190,7 +190,8 @@ class _Resolver(NamedTuple):
             return []
         # Only to name the preset in the settings says that a shared or general variable is meant for it.
         own = self.settings.providers.get(name)
-        variables = preset.variables if own and own.enabled else preset.key_variables
+        is_named = own and own.enabled and own.api_key_env is None
+        variables = preset.variables if is_named else preset.key_variables
         if own is None and preset.needs_key and name not in USUAL_WIRES:  # whose addresses are pairings
             variables = [variable for variable in variables if not self._is_moved(variable, preset)]
         return [variable for variable in variables if variable not in self.variables_in_use]

@@ -30,8 +30,11 @@ class Draft(NamedTuple):
     pasted_key: str | None
 
     def change(self, document: Document) -> None:
-        stated = {("providers", self.name, key): value for key, value in self.values.items()}
-        setting(stated)(document)
+        values, preset = self.values, all_presets().get(self.name)
+        # A pasted key can be gone at the next start, and GITHUB_TOKEN must not take its place unasked.
+        if self.pasted_key and preset and len(preset.variables) > len(preset.key_variables):
+            values = values | {"api_key_env": ""}
+        setting({("providers", self.name, key): value for key, value in values.items()})(document)
         if self.name not in document.get("providers", {}):
             setting({("providers", self.name, "enabled"): True})(document)
 

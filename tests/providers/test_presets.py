@@ -5,12 +5,14 @@ from collections import Counter
 
 import pytest
 
+from picker.config import keys
 from picker.config.keys import hold_key
 from picker.errors import FileError
 from picker.gate.command import withheld_environment
 from picker.providers import models_dev
 from picker.providers.addresses import filled_in, is_loopback
 from picker.providers.presets import COMPATIBLE, GENERATED, GENERATED_FOLDER, PRESETS, all_presets
+from picker.state import provider_setup
 from picker.state.health import provider_health
 from picker.state.provider_setup import suggested_draft
 from picker.state.suggestions import suggestions
@@ -207,6 +209,17 @@ def test_settings_that_lack_something_say_what(home, settings, cause):
     with pytest.raises(FileError) as refused:
         providers(home)
     assert cause in str(refused.value)
+
+
+def test_a_suggested_variable_never_takes_the_place_of_a_pasted_key_that_is_gone(home, monkeypatch):
+    monkeypatch.setattr(keys, "keyring_problem", lambda: keys.NO_KEYRING)
+    home.env["HF_TOKEN"] = KEY
+    context = home.context()
+    provider_setup.save(context, provider_setup.preset_draft(GENERATED["huggingface"], None, None, "pasted"))
+    assert providers(home)["huggingface"].key.kind == "memory"
+    keys.remove_key(context.paths, "huggingface")
+    provider = providers(home)["huggingface"]
+    assert (provider.key, provider.missing_key) == (None, "run `picker keys set huggingface`")
 
 
 def test_agents_lose_model_keys_but_keep_other_tools_tokens_until_those_pay(home, lab):
