@@ -96,6 +96,7 @@ MIGRATIONS: list[list[str]] = [
             BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
         """CREATE TRIGGER count_a_deletion AFTER DELETE ON sessions
             BEGIN UPDATE summed_changes SET sessions = sessions + 1; END""",
+        "ALTER TABLE sessions ADD COLUMN reopened TEXT",
         "ALTER TABLE messages ADD COLUMN bill TEXT",
         # Of a prompt that is sent again: where the answer begins that comes back if no other does.
         "ALTER TABLE messages ADD COLUMN earlier_answer INTEGER",

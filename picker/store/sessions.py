@@ -31,15 +31,21 @@ class Session(NamedTuple):
     native_id: str | None = None  # the agent's own id for it, which resume needs
     exit_code: int | None = None
     detail: str | None = None  # why it failed
+    reopened: str | None = None  # when it was last resumed, or replied to
+
+    @property
+    def last_used(self) -> str:
+        return self.reopened or self.started
 
     @property
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if not name.startswith("pid")}
+        return {name: value for name, value in self._asdict().items() if name not in _PRIVATE}
 
 
+_PRIVATE = ("pid", "pid_started", "reopened")
 _COLUMNS = ", ".join(Session._fields)
 _TREES = """WITH RECURSIVE tree (id) AS
     ({roots} UNION SELECT task.id FROM sessions AS task JOIN tree ON task.parent_id = tree.id)
@@ -66,7 +72,7 @@ class Sessions:
 
     def reopen(self, session_id: str, plan: dict[str, Any]) -> bool:
         """Ended, however -> starting, in this process and on this plan."""
-        fresh = {"state": "starting", "exit_code": None, "detail": None, **this_process()}
+        fresh = {"state": "starting", "exit_code": None, "detail": None, "reopened": now(), **this_process()}
         return self._update(session_id, f"NOT {_IS_LIVE}", **fresh, **_plan_columns(plan))
 
     def take_over(self, session_id: str) -> bool:

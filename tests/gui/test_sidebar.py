@@ -53,6 +53,17 @@ def test_those_that_need_you_come_first_and_go_back_when_answered(home, lab, ope
     assert heading == sessions.row_rect(2).top() - sessions.row_rect(1).bottom() > 20
 
 
+def test_a_session_that_is_taken_up_again_leads_its_group_and_its_group_the_rest(home, lab, open_window):
+    oldest = stored_session(home, "one", project="shop")
+    stored_session(home, "two", project="shop")
+    stored_session(home, "three", project="api")
+    driver = open_window()
+    assert listed(driver) == ["API", "three", "SHOP", "two", "one"]
+    sessions = home.context().store.sessions
+    assert sessions.reopen(oldest, sessions.plan(oldest)) and sessions.finish(oldest)
+    wait(lambda: listed(driver) == ["SHOP", "one", "two", "API", "three"])
+
+
 def test_each_activity_has_a_shape_of_its_own_and_an_idle_chat_has_not_ended(home):
     live = home.context().store.sessions.require(stored_session(home, "a", "codex", doing="working"))
     states = ("starting", "working", "needs_you", "done", "error", "unknown")

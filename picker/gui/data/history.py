@@ -22,7 +22,7 @@ Nested = tuple["Session", int]  # with its depth: tasks follow their parent
 
 
 class SessionIndex(NamedTuple):
-    """Every session, newest first. It is long, so it is read again only when a session has changed."""
+    """Every session, the last used first. It is long, so it is read again only when a session has changed."""
 
     changes: int
     rows: list[Nested]
@@ -117,7 +117,7 @@ def _indexed(context: "Context", changes: int) -> SessionIndex:
     for session in reversed(sessions):
         children.setdefault(session.parent_id if session.parent_id in by_id else None, []).append(session)
     index = SessionIndex(changes, [], by_id, {}, places, context.store.activities.states(sessions))
-    for root in reversed(children.get(None, [])):
+    for root in reversed(sorted(children.get(None, []), key=lambda session: session.last_used)):
         of_place, unplaced = index.by_place.setdefault(places[root.id], []), [(root, 0)]
         while unplaced:
             session, depth = nested = unplaced.pop()

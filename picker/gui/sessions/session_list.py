@@ -131,9 +131,9 @@ class SessionList(PaintedList):
         return scaled(_MORE) if row.more else self.row_height
 
     def _time(self, session: "Session") -> str:
-        """How long a live one has been at what it does; when any other began."""
+        """How long a live one has been at what it does; when any other was last used."""
         activity = self._history.activities.get(session.id)
-        moment = datetime.fromisoformat((activity and activity.since) or session.started)
+        moment = datetime.fromisoformat((activity and activity.since) or session.last_used)
         return short_time(moment, as_age=activity is not None)
 
     def _cost(self, session: "Session") -> str:

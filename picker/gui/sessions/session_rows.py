@@ -21,7 +21,7 @@ class SessionRow(NamedTuple):
 def grouped_rows(
     history: History, *, by_project: bool, unfolded: Mapping[str, int], kept: Container[str]
 ) -> list[SessionRow]:
-    """Those that wait for the person, then the newest of each group, with all that are live or `kept`.
+    """Those that wait for the person, then the last used of each group, with all that are live or `kept`.
 
     `unfolded` says how many times each group has been asked for more.
     """
