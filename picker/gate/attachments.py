@@ -44,7 +44,7 @@ def attachment_of(name: str, content: bytes) -> Attachment:
             raise _refusal(name, f"is over the limit of {LARGEST_IMAGE // _MB} MB for an image")
         return Attachment(name, mime, content)
     is_neither = "is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image"
-    if b"\0" in content:
+    if b"\0" in content or content.startswith(b"%PDF-"):
         raise _refusal(name, is_neither)
     if len(content) > LARGEST_TEXT:
         raise _refusal(name, f"is over the limit of {LARGEST_TEXT // _MB} MB for a text file")

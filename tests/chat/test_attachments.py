@@ -39,7 +39,8 @@ def test_files_go_with_their_message_in_this_turn_and_the_next(home, lab, wire, 
 @pytest.mark.parametrize(
     ("content", "why"),
     [
-        (b"%PDF-1.7\n\0", "is neither UTF-8 text nor"),
+        (b"%PDF-1.7\n", "is neither UTF-8 text nor"),
+        (b"a\0b", "is neither UTF-8 text nor"),
         ("café".encode("cp1252"), "is neither UTF-8 text nor"),
         ("hi".encode("utf-16-le"), "is neither UTF-8 text nor"),
         (b"", "is empty"),
