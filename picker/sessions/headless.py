@@ -37,6 +37,7 @@ async def run_headless(tools: Handler, run: Run, emit: OnEvent) -> Ending:
         try:
             ending = await _run_agent(run, bridge, emit)
         except AgentError as error:
+            _check_key(bridge)
             raise bridge.meter.refusal or error from None
         if bridge.meter.refusal:
             bridge.meter.notice(str(bridge.meter.refusal))
@@ -74,8 +75,7 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
         ]
         while (status := await agent.wait(_POLL_SECONDS)) is None and not report.is_complete:
             agent.keep_native_id(report.native_id)
-            if bridge.meter.key_rejection:  # the session's key will not change
-                raise PickerError(bridge.meter.key_rejection)
+            _check_key(bridge)
         patience = _PARTING_SECONDS if report.has_parting_work else _LINGER_SECONDS
         if status is None and (status := await agent.wait(patience)) is None:
             await agent.end(_GRACE_SECONDS)
@@ -92,6 +92,12 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
     if report.error:  # what it has logged on the way may be about anything
         emit(Observation(stall=stall_of(_shortened(cause))))
     raise AgentError(f"{command.agent.abilities.label} failed: {_shortened(cause)}", status)
+
+
+def _check_key(bridge: Bridge) -> None:
+    """The session's key will not change, however long the agent tries."""
+    if bridge.meter.key_rejection:
+        raise PickerError(bridge.meter.key_rejection) from None
 
 
 def _read_events(stdout: IO[bytes], agent: Agent, report: Report, emit: OnEvent) -> None:

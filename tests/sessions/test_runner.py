@@ -341,7 +341,9 @@ def test_a_terminal_that_comes_too_late_starts_nothing(home, lab, monkeypatch, c
     assert "no longer waiting" in capsys.readouterr().err
 
 
-def test_a_headless_agent_that_would_retry_a_rejected_key_is_ended(home, lab):
+@pytest.mark.parametrize("then", ["time.sleep(30)", "os._exit(1)"])
+def test_a_rejected_key_ends_a_headless_agent_in_the_providers_words(home, lab, monkeypatch, then):
+    monkeypatch.setattr("picker.sessions.headless._POLL_SECONDS", 0.02 if "sleep" in then else 30)
     retrying = """
         import urllib.request
         from contextlib import suppress
@@ -350,9 +352,9 @@ def test_a_headless_agent_that_would_retry_a_rejected_key_is_ended(home, lab):
         body = b'{"model": "coder-large", "messages": [{"role": "user", "content": "hi"}]}'
         with suppress(OSError):
             urllib.request.urlopen(urllib.request.Request(url, body, {"x-api-key": token}))
-        time.sleep(30)
+        THEN
     """
-    install(home, "claude", retrying)
+    install(home, "claude", retrying.replace("THEN", then))
     lab.script = lambda request: Raw({"error": {"message": "Who?"}}, 401)
     with pytest.raises(PickerError, match=r"^lab answered HTTP 401 \(key rejected\): Who\?$"):
         run(start(home, model="claude/lab:coder-large", prompt="hi", headless=True))
