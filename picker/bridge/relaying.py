@@ -59,6 +59,11 @@ class Relaying:
         finally:
             if keeping:
                 keeping.cancel()
+        if rejection and (translated := exchange.translated_instead(rejection.status, rejection.body)):
+            label = self._upstream.connection.provider.label
+            self._upstream.meter.notice(f"{label} refuses Codex's kinds of tool, so requests are translated")
+            self._exchange = translated
+            return await self.run()
         # Agents try these again in silence, for minutes. A 400 they handle or show themselves.
         if rejection and (rejection.status in (401, 403, 429) or rejection.status >= 500):
             meter, words = self._upstream.meter, rejection.in_words(self._upstream.connection.provider.label)

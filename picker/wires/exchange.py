@@ -35,7 +35,10 @@ _OPTIONAL = {
 }
 
 # The others may be refused for what one conversation holds, and the next be taken with them.
-_LASTING = ("stream_options", "store", "max_tokens", "max_completion_tokens", "prompt_cache_key", "developer")
+_LASTING = (
+    *("stream_options", "store", "max_tokens", "max_completion_tokens"),
+    *("prompt_cache_key", "developer", "codex_tools"),
+)
 
 
 class Target(NamedTuple):
@@ -100,6 +103,10 @@ class Exchange(ABC, Generic[Out]):
                     return True
         self.target = before
         return False
+
+    def translated_instead(self, status: int, body: bytes) -> "Exchange[Out] | None":
+        """The same request, if the provider has refused something in it that translation would take out."""
+        return None
 
     @property
     def lasting_refusals(self) -> list[str]:

@@ -9,11 +9,11 @@ from picker.wires.calls import Call
 from picker.wires.encoding import MISSHAPEN, event, object_in, raw_event, to_bytes
 from picker.wires.estimates import request_tokens, tokens_in
 from picker.wires.exchange import Exchange, Target
-from picker.wires.failures import is_overflow, overflow_sizes
+from picker.wires.failures import cause_of, is_overflow, overflow_sizes
 from picker.wires.neutral import Conversation, Delta, Json, gather
 from picker.wires.reading import DONE
 from picker.wires.registry import WIRES
-from picker.wires.responses.fitting import has_codex_tools
+from picker.wires.responses.fitting import has_codex_tools, is_about_codex_tools
 
 _OVERFLOW = "context_length_exceeded"
 # What an agent says of its protocol, itself and its session. No credential or account begins so.
@@ -39,10 +39,8 @@ _AGENT_PREFIXES = ("x-codex-", "x-openai-internal-codex-", "x-openai-subagent")
 def relay(call: Call, target: Target, agent_headers: Mapping[str, str]) -> Exchange[bytes]:
     """Raises WireError for a request that is malformed or cannot be translated."""
     try:
-        needs_plain_tools = (
-            call.wire == "responses" and target.quirks.plain_tools and has_codex_tools(call.body)
-        )
-        if call.wire == target.wire and not needs_plain_tools:
+        needs_plain_tools = target.quirks.plain_tools or "codex_tools" in target.quirks.refuses
+        if call.wire == target.wire and not (needs_plain_tools and _has_codex_tools(call)):
             return _PassedOn(call, target, agent_headers)
         if call.kind == "count":
             raise WireError(400, "this model's provider cannot count tokens")
@@ -50,6 +48,10 @@ def relay(call: Call, target: Target, agent_headers: Mapping[str, str]) -> Excha
     except MISSHAPEN as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
         raise WireError(400, f"the request is not of its wire's shape: {fault}") from error
+
+
+def _has_codex_tools(call: Call) -> bool:
+    return call.wire == "responses" and has_codex_tools(call.body)
 
 
 class _Relay(Exchange[bytes]):
@@ -161,6 +163,13 @@ class _PassedOn(_Relay):
             return super().adapt(status, body)
         except MISSHAPEN:
             return False  # the request is malformed, as the provider has just said
+
+    def translated_instead(self, status: int, body: bytes) -> Exchange[bytes] | None:
+        with suppress(WireError, *MISSHAPEN):
+            if status in (400, 422) and _has_codex_tools(self._call) and is_about_codex_tools(cause_of(body)):
+                quirks = self.target.quirks.refusing("codex_tools")
+                return _Translated(self._call, self.target._replace(quirks=quirks))
+        return None
 
     def refusal(self, status: int, body: bytes) -> tuple[int, bytes]:
         reworded = super().refusal(status, body)

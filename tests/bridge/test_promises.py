@@ -259,3 +259,33 @@ def test_the_key_goes_in_the_header_of_the_wire_and_an_answer_may_be_long(home, 
         path = "/v1beta/models/coder-large:streamGenerateContent?alt=sse"
         reply = client.post(path, json={"contents": [{"parts": [{"text": "hi"}]}]})
     assert lab.calls[0].headers["x-goog-api-key"] == LAB_KEY and "the end" in reply.text
+
+
+def ask_with_a_namespace(client):
+    read = {"type": "function", "name": "read", "parameters": {"type": "object"}}
+    tools = [{"type": "namespace", "name": "files", "description": "", "tools": [read]}]
+    return client.post("/v1/responses", json={"model": "coder-large", "input": "hi", "tools": tools})
+
+
+@pytest.mark.parametrize(
+    "cause", ["unknown variant `namespace`", "tools[0].type: must be 'function'", "Unsupported tool type"]
+)
+def test_a_server_that_refuses_codexs_tools_gets_functions_from_then_on(home, lab, bridge, cause):
+    home.write(lab_settings(lab, ["responses"]))
+    lab.script = lambda request: (
+        "Done." if request.body["tools"][0]["type"] == "function" else Raw({"error": {"message": cause}}, 400)
+    )
+    client = bridge()
+
+    assert all("Done." in ask_with_a_namespace(client).text for _ in range(2))
+    assert [call.body["tools"][0]["type"] for call in lab.calls] == ["namespace", "function", "function"]
+    assert notices(client) == ["lab refuses Codex's kinds of tool, so requests are translated"]
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(400, "input is too odd"), (403, "no access to this namespace")]
+)
+def test_any_other_refusal_of_codexs_request_is_passed_back(home, lab, bridge, status, cause):
+    home.write(lab_settings(lab, ["responses"]))
+    lab.script = lambda request: Raw({"error": {"message": cause}}, status)
+    assert (ask_with_a_namespace(bridge()).status_code, len(lab.calls)) == (status, 1)

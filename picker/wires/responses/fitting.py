@@ -1,5 +1,7 @@
 """The little that is changed in a Responses request that is passed on, and how a level is spelled in any."""
 
+import re
+
 from picker.wires.envelopes import is_envelope
 from picker.wires.exchange import Target
 from picker.wires.levels import effort_of
@@ -18,6 +20,11 @@ def has_codex_tools(body: Json) -> bool:
     return any(tool.get("type") in _CODEX_TOOLS for tool in body.get("tools") or ()) or any(
         item.get("type") in _CODEX_ITEMS for item in items
     )
+
+
+def is_about_codex_tools(cause: str) -> bool:
+    kinds = "|".join((*_CODEX_TOOLS, *_CODEX_ITEMS))
+    return bool(re.search(rf"\b({kinds})\b|\btools?\W+(\d+\W+)?type\b", cause, re.IGNORECASE))
 
 
 def pass_on(body: Json, target: Target) -> Json:
