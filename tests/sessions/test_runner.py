@@ -341,6 +341,13 @@ def test_a_terminal_that_comes_too_late_starts_nothing(home, lab, monkeypatch, c
     assert "no longer waiting" in capsys.readouterr().err
 
 
+def test_an_error_that_an_agent_passes_on_as_json_is_given_in_words(home, lab):
+    error = '{"error": {"message": "No such tool", "type": "invalid_request_error"}}'
+    install(home, "codex", f'say({{"type": "turn.failed", "error": {{"message": {error!r}}}}})')
+    with pytest.raises(PickerError, match=r"^Codex failed: No such tool$"):
+        run(start(home, model="codex/lab:coder-large", prompt="hi", headless=True))
+
+
 @pytest.mark.parametrize("then", ["time.sleep(30)", "os._exit(1)"])
 def test_a_rejected_key_ends_a_headless_agent_in_the_providers_words(home, lab, monkeypatch, then):
     monkeypatch.setattr("picker.sessions.headless._POLL_SECONDS", 0.02 if "sleep" in then else 30)
