@@ -39,3 +39,5 @@ def picker(click_context: click.Context, demo: bool) -> None:
     """
     if click_context.invoked_subcommand is None:
         sys.exit(open_window(demo=demo))
+    if demo:
+        click_context.fail("--demo is for the window; a command would use your real settings and keys")

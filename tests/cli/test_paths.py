@@ -90,3 +90,8 @@ def test_windows_expands_nothing_in_a_prompt(home, lab, monkeypatch):
     with pytest.raises(SystemExit):
         entry.main()
     assert lab.calls[0].body["messages"][-1]["content"] == "$LAB_KEY"
+
+
+def test_the_demo_takes_no_command_since_that_would_use_the_real_keys(home, lab):
+    result = home.run("--demo", "session", "start", "--model", "coder-large", "--prompt", "hi", "--headless")
+    assert result.returncode == 2 and "--demo is for the window" in result.stderr and not lab.requests
