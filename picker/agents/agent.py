@@ -105,6 +105,10 @@ class Agent(ABC):
         """The user's files with which it does not start if they are broken."""
         return []
 
+    def files_that_trust(self, folder: Path) -> dict[str, str]:
+        """By their path in a new home: what it needs there to run headless in a repository. For the demo."""
+        return {}
+
     def is_relayed(self, login: Login, env: Mapping[str, str]) -> bool:
         """Whether the credential stands beside another address than the vendor's, and so is no login."""
         return False

@@ -22,10 +22,10 @@ def run(folder: str | None, session_id: str | None, *, demo: bool) -> int:
     tune_gil_and_gc()
     with ExitStack() as held:
         if demo:
-            from picker.demo.home import demo_environment
+            from picker.demo.home import demo_environment, sample_folder
 
             context = Context(held.enter_context(demo_environment()), keep_last_good=True)
-            folder, instance = folder or context.env["HOME"], Instance.UNGUARDED
+            folder, instance = folder or str(sample_folder(context.env)), Instance.UNGUARDED
         else:
             context = Context(keep_last_good=True)
             instance = held.enter_context(only_instance(folder, session_id, context.paths.data))

@@ -202,6 +202,9 @@ class Gemini(GeminiSettings):
             written = max(used["output_tokens"], used["total_tokens"] - used["input_tokens"])
             yield from usage_events(used["input_tokens"], used["cached"], written)
 
+    def files_that_trust(self, folder: Path) -> dict[str, str]:
+        return {".gemini/trustedFolders.json": json.dumps({str(folder): "TRUST_FOLDER"})}
+
     def find_native_id(self, job: Job, pid: int) -> str | None:
         from picker.agents.gemini.activity import CHATS
 

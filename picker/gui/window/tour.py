@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import ABILITIES
+from picker.demo.home import sample_folder
 from picker.gate.request import Request
 from picker.gui.home.page import Home
 from picker.gui.kit.layouts import Flow, column, laid_out
@@ -42,7 +43,7 @@ def make_tour(
 
     def run_agent(name: str) -> None:
         """Headless, since on a new home an agent's terminal would begin with its own set-up."""
-        folder = str(home.choice.project.folder)
+        folder = str(sample_folder(live.context.env))
         launch_request(
             Request(model="demo:echo-coder", agent=name, project=folder, prompt="Say hello", headless=True)
         )
