@@ -9,11 +9,16 @@ def cost_of(
     """US dollars, or None if the price is unknown. Input with no cache rate of its own costs the full one."""
     if facts.input_price is None or facts.output_price is None:
         return 0 if facts.local else None
+    tier = (0, facts.input_price, facts.output_price, facts.cache_read_price, facts.cache_write_price)
+    for dearer in facts.price_tiers or ():
+        if input_tokens > dearer[0]:  # then for the whole request, not only for the tokens beyond
+            tier = dearer
+    _, input_price, output_price, read_price, write_price = tier
     rates = (
-        (max(0, input_tokens - cached - cache_written), facts.input_price),
-        (cached, facts.input_price if facts.cache_read_price is None else facts.cache_read_price),
-        (cache_written, facts.input_price if facts.cache_write_price is None else facts.cache_write_price),
-        (output_tokens, facts.output_price),
+        (max(0, input_tokens - cached - cache_written), input_price),
+        (cached, input_price if read_price is None else read_price),
+        (cache_written, input_price if write_price is None else write_price),
+        (output_tokens, output_price),
     )
     return sum(tokens * price for tokens, price in rates) / 1_000_000
 

@@ -15,7 +15,7 @@ from picker.catalog.tables import Tables, is_well_formed
 SOURCES = ("settings", "its list", "an agent's settings", "models.dev", "built in")
 DECLARED, LISTED, IN_AGENT, MODELS_DEV, BUILT_IN = SOURCES
 _DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
-_PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price")
+_PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price", "price_tiers")
 
 # A source and what it says.
 Statement = tuple[str, Facts]

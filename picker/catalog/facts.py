@@ -12,6 +12,10 @@ WIRE_LABELS: dict[str, str] = {
 }
 
 
+# For a prompt of more than so many tokens: the prices of input, output, and reading and writing the cache.
+PriceTier = tuple[int, float, float, float | None, float | None]
+
+
 class Facts(NamedTuple):
     """None means unknown, and an unknown fact bars nothing."""
 
@@ -34,11 +38,11 @@ class Facts(NamedTuple):
     min_budget: int | None = None  # the fewest thinking tokens that it takes
     max_input: int | None = None  # when a part of the context is kept for the answer
     unconfirmed: bool | None = None  # its provider has no list, so only others say that it is served
+    price_tiers: tuple[PriceTier, ...] | None = None  # shortest first
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Facts":
-        stated: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
-        return cls(**stated)
+        return cls(**{name: with_tuples(value) for name, value in fields.items()})
 
     def over(self, weaker: "Facts") -> "Facts":
         """These facts, with their gaps filled from a less trusted source."""
@@ -48,3 +52,7 @@ class Facts(NamedTuple):
 
 
 UNKNOWN = Facts()
+
+
+def with_tuples(value: Any) -> Any:
+    return tuple(map(with_tuples, value)) if isinstance(value, list) else value

@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.catalog.facts import Facts
+from picker.catalog.facts import Facts, with_tuples
 
 # A line is parsed in one go, while no other thread runs.
 _ROWS_PER_LINE = 1000
 _LISTS = [Facts._fields.index("levels"), Facts._fields.index("wires")]
+_TIERS = Facts._fields.index("price_tiers")
 
 
 def _checksum(body: bytes) -> bytes:
@@ -63,5 +64,8 @@ def decode_table(lines: list[bytes]) -> dict[str, Facts]:
                 if row[position] is not None:
                     values = tuple(row[position])
                     row[position] = shared.setdefault(values, values)
+        for row in rows:
+            if row[_TIERS] is not None:
+                row[_TIERS] = with_tuples(row[_TIERS])
         table.update(zip(ids, map(Facts._make, rows), strict=True))
     return table

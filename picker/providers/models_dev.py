@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from picker.catalog.facts import Facts
+from picker.catalog.facts import Facts, PriceTier
 from picker.catalog.levels import DEFAULT_LEVELS
 from picker.errors import ProviderError
 from picker.providers import json_fields
@@ -87,15 +87,17 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
     levels, thinking_style = _thinking(model, row, options)
     context, max_input = (json_fields.count(at(row, f"limit.{name}")) for name in ("context", "input"))
     max_input = max_input if max_input and (context is None or max_input < context) else None
+    input_price, output_price, cache_read_price, cache_write_price = _prices(row.get("cost"))
     return Facts(
         name=json_fields.text(row.get("name")),
         context=max_input or context,
         max_input=max_input,
         max_output=json_fields.count(at(row, "limit.output")),
-        input_price=json_fields.price(at(row, "cost.input"), 1_000_000),
-        output_price=json_fields.price(at(row, "cost.output"), 1_000_000),
-        cache_read_price=json_fields.price(at(row, "cost.cache_read"), 1_000_000),
-        cache_write_price=json_fields.price(at(row, "cost.cache_write"), 1_000_000),
+        input_price=input_price,
+        output_price=output_price,
+        cache_read_price=cache_read_price,
+        cache_write_price=cache_write_price,
+        price_tiers=None if input_price is None else _price_tiers(at(row, "cost.tiers")),
         tools=json_fields.flag(row.get("tool_call")),
         vision=json_fields.holds(inputs, "image"),
         levels=levels,
@@ -105,6 +107,21 @@ def _facts(model: str, row: dict[str, Any]) -> Facts:
         deprecated=row.get("status") == "deprecated" or None,
         chat=json_fields.is_chat(model, inputs, at(row, "modalities.output")),
     )
+
+
+def _prices(cost: Any) -> list[float | None]:
+    names = ("input", "output", "cache_read", "cache_write")
+    return [json_fields.price(at(cost, name), 1_000_000) for name in names]
+
+
+def _price_tiers(stated: Any) -> tuple[PriceTier, ...]:
+    tiers = []
+    for tier in json_fields.items(stated):
+        size = json_fields.count(at(tier, "tier.size")) if at(tier, "tier.type") == "context" else None
+        input_price, output_price, read_price, write_price = _prices(tier)
+        if size and input_price is not None and output_price is not None:
+            tiers.append((size, input_price, output_price, read_price, write_price))
+    return tuple(sorted(tiers, key=lambda tier: tier[0]))
 
 
 def _thinking(

@@ -208,6 +208,7 @@ def _declared_facts(model: DeclaredModel, provider: Provider) -> Facts:
         output_price=model.output_price,
         cache_read_price=free,
         cache_write_price=free,
+        price_tiers=None if model.input_price is None else (),
         tools=model.tools,
         vision=model.vision,
         levels=None if model.thinking_levels is None else in_order(model.thinking_levels),

@@ -42,6 +42,12 @@ def chunk(usage, model="coder-large"):
             Facts(input_price=2, output_price=10, cache_read_price=0.5, cache_write_price=4),
             0.2 + 0.3 + 1.2 + 1,
         ),
+        (Facts(input_price=2, output_price=10, price_tiers=((1_000_000, 4, 20, 1, 8),)), 2 + 1),
+        (Facts(input_price=2, output_price=10, price_tiers=((999_999, 4, 20, 1, 8),)), 0.4 + 0.6 + 2.4 + 2),
+        (
+            Facts(input_price=2, output_price=10, price_tiers=((9, 3, 9, 0, 0), (99, 4, 20, None, None))),
+            4 + 2,
+        ),
     ],
 )
 def test_cost(facts, dollars):

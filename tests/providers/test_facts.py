@@ -1,7 +1,10 @@
 """What a model is known to take and to cost, under each id that providers give it."""
 
+import json
+
 import pytest
 
+from picker.catalog.facts import Facts
 from picker.providers.builtins import FAMILIES, builtin_aliases, models_of
 from picker.providers.models_dev import tables_in
 from tests.support.gate import plan, refusal
@@ -9,11 +12,19 @@ from tests.support.home import lab_settings
 
 BUDGET = {"type": "budget_tokens", "min": 512}
 TOGGLE = {"type": "toggle"}
+TIERS = [
+    {"input": 6, "output": 24, "tier": {"type": "context", "size": 500_000}},
+    {"input": 4, "output": 12, "cache_read": 1, "tier": {"type": "context", "size": 272_000}},
+    {"input": 1, "output": 4, "tier": {"type": "batch", "size": 10}},
+    {"tier": {"type": "context", "size": 20}},
+]
 DESCRIBED = {
     "openai": {
         "models": {
             "gpt-9.1": {"name": "GPT-9.1", "reasoning": False, "cost": {"input": 2, "cache_read": 0.5}},
             "gpt-9.1-2030-05-13": {"cost": {"input": 5}},
+            "gpt-9.3": {"cost": {"input": 2, "output": 8, "tiers": TIERS}},
+            "gpt-5.5": {"cost": {"input": 2, "output": 8}},
             "gpt-9.2": {"limit": {"context": 400_000, "input": 272_000}},
         }
     },
@@ -92,6 +103,23 @@ def test_the_context_is_what_can_be_sent(home, described, listed, declared, cont
     more = declared and f'models = [{{ id = "gpt-9.2", {declared} }}]'
     described("lab", {"id": "gpt-9.2", "context_length": listed}, more=more)
     assert plan(home, model="lab:gpt-9.2").facts.context == context
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "more", "tiers"),
+    [
+        ("openai", "gpt-9.3", "", ((272_000, 4, 12, 1, None), (500_000, 6, 24, None, None))),
+        ("openai", "gpt-9.3", 'models = [{ id = "gpt-9.3", input_price = 1 }]', ()),
+        ("lab", "gpt-9.3", "", None),
+        ("openai", "gpt-5.5-pro", "", ((272_000, 60, 270, None, None),)),  # built in
+        ("openai", "gpt-5.5", "", ()),  # built in too, but models.dev is newer
+    ],
+)
+def test_long_prompts_prices_go_with_the_usual_ones(home, described, provider, model, more, tiers):
+    described(provider, model, more=more)
+    stored = json.loads(json.dumps(plan(home, model=f"{provider}:{model}").facts._asdict()))
+    assert plan(home, model=f"{provider}:{model}").facts.price_tiers == tiers
+    assert Facts.from_json(stored).price_tiers == tiers
 
 
 def test_a_model_that_is_declared_free_has_a_free_cache(home, described):

@@ -25,7 +25,7 @@ from picker.state.context import Context
 from picker.state.explanations import prices
 from picker.state.model_list import trouble_of
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
-from picker.text import counted, dollars, sentence
+from picker.text import counted, dollars, sentence, tokens
 
 if TYPE_CHECKING:
     from picker.store.requests import TrackRecord
@@ -46,10 +46,18 @@ def _price(facts: Facts) -> str | None:
     return "{} in, {} out per 1M".format(*words.split(" / "))
 
 
+def _long_prompts(facts: Facts) -> str:
+    return "\n".join(
+        f"Over {tokens(size)}: {_price(Facts(input_price=read, output_price=written))}"
+        for size, read, written, _, _ in facts.price_tiers or ()
+    )
+
+
 _FACTS: dict[str, Callable[[Facts], str | None]] = {
     "Context": lambda facts: f"{facts.context:,} tokens" if facts.context else None,
     "Answer limit": lambda facts: f"{facts.max_output:,} tokens" if facts.max_output else None,
     "Price": _price,
+    "Long prompts": lambda facts: _long_prompts(facts) or None,
     "Tools": lambda facts: _either(facts.tools, "Calls tools", "Cannot call tools"),
     "Images": lambda facts: _either(facts.vision, "Reads images", "Text only"),
     "Thinking": lambda facts: None if facts.levels is None else sentence(", ".join(facts.levels) or "none"),
@@ -172,7 +180,7 @@ class Details(QWidget):
             f"{'' if source == most else ', '.join(facts) + ' '}from {names.get(source, source)}"
             for source, facts in sorted(by_source.items(), key=lambda said: said[0] != most)
         ]
-        if unknown := [name.lower() for name in _FACTS if name not in known and name != "Status"]:
+        if unknown := [name.lower() for name in _FACTS if name not in (*known, "Status", "Long prompts")]:
             sentences.append(f"not known: {', '.join(unknown)}")
         if entry.facts.unconfirmed:
             sentences.append(
