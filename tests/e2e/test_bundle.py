@@ -116,6 +116,8 @@ def test_a_second_start_raises_the_first_window_ready_to_type(picker, screen, la
     first = picker.start()
     window = screen.wait_for("Picker")
     screen.press("ctrl+k")
+    screen.press("ctrl+s")  # to see that the keys have been handled, since a summons can overtake them
+    wait(lambda: "favorite_models" in picker.home.settings.read_text())
     screen.xdotool("windowminimize", "--sync", window)
     wait(lambda: screen.active() != window)
 
