@@ -161,7 +161,9 @@ def _agent_checks(context: Context, snapshot: Snapshot) -> Iterator[Check]:
                 "Agents", abilities.label, "problem", status.problem, f"Check that `{name} --version` runs."
             )
         else:
-            logins = ", ".join(login.label for login in status.logins) or "not signed in"
+            unused = " (not used: its provider is turned off, or has another address)"
+            labels = (f"{it.label}{unused * (it not in snapshot.inventory.logins)}" for it in status.logins)
+            logins = ", ".join(labels) or "not signed in"
             yield Check("Agents", abilities.label, "ok", f"{status.version}, {logins}")
         file = AGENTS[name].servers_file(context.env)
         if file and '"' in text_file(file) and not jsonc_file(file):

@@ -120,6 +120,13 @@ def test_a_failed_answer_has_a_failing_status(home, lab):
     )
 
 
+def test_doctor_says_when_a_login_is_not_used(home, lab):
+    install_agent(home, "claude", signed_in=True)
+    assert "(not used" not in home.run("doctor").stdout
+    home.write(f'[providers.anthropic]\nbase_url = "{lab.url}"')
+    assert "(not used: its provider is turned off, or has another address)" in home.run("doctor").stdout
+
+
 def test_doctor_gives_cures_and_is_safe_to_paste(home, lab, serve):
     home.env["HTTP_PROXY"] = (proxy := serve()).url
     proxy.stop()
