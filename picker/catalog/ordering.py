@@ -38,6 +38,12 @@ def best_first(
     Within each of the last three, the newest leads. A model whose route is `overridden` stays among its maker's.
     """
     released = {identity: _released(copies) for identity, copies in models.items()}
+    # An agent knows its vendor's latest model before any list gives that a date.
+    undated = [
+        name
+        for name, copies in models.items()
+        if copies[0].login and copies[0].aliases and not released[name]
+    ]
     current: list[str] = []
     rest: list[str] = []
     deprecated: list[str] = []
@@ -55,7 +61,7 @@ def best_first(
             is_current = date >= oldest_current[provider] or entry.facts.local or entry.aliases
             (current if is_current else rest).append(identity)
     chosen = [identity for identity in first if identity in models]
-    return list(dict.fromkeys([*chosen, *current, *rest, *deprecated]))
+    return list(dict.fromkeys([*chosen, *undated, *current, *rest, *deprecated]))
 
 
 def sorted_positions(entries: Sequence[Entry], sort: Sort, reverse: bool) -> list[int]:

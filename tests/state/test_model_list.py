@@ -8,7 +8,7 @@ from picker.errors import PickerError
 from picker.gate.choices import choices_for
 from picker.gate.preview import left_out
 from picker.state.model_list import FoldedList, ListView, recent_models, route_kind
-from tests.state.kit import folded, ids, snapshot_with
+from tests.state.kit import folded, ids, sign_in_to_claude, snapshot_with
 
 OLLAMA = '[providers.ollama]\nbase_url = "http://127.0.0.1:1"\n'
 LISTS = {
@@ -51,6 +51,12 @@ def test_current_models_of_direct_routes_lead_and_deprecated_ones_trail(snapshot
     assert (models.position_of("openrouter:deepseek/own-new"), models.position_of("ollama:newer")) == (0, 1)
     assert models.position_of(None) is models.row_of("nothing") is None
     assert route_kind(snapshot, models.rows[1].entry) == "local"
+
+
+def test_a_logins_latest_model_leads_though_no_list_gives_its_date(home):
+    sign_in_to_claude(home)
+    listed = ids(folded(snapshot_with(home, deepseek={"old": {"released": "2024-01-01"}})).rows)
+    assert listed.index("anthropic:claude-sonnet-9") < listed.index("deepseek:old")
 
 
 def test_the_latest_recents_lead_then_favourites_then_the_other_recents(home):
