@@ -18,6 +18,7 @@ from picker.gate.choices import hint_for
 from picker.gate.plan import Plan, login_plan, plan_for
 from picker.gate.request import Caller, Request
 from picker.state.explanations import Explanation, explain
+from picker.state.health import lacking_key
 from picker.state.overrides import find_on_route, missed_override
 from picker.state.projects import Project
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
@@ -281,11 +282,12 @@ class Ruling:
             or not self._policy_allows_all(logins[0].provider)
             or not self.scope.allows("*:*")
         ):
-            raise self.refusal(
-                "model_required",
-                "no model was given, and none is set for this folder or as the default",
-                cures=[] if self.snapshot.offer().models else ["add_provider"],
-            )
+            why = "no model was given, and none is set for this folder or as the default"
+            if self.snapshot.offer().models:
+                raise self.refusal("model_required", why)
+            if keyless := lacking_key(self.snapshot):
+                raise self.refusal("model_required", why, provider=keyless.id, cures=["add_key"])
+            raise self.refusal("model_required", why, cures=["add_provider"])
         self._check_agent()
         return login_plan(self.project, logins[0])
 

@@ -32,7 +32,7 @@ def test_a_barred_model_is_allowed_by_a_click_and_never_by_enter(home, lab, open
     home.write(lab_settings(lab) + shop(home, 'allowed_models = ["*small"]'))
     driver = open_window()
     driver.launch("hi", "coder-large")
-    assert driver.home.cure.text() == "Allow here"
+    assert driver.home.composer.cure.text() == "Allow here"
     allow = driver.dialog(RefusalDialog).cures["allow"]
     assert not allow.isDefault()
     click(allow)
@@ -99,6 +99,37 @@ def test_with_no_keyring_a_pasted_key_serves_a_terminal_and_reaches_no_file_or_a
         path for path in home.root.rglob("*") if path.is_file() and LAB_KEY.encode() in path.read_bytes()
     ]
     assert home.context().snapshot().providers["lab"].paid_by == "key from Picker's memory"
+
+
+@pytest.mark.parametrize("in_dialog", [True, False])
+@pytest.mark.parametrize("is_named", [True, False])
+def test_an_empty_list_asks_for_the_key_that_is_gone(home, lab, open_window, is_named, in_dialog):
+    del home.env["LAB_KEY"]
+    home.write(lab_settings(lab) if is_named else lab_settings(lab).replace('api_key_env = "LAB_KEY"', ""))
+    driver = open_window()
+    wait(lambda: driver.home.welcome.title.text() == "lab needs a key")
+    if in_dialog:
+        driver.launch("hi")
+        click(driver.dialog(RefusalDialog).cures["add_key"])
+    else:
+        press(driver.home.welcome, "Add key")
+    form = driver.dialog(ProviderForm)
+    type_into(form.key, LAB_KEY)
+    click(form.save)
+    wait(lambda: "lab:coder-large" in driver.listed())
+
+
+def test_an_old_chat_whose_key_is_rejected_has_the_button_too(home, lab, open_window):
+    driver = open_window()
+    driver.launch("hi", "lab:coder-large")
+    driver.wait_for_answers()
+    cure = driver.window.pages.page.composer.cure
+    assert cure.isHidden()
+    lab.key = "sk-made-up-other"
+    driver.keys("Ctrl+R")
+    wait(cure.isVisible)
+    press(driver.window.pages.page, "Add key")
+    assert driver.dialog(ProviderForm)
 
 
 def test_read_only_on_an_agent_without_it_offers_the_one_that_has_it(home, lab, open_window):

@@ -55,6 +55,8 @@ def _clauses(snapshot: Snapshot, request: Request, refusal: Refusal, shown: Prev
             return [f"{agent} has no provider to run {model} on"]
         case "model_required" if "add_provider" in refusal.cures:
             return ["Picker has no models yet", "Add a provider, and its models appear in the list"]
+        case "model_required" if "add_key" in refusal.cures:
+            return [f"There are no models until {snapshot.label(refusal.provider or '')} has one"]
         case "model_required" if not refusal.remedy:
             return ["No model is chosen"]
         case "model_not_allowed" if refusal.model:

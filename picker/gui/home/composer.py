@@ -13,7 +13,7 @@ from picker.catalog.abilities import CHAT
 from picker.gate.plan import summary_lines
 from picker.gate.request import Request
 from picker.gui.data.choice import Choice
-from picker.gui.home.cures import advice_of
+from picker.gui.home.cures import CURE_LABELS, advice_of, cure_for
 from picker.gui.home.row_painter import model_name
 from picker.gui.kit.layouts import Flow, column, row, set_tab_order
 from picker.gui.kit.menus import Item, open_menu
@@ -116,6 +116,7 @@ class Prompt(QPlainTextEdit):
 class Composer(QWidget):
     sent = Signal()
     files_changed = Signal()
+    cure_asked = Signal(str, str)  # the cure, and the provider or model that it is for
 
     def __init__(
         self, choice: Choice, placeholder: str, before: list[Chip], after: list[Chip], fewest_lines: int = 1
@@ -141,7 +142,8 @@ class Composer(QWidget):
             *before, self.model, self.thinking, *after, self.button, elastic=self.model, last_at_right=True
         )
         self.plan_lines = [ElidedLabel(), ElidedLabel(), ElidedLabel()]
-        self.beside_plan = row((column(*self.plan_lines, spacing=0), 1), margins=(12, 0, 4, 0))
+        self.cure = button("", lambda: self.cure_asked.emit(*cure_for(choice)), "link")
+        self.beside_plan = row((column(*self.plan_lines, spacing=0), 1), self.cure, margins=(12, 0, 4, 0))
         writing = row((self.prompt, 1), self.attach, spacing=2)
         writing.setAlignment(self.attach, Qt.AlignmentFlag.AlignTop)
         self._card = column(writing, self.chips, margins=(10, 8, 10, 10), spacing=4)
@@ -231,6 +233,9 @@ class Composer(QWidget):
             line.set_text(
                 lines[position] if position < len(lines) else "", "warning" if is_problem else "dim"
             )
+        cure, _ = cure_for(choice)
+        self.cure.setText(CURE_LABELS[cure] if cure else "")
+        self.cure.setVisible(cure is not None)
         self.chips.arrange()
 
     @property

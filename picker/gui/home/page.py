@@ -9,16 +9,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from picker.agents.registry import AGENT_NAMES, READ_ONLY_AGENTS
-from picker.errors import Cure
 from picker.gui.data.choice import Choice
 from picker.gui.data.saved_state import SavedState, most_recent
 from picker.gui.home.composer import Composer
-from picker.gui.home.cures import CURE_LABELS, subject_of
 from picker.gui.home.model_list import ModelList
 from picker.gui.kit.layouts import Flow, column
 from picker.gui.kit.menus import Item, open_menu
 from picker.gui.kit.widgets import Chip, button, on_click, rule
-from picker.state.model_list import trouble_of
 from picker.state.snapshot import ALL_ABILITIES
 from picker.system.files import expand_home
 from picker.text import dollars
@@ -43,9 +40,7 @@ class Home(QWidget):
             choice, "What do you want to do?", [self.project, self.agent], [self.options], 2
         )
         self.review = button("Review plan", partial(self.asked.emit, "review"), "link")
-        self.cure = button("", self._apply_cure, "link")
-        for link in (self.review, self.cure):
-            self.composer.beside_plan.addWidget(link)
+        self.composer.beside_plan.insertWidget(1, self.review)
         self.presets = Flow()
         self._preset_chips: dict[str, Chip] = {}
         self.models = ModelList(choice, saved_state)
@@ -53,6 +48,7 @@ class Home(QWidget):
         self.setLayout(column(top, rule(), (self.models, 1), spacing=0))
 
         self.composer.sent.connect(self.launched)
+        self.composer.cure_asked.connect(self.models.table.acted)
         self.models.entered.connect(self.launched)
         self.models.table.compared = []
         choice.confirmed.connect(self.launched)
@@ -110,22 +106,7 @@ class Home(QWidget):
         for name, chip in self._preset_chips.items():
             chip.setChecked(name == request.preset)
         self.presets.setVisible(bool(project.rules.presets))
-        cure, _ = self._cure()
-        self.cure.setText(CURE_LABELS[cure] if cure else "")
-        self.cure.setVisible(cure is not None)
         self.review.setVisible(choice.preview.plan is not None and not self.composer.is_narrow)
-
-    def _apply_cure(self) -> None:
-        self.models.table.acted.emit(*self._cure())
-
-    def _cure(self) -> tuple[Cure | None, str]:
-        """What would let the choice run, and its subject."""
-        entry, obstacle = self.choice.preview.entry, self.choice.preview.obstacle
-        if entry and obstacle and obstacle.cure:
-            return obstacle.cure, subject_of(obstacle.cure, entry.id, obstacle.provider)
-        if entry and trouble_of(self.choice.live.snapshot, entry) == "key rejected":
-            return "add_key", entry.route.provider
-        return None, ""
 
     def _preset_chip(self, name: str) -> Chip:
         chip = Chip("Preset", "bolt", partial(self._toggle_preset, name), plain=True)
@@ -145,6 +126,7 @@ class Home(QWidget):
 
             self.welcome = Welcome(self.choice.live)
             self.welcome.asked.connect(self.asked)
+            self.welcome.cure_asked.connect(self.models.table.acted)
             self.models.add_placeholder(self.welcome)
         if self.welcome:
             self.welcome.setVisible(is_empty)

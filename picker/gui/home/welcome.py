@@ -9,9 +9,10 @@ from picker.gui.data.live_snapshot import LiveSnapshot
 from picker.gui.kit.layouts import Flow, column, laid_out, row, scrolling
 from picker.gui.kit.text import Fields
 from picker.gui.kit.widgets import button, frame, label
-from picker.state.health import provider_health
+from picker.state.health import lacking_key, provider_health
 from picker.state.snapshot import ALL_ABILITIES, Snapshot
 from picker.state.suggestions import suggestions
+from picker.text import sentence
 
 
 def findings(snapshot: Snapshot) -> dict[str, list[str]]:
@@ -20,7 +21,9 @@ def findings(snapshot: Snapshot) -> dict[str, list[str]]:
         "Agents": [ALL_ABILITIES[name].label for name in snapshot.agents],
         "Logins": [login.label for login in snapshot.inventory.logins],
         "Keys": [f"{h.provider.label} ({h.provider.key})" for h in healths if h.provider.key],
-        "Servers": [f"{h.provider.label} ({h.text})" for h in healths if not h.provider.key],
+        "Servers": [
+            f"{h.provider.label} ({h.text})" for h in healths if not (h.provider.key or h.state == "no key")
+        ],
     }
 
 
@@ -34,7 +37,8 @@ class Step(NamedTuple):
     title: str
     advice: str
     button: str = ""
-    action: Literal["", "add_provider", "doctor", "show_all", "open_settings_file"] = ""
+    action: Literal["", "add_key", "add_provider", "doctor", "show_all", "open_settings_file"] = ""
+    provider: str = ""  # that lacks the key
 
 
 def next_step(live: LiveSnapshot) -> Step:
@@ -52,10 +56,17 @@ def next_step(live: LiveSnapshot) -> Step:
         )
     if live.is_starting or live.reading:
         return Step("Looking for models…", "Checking for agents, logins, keys and local servers.")
+    if keyless := lacking_key(snapshot):
+        advice = (
+            "It refuses the one that it has."
+            if keyless.key
+            else "Paste one, or name a variable that holds it."
+        )
+        return Step(f"{keyless.label} needs a key", advice, "Add key", "add_key", keyless.id)
     if troubled := next((h for h in provider_health(snapshot) if h.cure), None):
         return Step(
             f"{troubled.provider.label} is not ready",
-            f"{troubled.text}. {troubled.cure}",
+            f"{sentence(troubled.text)}. {troubled.cure}",
             "Check set-up",
             "doctor",
         )
@@ -75,6 +86,7 @@ def next_step(live: LiveSnapshot) -> Step:
 
 class Welcome(QWidget):
     asked = Signal(str)  # a step's action, or "demo"
+    cure_asked = Signal(str, str)  # and its provider
 
     def __init__(self, live: LiveSnapshot) -> None:
         super().__init__()
@@ -82,7 +94,7 @@ class Welcome(QWidget):
         self._step = next_step(live)
         self.title, self._advice = label("", "title", wrap=True), label("", "dim", wrap=True)
         self.found = Fields(name_width=70)
-        self.next = button("", lambda: self.asked.emit(self._step.action), "primary")
+        self.next = button("", self._take_step, "primary")
         self.demo = button("Try the demo", lambda: self.asked.emit("demo"))
         self._buttons = Flow(self.next, self.demo)
         card = laid_out(frame("card"), column(self.found, margins=(14, 10, 14, 10)))
@@ -91,6 +103,12 @@ class Welcome(QWidget):
         self.setLayout(
             column(scrolling(column(None, row(None, (content, 100), None), None, None, margins=20)))
         )
+
+    def _take_step(self) -> None:
+        if self._step.provider:
+            self.cure_asked.emit(self._step.action, self._step.provider)
+        else:
+            self.asked.emit(self._step.action)
 
     def refresh(self) -> None:
         self._step = next_step(self._live)

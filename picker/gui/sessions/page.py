@@ -50,7 +50,7 @@ OnSent = Callable[[str | None], object]
 class SessionPage(QWidget):
     resumed = Signal(Request, object, object)  # the Plan that is shown, and what to call with the sent prompt
     launched_again = Signal(Request)
-    acted = Signal(str, str)  # on a row of the model list
+    acted = Signal(str, str)  # on a row of the model list, or a cure
     gone = Signal()
 
     def __init__(
@@ -101,6 +101,7 @@ class SessionPage(QWidget):
         chats.state_changed.connect(self._fit_composer)  # at once, so that the next Enter is not lost
         self.composer.prompt.document().contentsChange.connect(self._end_edit_if_wiped)
         self.composer.sent.connect(self._send)
+        self.composer.cure_asked.connect(self.acted)
         self.composer.prompt.recalled.connect(self._edit_last)
         self.composer.files_changed.connect(self._keep_draft_files)
         self.transcript.acted.connect(self._act_on)
