@@ -22,6 +22,11 @@ class RouteOption(NamedTuple):
     once: dict[str, Any]  # the fields of a request that launches on it
     always: SettingValues | None  # for `config.edits.setting`; None if no setting can say it
 
+    @property
+    def moves_provider(self) -> bool:
+        """Whether to keep it changes who pays for the provider's other models too."""
+        return any(key_path[0] == "providers" for key_path in self.always or ())
+
 
 def route_options(models: FoldedList, row: ModelRow) -> list[RouteOption]:
     """The settings' choice comes first."""

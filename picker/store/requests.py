@@ -104,8 +104,9 @@ class Requests:
                  GROUP BY reported ORDER BY min(id)"""
         return [reported for (reported,) in self._database.read(sql, session_id)]
 
-    def track_record(self, provider: str, asked: str) -> TrackRecord:
-        of_route = "FROM requests WHERE provider = ? AND asked = ?"
+    def track_record(self, provider: str, asked: str, *, on_login: bool = False) -> TrackRecord:
+        """A login's requests are the ones that nobody has timed."""
+        of_route = f"FROM requests WHERE provider = ? AND asked = ? AND (seconds IS NULL) = {on_login:d}"
         sql = f"""SELECT count(DISTINCT session_id), count(*), count(nullif(problem, 'abandoned')),
                   round(total(cost), 10), count(*) - count(cost) {of_route}"""
         counts = self._database.read(sql, provider, asked)

@@ -251,7 +251,7 @@ def test_a_rejected_key_is_called_so_and_a_new_one_cures_it(market, open_window,
     type_into(form.key, "sk-made-up-other")
     click(form.save)
     if not in_dialog:
-        wait(driver.home.cure.isHidden)
+        wait(driver.home.composer.cure.isHidden)
         driver.launch("hi")
     assert driver.wait_for_answers() == ["Hello from claude-sonnet-4-6."]
 
@@ -315,6 +315,37 @@ def test_a_login_and_a_gateway_are_routes_of_one_row_even_in_a_narrow_window(hom
     for row, payer in ((1, "key"), (0, "login")):
         click_row(routes, row)
         assert choice.preview.plan.payer == payer
+
+
+def with_login_and_key(home):
+    install_agent(home, "claude", signed_in=True)
+    home.env["ANTHROPIC_API_KEY"] = "made-up-key"
+    home.write('[providers.anthropic]\ndiscover = false\nmodels = [{ id = "claude-sonnet-9" }]')
+
+
+def test_keeping_a_payer_asks_first_since_it_holds_for_the_whole_provider(home, open_window):
+    with_login_and_key(home)
+    driver = open_window()
+    type_into(driver.search, "anthropic:claude-sonnet-9")
+    driver.keys("Ctrl+G")
+    wait(lambda: driver.home.choice.preview.plan.payer == "key")
+    driver.keys("Ctrl+Shift+G")
+    assert driver.dialog().windowTitle() == "Use your key for all Anthropic models?"
+    assert "payer" not in home.settings.read_text()
+    press(driver.dialog(), "Use the key")
+    wait(lambda: 'payer = "key"' in home.settings.read_text())
+
+
+def test_a_step_of_thinking_never_brings_another_payer(home, open_window):
+    with_login_and_key(home)
+    driver = open_window()
+    type_into(driver.search, "anthropic:claude-sonnet-9")
+    choice, steps = driver.home.choice, []
+    assert choice.levels() == ("off", "low", "medium", "high")
+    for step in (-1, -1, 1, 1, 1):
+        choice.step_level(step)
+        steps.append((choice.thinking, choice.preview.plan.payer))
+    assert steps == [(level, "login") for level in ("low", "low", None, "high", "high")]
 
 
 def test_settings_say_why_an_override_cannot_work(home, serve, open_window):

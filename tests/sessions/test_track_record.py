@@ -14,6 +14,8 @@ def test_a_models_record_counts_only_its_own_route_and_times_only_whole_answers(
         {"problem": "abandoned", "cost": 0},
         {"provider": "other"},
         {"asked": "small"},
+        {"session_id": "on a login", "first_token_seconds": None, "seconds": None, "cost": None},
     ):
         requests.add(ANSWER._replace(**changes))
     assert requests.track_record("lab", "big") == TrackRecord(2, 6, 2, 0.5, 1, 1, 50)
+    assert requests.track_record("lab", "big", on_login=True)[:2] == (1, 1)

@@ -76,7 +76,8 @@ class ContenderCard(QFrame):
         plan = contender.plan
         self.name.set_text(plan.facts.name or plan.wire_model or "Its default model")
         level = plan.thinking and f"{plan.thinking} thinking"
-        self.about.set_text(" · ".join(filter(None, [ALL_ABILITIES[plan.agent].label, plan.provider, level])))
+        route = plan.paid_by if plan.payer == "login" else plan.provider
+        self.about.set_text(" · ".join(filter(None, [ALL_ABILITIES[plan.agent].label, route, level])))
         self.setAccessibleName(f"{self.name.text()}, {self.about.text()}")
         self.question.show_stored(stored)
         self._asking.setVisible(not self.question.isHidden())

@@ -132,15 +132,11 @@ class Choice(QObject):
             position = next((n for n, option in enumerate(options, 1) if self.is_on(option)), 0)
             self.use_route(options[position % len(options)])
 
-    async def keep_route(self) -> RouteOption | None:
-        """Makes the route in use the settings' own, and returns it if that is a change."""
-        used = next(filter(self.is_on, await self.routes()), None)
-        if used and used.always and not used.is_default:
-            edits = await in_background(import_module, "picker.config.edits")
-            await self.live.edit(edits.setting(used.always))
-            self._usual_ids, self._agent_is_routes = {}, False
-            return used
-        return None
+    async def keep_route(self, option: RouteOption) -> None:
+        """Makes it the settings' own."""
+        edits = await in_background(import_module, "picker.config.edits")
+        await self.live.edit(edits.setting(option.always))
+        self._usual_ids, self._agent_is_routes = {}, False
 
     def end_launch(self) -> None:
         """Takes back a route that was for that launch only."""
@@ -215,7 +211,8 @@ class Choice(QObject):
             )
 
     def step_level(self, step: int) -> None:
-        taken = (None, *self.levels())
+        """Among the levels of the plan that is shown: any other would bring another agent or payer."""
+        taken = (None, *(self.preview.levels if self.preview.plan else self.levels()))
         levels = [level for level in _LADDER if level in taken]
         position = levels.index(self.thinking if self.thinking in levels else None)
         self.update(thinking=levels[max(0, min(position + step, len(levels) - 1))])

@@ -117,7 +117,8 @@ def _indexed(context: "Context", changes: int) -> SessionIndex:
     for session in reversed(sessions):
         children.setdefault(session.parent_id if session.parent_id in by_id else None, []).append(session)
     index = SessionIndex(changes, [], by_id, {}, places, context.store.activities.states(sessions))
-    for root in sorted(children.get(None, [])[::-1], key=lambda session: session.last_used, reverse=True):
+    roots = sorted(children.get(None, []), key=lambda session: session.last_used)
+    for root in reversed(roots):
         of_place, unplaced = index.by_place.setdefault(places[root.id], []), [(root, 0)]
         while unplaced:
             session, depth = nested = unplaced.pop()

@@ -21,8 +21,10 @@ def escaped(text: str) -> str:
 
 
 def tip(text: str) -> str:
-    """Qt reads a tooltip as markup whenever it looks like some."""
-    return f"<span style='white-space:pre-wrap'>{escaped(text)}</span>" if text else ""
+    """Qt reads a tooltip as markup whenever it looks like some, and wraps it only then. Screen readers get it raw."""
+    if len(text) < 80 and escaped(text) == text:
+        return text
+    return f"<span style='white-space:pre-wrap'>{escaped(text)}</span>"
 
 
 def no_mnemonics(text: str) -> str:

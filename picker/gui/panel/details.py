@@ -13,12 +13,13 @@ from picker.catalog.enrichment import BUILT_IN, DECLARED, LISTED, Entry
 from picker.catalog.facts import Facts
 from picker.catalog.makers import maker_of
 from picker.gui.data.choice import Choice
+from picker.gui.dialogs.keep_route import keep_route
 from picker.gui.home.maker_marks import MakerMark
 from picker.gui.home.row_painter import model_name
 from picker.gui.kit.layouts import column, laid_out, row, scrolling
 from picker.gui.kit.text import Field, Fields, TextBlock
 from picker.gui.kit.theme import font
-from picker.gui.kit.widgets import ElidedLabel, button, label, no_mnemonics, tip
+from picker.gui.kit.widgets import ElidedLabel, button, label, tip
 from picker.gui.panel.routes import RouteList
 from picker.gui.threads import CoalescedJob, in_background, spawn
 from picker.state.context import Context
@@ -73,9 +74,10 @@ class Details(QWidget):
         self._mark, self.name, self._id = MakerMark(), TextBlock(), ElidedLabel()
         self.name.setFont(font(16, 600))
         self.routes = RouteList(choice)
-        self.always = button("", lambda: spawn(self._choice.keep_route()), "link")
+        self.always = button("", lambda: spawn(keep_route(self, self._choice)), "link")
         self.facts, self.use, self.agents = (Fields(name_width=_NAME_WIDTH) for _ in range(3))
-        self.sources, self.unused, self._no_route = (label("", "small", wrap=True) for _ in range(3))
+        self.sources, self._no_route = (label("", "small", wrap=True) for _ in range(2))
+        self.unused = label("Not used on this route yet.", "small", wrap=True)
         routes = column(self.routes, row(self.always, None, margins=(9, 0, 0, 0)), spacing=2)
         self._sections = laid_out(
             QWidget(),
@@ -131,15 +133,9 @@ class Details(QWidget):
         if entry and figures:
             self._show_routes()
             self._show_facts(choice.live.snapshot, entry)
-            self.use.set_fields(_use_fields(figures))
-            # Only a key's requests pass through Picker, and those are not the login's.
-            has_figures = figures.requests > 0 and not entry.login
-            self.use.setVisible(has_figures)
-            unused = (
-                "Picker does not see what a login sends." if entry.login else "Not used on this route yet."
-            )
-            self.unused.setText(unused)
-            self.unused.setVisible(not has_figures)
+            self.use.set_fields(_use_fields(figures, on_login=bool(entry.login)))
+            self.use.setVisible(figures.requests > 0)
+            self.unused.setVisible(not figures.requests)
             self.agents.set_fields(self._agent_fields())
 
     def _show_routes(self) -> None:
@@ -150,15 +146,9 @@ class Details(QWidget):
         used = next(filter(choice.is_on, options), None)
         self.always.setVisible(bool(used and used.always and not used.is_default))
         if used and used.always:
-            is_of_provider = any(key_path[0] == "providers" for key_path in used.always)
-            whose = (
-                f"all {choice.live.snapshot.label(used.entry.route.provider)} models"
-                if is_of_provider
-                else "it"
-            )
-            self.always.setText(
-                no_mnemonics("Always use this route" + (" for its provider" * is_of_provider))
-            )
+            provider = choice.live.snapshot.label(used.entry.route.provider)
+            whose = f"all {provider} models" if used.moves_provider else "it"
+            self.always.setText("Always use this route" + " for its provider" * used.moves_provider)
             self.always.setToolTip(tip(f"Run {whose} this way from now on"))
 
     def _show_facts(self, snapshot: Snapshot, entry: Entry) -> None:
@@ -210,14 +200,17 @@ class Details(QWidget):
 
 
 def _track_record(context: Context, entry: Entry) -> "TrackRecord":
-    return context.store.requests.track_record(*entry.route[:2])
+    return context.store.requests.track_record(*entry.route[:2], on_login=bool(entry.login))
 
 
 def _section(title: str, *parts: QWidget) -> QWidget:
     return laid_out(QWidget(), column(label(title, "heading"), *parts, margins=(16, 14, 14, 0), spacing=4))
 
 
-def _use_fields(figures: "TrackRecord") -> Iterator[Field]:
+def _use_fields(figures: "TrackRecord", *, on_login: bool) -> Iterator[Field]:
+    if on_login:  # its requests do not pass through Picker
+        yield "Used in", counted(figures.sessions, "session")
+        return
     yield "Used in", f"{counted(figures.sessions, 'session')}, {counted(figures.requests, 'request')}"
     if figures.first_token_seconds is not None:
         yield "First token", f"After {figures.first_token_seconds:.1f} s, typically"

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from picker.errors import PickerError
 from picker.gui.data.history import History
-from picker.gui.home.row_painter import model_name
 from picker.gui.sessions.sidebar import Sidebar
 from picker.gui.threads import spawn
 from picker.gui.window import row_actions
@@ -88,7 +87,9 @@ class Actions(QObject):
             case "next_route":
                 spawn(choice.step_route())
             case "keep_route":
-                spawn(self._keep_route())
+                from picker.gui.dialogs.keep_route import keep_route
+
+                spawn(keep_route(self._window, choice, self.noticed.emit))
             case "pin" if model and not page:
                 home.models.toggle_compared(model)
             case "try" if not page:
@@ -144,10 +145,6 @@ class Actions(QObject):
         after = waiting.index(page.session.id) + 1 if page and page.session.id in waiting else 0
         self._panes.show_middle()
         self._pages.open_session(waiting[after % len(waiting)])
-
-    async def _keep_route(self) -> None:
-        if kept := await self._pages.choice.keep_route():
-            self.noticed.emit(f"{model_name(kept.entry)} now runs on {kept.label}")
 
     def open_settings(self, page: str) -> None:
         from picker.gui.settings.dialog import SettingsDialog
