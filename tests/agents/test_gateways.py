@@ -1,6 +1,7 @@
 """A gateway that is set up in an agent's own settings works with no other set-up."""
 
 import json
+import sys
 import time
 
 import pytest
@@ -313,6 +314,9 @@ def test_its_secrets_are_withheld_from_agents_and_hidden_in_text(home, lab):
     assert not any(secret in repr(context.snapshot()) for secret in (a, b, c, d, e))
 
 
+PRINTS_A_LINE = f"command = '{sys.executable}', args = ['-V']"
+
+
 @pytest.mark.parametrize(
     ("set_up", "seconds"),
     [
@@ -323,11 +327,9 @@ def test_its_secrets_are_withheld_from_agents_and_hidden_in_text(home, lab):
             ),
             60,
         ),
-        (lambda home, url: codex(home, url, 'auth = { command = "git", args = ["version"] }'), 300),
+        (lambda home, url: codex(home, url, f"auth = {{ {PRINTS_A_LINE} }}"), 300),
         (
-            lambda h, url: codex(
-                h, url, 'auth = { command = "git", args = ["version"], refresh_interval_ms = 9000 }'
-            ),
+            lambda h, url: codex(h, url, f"auth = {{ {PRINTS_A_LINE}, refresh_interval_ms = 9000 }}"),
             9,
         ),
         (lambda home, url: pi(home, url, headers={"X-Key": "!echo key"}), 0),
