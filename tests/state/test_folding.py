@@ -230,6 +230,7 @@ def test_a_start_that_would_miss_its_misnamed_override_is_refused(home, key):
     problem = f'a route override cannot route "{key}" by that name; write "anthropic:claude-sonnet-4-6"'
     assert override_problems(snapshot) == {key: problem}
     assert previewed(home, snapshot, model="anthropic:claude-sonnet-4-6").obstacle.why == problem
+    assert previewed(home, snapshot, model="anthropic:claude-sonnet-4-6", route="anthropic").plan
     assert previewed(home, snapshot, model="openrouter:anthropic/claude-sonnet-4.6").plan
     assert previewed(home, snapshot, model=SONNET).plan
 
