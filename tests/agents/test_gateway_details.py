@@ -149,3 +149,15 @@ def test_a_misspelt_address_in_codexs_row_does_not_send_its_key_to_openai(home):
     )
 
     assert pairings(home) == []
+
+
+def test_a_codex_provider_that_is_passed_over_does_not_hide_the_next_ones_key(home):
+    home.env["OPENAI_API_KEY"] = KEY
+    passed_over = f'[model_providers.first]\nbase_url = "{FAR}/first"\nrequires_openai_auth = true\n'
+    store(
+        home,
+        CODEX,
+        passed_over + f'[model_providers.next]\nbase_url = "{FAR}/v1"\nenv_key = "OPENAI_API_KEY"',
+    )
+
+    assert providers(home)["openai"].key is None
