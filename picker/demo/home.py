@@ -42,6 +42,7 @@ def demo_environment() -> Iterator[dict[str, str]]:
         env = kept | dict.fromkeys(("HOME", "USERPROFILE", "PICKER_HOME"), home)
         _make_sample_folder(env)
         yield env
+    server.shutdown()
     server.server_close()
 
 
