@@ -14,6 +14,7 @@ from picker.state.overrides import override_problems
 from tests.support.gate import shop
 from tests.support.market import SMALL, WHOLE, serve_market, whole_market
 from tests.support.stubs import install_agent
+from tests.support.systems import needs_fonts
 from tests.support.window import choose, click, click_row, press, settle, type_into, wait
 
 SONNET, HAIKU = "anthropic:claude-sonnet-4-6", "anthropic:claude-haiku-4-5"
@@ -446,6 +447,7 @@ def test_a_model_that_an_override_stops_is_found_and_cured_in_its_refusal(home, 
     assert home.context().snapshot().settings.route_overrides == {SONNET: "direct"}
 
 
+@needs_fonts
 def test_the_model_chip_has_room_for_a_name_at_390_px(home, lab, open_window):
     lab.models = [{"id": "haiku", "name": "Claude Haiku 4.5 (latest)"}]
     driver = open_window()

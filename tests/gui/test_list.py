@@ -13,6 +13,7 @@ from tests.support.gate import shop
 from tests.support.home import LAB_KEY, lab_settings
 from tests.support.provider import Raw
 from tests.support.stubs import install_agent
+from tests.support.systems import needs_fonts
 from tests.support.window import choose, click, click_row, press, settle, type_into, wait
 
 BOTH = ["lab:coder-large", "lab:coder-small"]
@@ -174,6 +175,7 @@ def test_a_project_brings_its_model_rules_and_presets(home, lab, open_window):
     assert home.context().store.sessions.plan(home.sessions()[0].id)["preset"] == "check"
 
 
+@needs_fonts
 def test_nothing_is_cut_off_at_390_px_and_every_control_has_a_name(home, lab, open_window):
     lab.models = ["a-very-long-model-name-" * 6]
     driver = open_window()

@@ -1,6 +1,8 @@
 """Which state a session may leave for which, and in whose process."""
 
 import os
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -29,6 +31,14 @@ def sessions(home):
     return home.context().store.sessions
 
 
+@pytest.fixture(scope="module")
+def other_pid():
+    with subprocess.Popen(
+        [sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE
+    ) as other:
+        yield other.pid
+
+
 def session_in(sessions, state, pid, **more):
     session_id = sessions.create("A test", PLAN).id
     columns = {"state": state, "pid": pid, "pid_started": psutil.Process(pid).create_time()} | more
@@ -37,11 +47,11 @@ def session_in(sessions, state, pid, **more):
 
 
 @pytest.mark.parametrize("name", TRANSITIONS)
-def test_a_transition_takes_place_only_from_its_states_and_its_process(sessions, name):
+def test_a_transition_takes_place_only_from_its_states_and_its_process(sessions, other_pid, name):
     arguments, sources, is_anyones, target = TRANSITIONS[name]
     bystander = sessions.get(session_in(sessions, sources[0], os.getpid()))
     for state in LIVE + OVER:
-        for pid in (os.getpid(), psutil.Process().ppid()):
+        for pid in (os.getpid(), other_pid):
             session_id, is_here = session_in(sessions, state, pid), pid == os.getpid()
             assert sessions.is_ours(session_id) == (is_here and state in LIVE)
             is_due = state in sources and (is_anyones or is_here)
@@ -69,8 +79,10 @@ def test_a_session_whose_pid_is_another_processs_by_now_was_interrupted(sessions
 @pytest.mark.parametrize(
     ("change", "state"), [({"state": "ended"}, "ended"), ({"pid": os.getpid()}, "starting")]
 )
-def test_a_session_that_moves_on_while_it_is_read_is_not_interrupted(sessions, monkeypatch, change, state):
-    session_id = session_in(sessions, "starting", psutil.Process().ppid())
+def test_a_session_that_moves_on_while_it_is_read_is_not_interrupted(
+    sessions, other_pid, monkeypatch, change, state
+):
+    session_id = session_in(sessions, "starting", other_pid)
 
     def is_alive(session):
         sessions._update(session_id, "TRUE", **change)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from picker.state.context import Context
 from tests.support.programs import BARE_ENVIRONMENT, program_path, write_program
-from tests.support.systems import IS_WINDOWS
+from tests.support.systems import IS_WINDOWS, WINDOWS_FONTS
 
 LAB_KEY = "sk-made-up-lab-key-0123456789"
 QUIET = "detect_local = false\nfetch_facts = false\n"
@@ -48,9 +48,7 @@ class Home:
         }
         if IS_WINDOWS:
             self.env |= {
-                "QT_QPA_FONTDIR": str(
-                    Path(os.environ["SYSTEMROOT"], "Fonts")
-                ),  # offscreen, Qt looks for none
+                "QT_QPA_FONTDIR": str(WINDOWS_FONTS),
                 "APPDATA": str(self.user / "AppData/Roaming"),
                 "LOCALAPPDATA": str(self.user / "AppData/Local"),
                 "WIN_PD_OVERRIDE_APPDATA": str(self.user / "AppData/Roaming"),  # platformdirs reads these

@@ -1,6 +1,7 @@
 """Marks for the tests that not every operating system can run. Each says why."""
 
 import ctypes
+import os
 import sys
 import tempfile
 from contextlib import suppress
@@ -39,6 +40,11 @@ def _can_make_symlinks():
 HAS_SYMLINKS = _can_make_symlinks()
 needs_symlinks = pytest.mark.skipif(not HAS_SYMLINKS, reason="no symlink can be made here")
 needs_own_authority = not_under_wine("it cannot check a certificate against a given authority")
+# Off screen on Windows, Qt looks for fonts only where it is told to.
+WINDOWS_FONTS = Path(os.environ.get("SYSTEMROOT", ""), "Fonts")
+needs_fonts = pytest.mark.skipif(
+    IS_WINDOWS and not any(WINDOWS_FONTS.glob("*.ttf")), reason="it measures text, and no font is installed"
+)
 needs_pty = posix_only("it types into a pseudo-terminal")
 needs_raw_names = linux_only("other file systems take no name that is not Unicode")
 
