@@ -9,7 +9,6 @@ from picker.gui.kit.figures import short_count
 from picker.gui.kit.theme import colours
 from picker.gui.usage.report import usage_report
 from tests.support.history import moment, spend
-from tests.support.systems import needs_fonts
 from tests.support.window import click, press, settle, wait
 
 
@@ -39,7 +38,6 @@ def test_it_agrees_with_the_command(home, spent, by):
     assert len(report.bars) in (7, 8)  # months
 
 
-@needs_fonts
 def test_the_page_counts_unknown_cost_apart_and_follows_its_choices(home, lab, spent, open_window):
     driver = open_window()
     assert driver.window.status.today.text() == "Today $1.50 + unknown"

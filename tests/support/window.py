@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import qasync
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
@@ -55,16 +56,17 @@ def click(widget):
 
 def press(parent, name):
     """The visible tab or button with this text or accessible name."""
-    for bar in parent.findChildren(QTabBar):
-        if bar.isVisible() and name in (names := list(map(bar.tabText, range(bar.count())))):
-            QTest.mouseClick(bar, LEFT, pos=bar.tabRect(names.index(name)).center())
-            return
 
-    def ready():
-        buttons = (b for b in parent.findChildren(QAbstractButton) if b.isVisible() and b.isEnabled())
-        return [b for b in buttons if name in (b.text(), b.accessibleName())]
+    def clicking():
+        for bar in parent.findChildren(QTabBar):
+            if bar.isVisible() and name in (names := list(map(bar.tabText, range(bar.count())))):
+                return partial(QTest.mouseClick, bar, LEFT, pos=bar.tabRect(names.index(name)).center())
+        for button in parent.findChildren(QAbstractButton):
+            if button.isVisible() and button.isEnabled() and name in (button.text(), button.accessibleName()):
+                return partial(click, button)
+        return None
 
-    click(wait(ready)[0])
+    wait(clicking)()
 
 
 def click_row(view, row, x=80):
