@@ -14,7 +14,7 @@ from tests.bench import screen, window
 from tests.bench.measuring import heading, report, timed
 from tests.bench.peers import install_llm, set_up_peers
 from tests.bench.worlds import world
-from tests.real.agents_kit import install_agents, link_pi
+from tests.real.agents_kit import install_agents
 from tests.support.home import LAB_KEY, lab_settings
 
 SIZE = 100
@@ -107,9 +107,8 @@ def _agents_alone(home, model):
     """Each agent's headless command for the same server, set up as its user would."""
     url, folder = home.provider.url, str(home.folder)
     for program in install_agents().iterdir():
-        if program.name in ("claude", "codex", "gemini", "opencode"):
+        if program.name in ("claude", "codex", "gemini", "opencode", "pi"):
             (home.bin / program.name).symlink_to(program)
-    link_pi(home.bin)
     (home.bin / "xterm").symlink_to(shutil.which("xterm"))
     subprocess.run(["git", "init", "--quiet"], env=home.env, cwd=folder, check=True)
     files = {

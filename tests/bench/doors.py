@@ -9,7 +9,7 @@ import httpx
 from tests.bench.measuring import command_time, heading, median, report, timed
 from tests.bench.peers import install_llm, set_up_peers
 from tests.bench.worlds import world
-from tests.real.agents_kit import install_agents, install_pi
+from tests.real.agents_kit import install_agents
 from tests.support.api import api_server
 from tests.support.gate import shop
 from tests.support.home import lab_settings
@@ -42,7 +42,7 @@ def _peers(home):
     agents = install_agents()
     return {
         "`llm models`": [install_llm(), "models"],
-        "`pi --list-models`": [*install_pi(), "--list-models"],
+        "`pi --list-models`": [agents / "pi", "--list-models"],
         "`opencode models`": [agents / "opencode", "models"],
     }
 

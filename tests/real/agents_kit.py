@@ -21,22 +21,22 @@ FOLDER = Path(__file__).parents[2] / ".real" / "agents"
 
 
 def install_agents():
-    """The folder that holds the commands of all but pi."""
-    return _install(FOLDER, PACKAGES)
+    """The folder that holds the five commands."""
+    commands = _install(FOLDER, PACKAGES)
+    pi, script = commands / "pi", f'#!/bin/sh\nexec {shlex.join(map(str, _install_pi()))} "$@"\n'
+    if not pi.exists() or pi.read_text() != script:
+        pi.unlink(missing_ok=True)
+        pi.write_text(script)
+        pi.chmod(0o755)
+    return commands
 
 
-def install_pi():
+def _install_pi():
     """Its command: a Node of its own, and its script."""
     node = FOLDER.with_name("pi-node")
     if not (node / "bin/node").exists():
         subprocess.run(["micromamba", "create", "-qy", "-p", node, "-c", "conda-forge", PI_NODE], check=True)
     return [node / "bin/node", _install(FOLDER.with_name("pi"), PI) / "pi"]
-
-
-def link_pi(folder):
-    """Puts its command there."""
-    (folder / "pi").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, install_pi()))} "$@"\n')
-    (folder / "pi").chmod(0o755)
 
 
 def _install(folder, packages):
@@ -54,4 +54,4 @@ def _installed_version(folder, package):
 
 
 if __name__ == "__main__":
-    print(install_agents(), *install_pi(), sep="\n")
+    print(install_agents())

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from picker.sessions.stop import stop_session
-from tests.real.agents_kit import install_agents, install_pi, link_pi
+from tests.real.agents_kit import install_agents
 from tests.support.home import LAB_KEY, lab_settings
 
 AGENTS = ("claude", "codex", "gemini", "opencode", "pi")
@@ -24,17 +24,15 @@ DECOY_KEY = "sk-made-up-decoy-key"
 @pytest.fixture(scope="session")
 def programs():
     """Found before the first test replaces the environment."""
-    install_pi()
     return install_agents(), {name: shutil.which(name) for name in ("node", "tmux", "xterm", "Xvfb")}
 
 
 @pytest.fixture
 def rig(programs, home, serve):
     agents, tools = programs
-    for name, path in (tools | {agent: agents / agent for agent in AGENTS if agent != "pi"}).items():
+    for name, path in (tools | {agent: agents / agent for agent in AGENTS}).items():
         if path:
             (home.bin / name).symlink_to(path)
-    link_pi(home.bin)
     home.env["PATH"] += os.pathsep + os.defpath
     rig = Rig(home, serve(key=LAB_KEY), serve())
     yield rig
