@@ -3,7 +3,7 @@
 PickerError
     InvalidValueError, FileError, SavedMeanwhileError   the settings and the policy
     KeyNotFoundError, ProviderError, ProbeError         providers and agents
-    DoubtError                                          a form
+    DoubtError, ByHandError                             the window
     Refusal                                             the gate
         ConsentNeeded
     WireError                                           a request or an answer on a wire
@@ -101,6 +101,10 @@ class ProviderError(PickerError):
 
 class ProbeError(PickerError):
     """An agent's failure to tell its version, logins or models."""
+
+
+class ByHandError(PickerError):
+    """Nothing is wrong, but what was asked for is left to the person, who is told how."""
 
 
 class DoubtError(PickerError):

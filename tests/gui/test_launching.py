@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from picker.demo.home import demo_environment
+from picker.errors import ByHandError
 from picker.gui.dialogs.approval import ApprovalDialog
 from picker.gui.dialogs.launch import PlanDialog, RefusalDialog
 from picker.gui.home.model_list import ModelList
@@ -280,6 +281,11 @@ def test_the_window_remembers_and_an_unexpected_error_loses_nothing(home, lab, o
     settle()
     assert "KeyError" in driver.window.error.text() and "unexpected KeyError" in log.read_text()
     assert LAB_KEY not in driver.window.error.text() + log.read_text()
+    sys.excepthook(ByHandError, ByHandError("Look for the terminal."), None)
+    assert (driver.window.error.text(), driver.window.error.property("tone")) == (
+        "Look for the terminal.",
+        "",
+    )
     again = open_window(size=None).window
     assert (again.home.composer.prompt.text(), again.width(), again.sidebar.isHidden()) == (
         "unsent",

@@ -11,7 +11,6 @@ from picker.gui.kit.text import TextBlock
 from picker.gui.kit.theme import font, scaled
 from picker.gui.kit.widgets import Action, Chip, ElidedLabel, button, label
 from picker.gui.sessions.stored import StoredSession
-from picker.state.snapshot import ALL_ABILITIES
 from picker.store.messages import Message
 
 _LONGEST_QUESTION, _MOST_LINES = 400, 6
@@ -35,20 +34,17 @@ class QuestionCard(QFrame):
     def __init__(self, show_terminal: Action) -> None:
         super().__init__()
         self.setObjectName("question")
-        self._asker, self.text = ElidedLabel(colour="warning", size=13, weight=600), TextBlock()
+        heading, self.text = ElidedLabel("Needs you", "warning", 13, 600), TextBlock()
         self.text.setFont(font(12, mono=True))
         self.text.setAccessibleName("The question")
         self.answer = button("Answer in the terminal", show_terminal, "primary")
-        self.setLayout(
-            column(row((self._asker, 1), self.answer), self.text, margins=(14, 10, 10, 12), spacing=6)
-        )
+        self.setLayout(column(row((heading, 1), self.answer), self.text, margins=(14, 10, 10, 12), spacing=6))
         self.setFocusProxy(self.answer)
 
     def show_stored(self, stored: StoredSession) -> None:
         whole = (stored.activity.question or "").strip()
         shown = "\n".join(whole[:_LONGEST_QUESTION].split("\n")[:_MOST_LINES])
         shown += "…" * (shown != whole)
-        self._asker.set_text(f"{ALL_ABILITIES[stored.plan.agent].label} needs you")
         if shown != self.text.toPlainText():
             self.text.setPlainText(shown)
         self.text.setVisible(bool(shown))

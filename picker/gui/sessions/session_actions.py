@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from picker.errors import PickerError
+from picker.errors import ByHandError
 from picker.gui.dialogs.deletion import ask_to_delete
 from picker.gui.dialogs.export import export_session
 from picker.gui.kit.menus import Item
@@ -33,7 +33,7 @@ def raise_terminal(context: Context, session: Session) -> None:
 
     async def run() -> None:
         if advice := await in_background(show_terminal, context, session):
-            raise PickerError(advice)
+            raise ByHandError(advice)
 
     spawn(run())
 

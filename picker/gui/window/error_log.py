@@ -11,7 +11,7 @@ from types import TracebackType
 
 from PySide6.QtCore import QObject, Signal
 
-from picker.errors import PickerError
+from picker.errors import ByHandError, PickerError
 from picker.gui.threads import spawn
 from picker.gui.window.actions import open_in_editor
 from picker.gui.window.main_window import Window
@@ -50,6 +50,9 @@ def report_errors(window: Window, log: Path) -> None:
     window.destroyed.connect(lambda: _log.removeHandler(handler))
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if isinstance(error, ByHandError):
+            window.error.say(str(error))
+            return
         if isinstance(error, PickerError):
             _log.warning("%s", error)
             window.error.say(sentence(str(error)), "danger")
