@@ -27,3 +27,15 @@ def test_the_login_is_shared_and_follows_a_new_one(tmp_path, monkeypatch, refuse
 
         shared = {path.name: path.read_text() for path in own.iterdir()}
         assert shared == {"oauth_creds.json": login, "settings.json": "session", "GEMINI.md": "session"}
+
+
+def test_what_a_running_or_killed_gemini_has_left_is_not_shared(tmp_path):
+    users, own = tmp_path / "user/.gemini", tmp_path / "session/.gemini"
+    for folder in (own, users / "projects.json.lock", users / "trustedFolders.json.lock"):
+        folder.mkdir(parents=True)
+    for name in ("projects.json.28e6.tmp", "oauth_creds.json"):
+        (users / name).write_text("{}")
+
+    share_users_files(users, own.parent, [])
+
+    assert [path.name for path in own.iterdir()] == ["oauth_creds.json"]

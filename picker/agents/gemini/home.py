@@ -6,12 +6,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-_NOT_SHARED = ("settings.json", "tmp", "history", "projects.json")
+# A link to a lock can never be released, and Gemini CLI would wait for it with a blank screen.
+_NOT_SHARED = ("settings.json", "tmp", "history", "projects.json*", "*.lock")
 
 
 def share_users_files(users: Path, home: Path, written: Collection[str]) -> None:
     """`written` names what Picker has put there in place of the user's."""
-    shared = [entry for entry in users.glob("*") if entry.name not in (*_NOT_SHARED, *written)]
+    shared = [entry for entry in users.glob("*") if not any(map(entry.match, (*_NOT_SHARED, *written)))]
     for entry in (*shared, users.parent / ".env", users.parent / ".agents"):
         link = home / entry.relative_to(users.parent)
         with suppress(OSError):
