@@ -23,7 +23,7 @@ def set_up_peers(home):
             "providers": {
                 "lab": {
                     "baseUrl": url,
-                    "apiKey": "LAB_KEY",
+                    "apiKey": LAB_KEY,
                     "api": "openai-completions",
                     "models": [{"id": model} for model in ids],
                 }
