@@ -220,6 +220,23 @@ def test_a_submodules_commits_come_along_and_its_uncommitted_work_stops_the_merg
     assert losses_of(worktree, home.env).is_nothing
 
 
+def test_an_ignored_file_in_my_submodule_is_not_overwritten(home, mine, branch_off):
+    add_submodule(mine)
+    worktree = branch_off()
+    play(worktree.folder, "cd lib; echo theirs > notes; git add .; git commit -m Theirs")
+    play(mine, "echo notes > .git/modules/lib/info/exclude; echo mine > lib/notes")
+
+    merge(worktree, home.env, "Subject")
+
+    assert (mine / "lib/notes").read_text() == "mine\n"
+
+
+def test_an_ignored_file_stops_a_merge_that_needs_a_folder_there_at_any_depth(home, mine, worktree):
+    play(worktree.folder, "echo x > out.log/deep/er/a; git add --force .")
+    play(mine, "echo mine > out.log")
+    assert_stops(home, worktree, "your uncommitted work in out.log;")
+
+
 def test_a_new_submodule_is_merged_and_its_only_copy_is_named(home, mine, worktree):
     declare = "git config -f .gitmodules submodule.app.path app"
     play(worktree.folder, f"{INNER_REPOSITORY}; {declare}; git add .")

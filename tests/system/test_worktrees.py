@@ -232,6 +232,24 @@ def test_work_in_a_submodule_is_named_and_kept(home, paths, source, work, kind, 
     assert not remove_if_unused(paths.data, top, home.env)
 
 
+def test_work_beside_a_submodule_is_named_too_and_a_cache_in_any_folder_is_not(home, paths, source):
+    add_submodule(home.folder)
+    top = create_worktree(paths.data, home.folder, home.env)
+    play(top, "echo x.o >> .gitignore; echo __pycache__ >> .gitignore; git add .; git commit -m Mine")
+    play(top, "echo x > new; echo x > x.o; echo x > src/__pycache__/a.pyc")
+
+    files, ignored, [commit], _ = losses_of(find_worktree(paths.data, top, home.env), home.env)
+    assert (files, ignored, commit.partition(" ")[2]) == (["new"], ["x.o"], "Mine")
+
+
+def test_a_commit_that_only_the_branchs_log_holds_is_named(home, paths, source):
+    top = create_worktree(paths.data, home.folder, home.env, "Work")
+    play(top, "git commit --allow-empty -m Left; git reset --hard HEAD~; git reflog expire --expire=all HEAD")
+
+    [commit] = losses_of(find_worktree(paths.data, top, home.env), home.env).commits
+    assert commit.endswith("Left")
+
+
 def test_a_repository_that_was_committed_as_a_pointer_is_work_even_once_that_is_merged(home, paths, source):
     top = create_worktree(paths.data, home.folder, home.env, "Work")
     play(top, "git init app; git -C app commit --allow-empty -m App; git add app; git commit -m Pointer")
