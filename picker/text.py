@@ -1,6 +1,7 @@
-"""Numbers and names as people read them."""
+"""Numbers, names and quoted text as people read them."""
 
 import math
+import re
 import time
 
 
@@ -56,3 +57,9 @@ def dollars(amount: float) -> str:
     if amount >= 0.1 or round(amount, 2) == amount:
         return f"${amount:,.2f}".removesuffix(".00")
     return f"${amount:.{1 - math.floor(math.log10(amount))}f}".rstrip("0")
+
+
+def fenced(text: str, language: str = "") -> str:
+    """In a fence that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence + language, text.removesuffix("\n"), fence])

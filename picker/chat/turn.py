@@ -11,10 +11,10 @@ from picker.chat.asking import Asker
 from picker.errors import PickerError
 from picker.events import Notice, OnEvent, ToolCall
 from picker.gate.plan import Plan
-from picker.sessions.export import fenced
 from picker.sessions.runner import Ending
 from picker.store.attachment import Attachment
 from picker.store.messages import Message
+from picker.text import fenced
 from picker.tools.toolbox import TOOLS, Outcome, Toolbox
 from picker.wires.neutral import Media, ToolResult, ToolSpec, ToolUse, Turn, Words, text_of
 

@@ -10,7 +10,7 @@ from picker.sessions.receipt import cost_in_words
 from picker.store.attachment import Attachment
 from picker.store.messages import Bill, Message
 from picker.store.store import Store
-from picker.text import dollars
+from picker.text import dollars, fenced
 
 _HEADINGS = {
     "user": "You",
@@ -54,12 +54,6 @@ def bill_in_words(bill: Bill) -> str:
     about = "about " if bill.is_estimated else ""
     cost = "cost unknown" if bill.cost is None else dollars(bill.cost) if bill.cost else "free"
     return f"{about}{bill.input_tokens:,} in, {bill.output_tokens:,} out · {cost}"
-
-
-def fenced(text: str, language: str = "") -> str:
-    """In a fence that nothing in the text can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n".join([fence + language, text.removesuffix("\n"), fence])
 
 
 def _blocks(message: Message) -> Iterator[str]:

@@ -40,6 +40,13 @@ def test_models_and_why(home, lab):
     assert home.run("resolve", "LARGE").stdout == "lab:coder-large\n"
 
 
+def test_a_headless_chat_loads_nothing_that_only_shows_or_exports_one(home, lab):
+    home.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    result = home.run("session", "start", "--model", "coder-large", "--headless", "--prompt", "hi")
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "httpx" in loaded and not loaded & {"markdown_it", "PySide6", "uvicorn"}
+
+
 def test_a_warm_list_loads_no_heavy_library(home, lab):
     home.run("models")
     traced = subprocess.run(

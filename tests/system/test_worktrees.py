@@ -244,7 +244,8 @@ def test_work_beside_a_submodule_is_named_too_and_a_cache_in_any_folder_is_not(h
 
 def test_a_commit_that_only_the_branchs_log_holds_is_named(home, paths, source):
     top = create_worktree(paths.data, home.folder, home.env, "Work")
-    play(top, "git commit --allow-empty -m Left; git reset --hard HEAD~; git reflog expire --expire=all HEAD")
+    play(top, "git commit --allow-empty -m Left; git reset --hard HEAD~; git checkout --detach")
+    play(top, "git reflog expire --expire=all HEAD")
 
     [commit] = losses_of(find_worktree(paths.data, top, home.env), home.env).commits
     assert commit.endswith("Left")
