@@ -59,6 +59,8 @@ class Prose(TextBlock):
             shape.setStart(self._number)
             items.setFormat(shape)
         code: list[CodeListing] = []  # line by line
+        editing = QTextCursor(document)
+        editing.beginEditBlock()  # or else each move of a cursor lays out its block
         while block.isValid():
             _style_block(block)
             if language := block.blockFormat().stringProperty(QTextFormat.Property.BlockCodeLanguage):
@@ -67,6 +69,7 @@ class Prose(TextBlock):
         for child in document.rootFrame().childFrames():
             if isinstance(child, QTextTable):
                 _style_table(child)
+        editing.endEditBlock()
         if code or self._highlighter:
             self._highlighter = self._highlighter or Highlighter(document)
             self._highlighter.repaint()
