@@ -83,7 +83,7 @@ def test_a_spent_budget_can_be_raised(home, lab, open_window, is_refused_first):
         set_budget(driver, "3")
         reply(driver, "more")
     driver.wait_for_answers()
-    assert page.plan.budget == 3 and page.header.receipt.raising.isHidden()
+    wait(lambda: page.plan.budget == 3 and page.header.receipt.raising.isHidden())
 
 
 def test_deleting_names_the_worktree_that_stays(home, lab, open_window):
