@@ -51,7 +51,7 @@ def test_a_budget_from_the_launch_options_is_shown_and_kept(home, lab, open_wind
         press(driver.home, "Preset: go")
     press(driver.home, "Launch")
     driver.wait_for_answers()
-    assert driver.window.pages.page.plan.budget == 2.5
+    wait(lambda: driver.window.pages.page.plan.budget == 2.5)
 
 
 @pytest.mark.parametrize(("cost", "words"), [(0.5, "$0.50"), (None, "cost unknown")])
