@@ -90,10 +90,10 @@ async def _run_agent(run: Run, bridge: Bridge, emit: OnEvent) -> Ending:
     stderr = _NOISE.sub("", b"".join(complaints.copy()).decode(errors="replace")).strip()
     ending = f"it exited with status {status}" if status else "it ended without an answer"
     cause = key_hider(run.context)(bridge.redact(report.error or f"{ending}\n{stderr}".strip()))
-    if cause.startswith("{"):  # the provider's error, as it came
-        cause = cause_in(cause) or cause
     if report.error:  # what it has logged on the way may be about anything
         emit(Observation(stall=stall_of(_shortened(cause))))
+    if cause.startswith("{"):  # the provider's error, as it came
+        cause = cause_in(cause) or cause
     raise AgentError(f"{command.agent.abilities.label} failed: {_shortened(cause)}", status)
 
 
