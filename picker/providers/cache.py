@@ -27,6 +27,10 @@ class Listing(NamedTuple):
     is_exact: bool = False  # the provider answers at its address as typed, and not under the usual path
 
     @property
+    def is_key_rejected(self) -> bool:
+        return self.failure is not None and self.failure.kind == "key rejected"
+
+    @property
     def is_fresh(self) -> bool:
         return self.models is not None and 0 <= time.time() - self.read_at < FRESH_SECONDS
 

@@ -104,11 +104,7 @@ class Context:
                 settings.route_priority,
                 settings.route_overrides,
                 settings.aliases,
-                [
-                    name
-                    for name, of in listings.items()
-                    if of.models is None and of.failure and of.failure.kind == "key rejected"
-                ],
+                [name for name, of in listings.items() if of.models is None and of.is_key_rejected],
             )
             if self._built is None or self._built[0] != inputs:
                 self._built = (inputs, build_inventory(inputs))

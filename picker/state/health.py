@@ -56,8 +56,7 @@ def lacking_key(snapshot: Snapshot) -> Provider | None:
     """The first that the user set up and that has no key that works, as when a pasted one is gone."""
     for health in provider_health(snapshot):
         listing = snapshot.listings.get(health.provider.id)
-        is_rejected = listing and listing.failure and listing.failure.kind == "key rejected"
-        if health.state == "no key" or (health.state == "failed" and is_rejected):
+        if health.state == "no key" or (health.state == "failed" and listing and listing.is_key_rejected):
             return health.provider
     return None
 

@@ -15,7 +15,7 @@ class Suggestion(NamedTuple):
 def suggestions(snapshot: Snapshot, env: Mapping[str, str]) -> list[Suggestion]:
     """A variable that is at work already suggests nothing more, unless its key was rejected there."""
     in_use = {name for name, provider in snapshot.providers.items() if provider.is_wanted}
-    rejected = {n for n, of in snapshot.listings.items() if of.failure and of.failure.kind == "key rejected"}
+    rejected = {n for n, of in snapshot.listings.items() if of.is_key_rejected}
     keys = [key for name in in_use - rejected if (key := snapshot.providers[name].key)]
     at_work = {key.place[0] for key in keys if key.kind == "variable"}
     at_work.update(filter(None, (key.helper.printed_variable for key in keys if key.helper)))

@@ -58,7 +58,7 @@ class ProviderForm(Sheet):
         )
         self._is_name_typed = False
         listing = live.snapshot.listings.get(name or "")
-        is_rejected = listing and listing.failure and listing.failure.kind == "key rejected"
+        is_rejected = listing and listing.is_key_rejected
         if provider and (provider.missing_key or is_rejected):
             # A key that is pasted into any other box would be saved in the settings file.
             focus = focus or "add_key"
